@@ -16,7 +16,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.hardships import Desk, read_only, small_disk
+from benchmarks.fault_injection import Desk, read_only, small_disk
 from suggest_app.workspace import Workspace
 
 KILLED = "import", "reply", "review", "export"

@@ -69,7 +69,7 @@ def bare(path: Path) -> int:
 
 
 def suggest(path: Path) -> int:
-    from suggest_app.workflows.intake import import_paths
+    from suggest_app.workflows.importing import import_paths
     from suggest_app.workspace import Workspace
 
     with Workspace(path.parent / "workspace") as workspace:

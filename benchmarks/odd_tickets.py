@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.driving import settle, window_on, write
 from benchmarks.scale import ms
+from benchmarks.ui_driver import settle, window_on, write
 from benchmarks.window import stalls
 from engine.records import Conversation, Message
-from suggest_app.ui.actions import Window
-from suggest_app.workflows import answering, intake
+from suggest_app.ui.actions import WindowAction
+from suggest_app.workflows import importing, sending
 from suggest_app.workflows.demo import open_demo
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
@@ -56,7 +56,7 @@ def odd_texts() -> dict[str, str]:
 
 def import_one(workspace: Workspace, path: Path, name: str, text: str) -> None:
     path.write_text(json.dumps({"id": name, "messages": [{"role": "user", "content": text}]}), "utf-8")
-    intake.import_paths(workspace, [path], "tickets")
+    importing.import_paths(workspace, [path], "tickets")
 
 
 def main() -> None:
@@ -83,10 +83,10 @@ def time_engine(workspace: Workspace, path: Path) -> None:
 
 def time_window(workspace: Workspace) -> None:
     with window_on(workspace) as window:
-        desk = window.show_page(Window.DESK)
+        desk = window.show_page(WindowAction.DESK)
         settle(window)
         for name in [name for name, text in odd_texts().items() if text.strip()]:
-            ticket_id = answering.question(workspace, name).ticket_id
+            ticket_id = sending.read_snapshot(workspace, name).ticket_id
             desk.queue.model.list_view("open", name)
             settle(window)
             with stalls(name):

@@ -100,7 +100,7 @@ def generate(write: Callable[[Path, Pairs], None], path: Path, count: int) -> in
 
 def load(path: Path) -> int:
     """In the small batches that the window uses, which would otherwise hide the reader's share."""
-    from suggest_app.workflows.intake import import_paths
+    from suggest_app.workflows.importing import import_paths
     from suggest_app.workspace import Workspace
 
     with Workspace(path.parent / "workspace") as workspace:

@@ -22,13 +22,12 @@ from benchmarks.desks import read_examples
 from engine.measures import saved
 from engine.records import Example
 from store.models import STARTER
-from suggest_app.sources.thread import Post, Thread
-from suggest_app.workflows import answering, models
-from suggest_app.workflows.intake import take_in
-from suggest_app.workflows.learning.job import Options
-from suggest_app.workflows.learning.running import train
-from suggest_app.workflows.reviewing.deciding import approve
+from suggest_app.importers.saving import import_threads
+from suggest_app.importers.threads import Post, Thread
+from suggest_app.workflows import models, sending
+from suggest_app.workflows.review import approve
 from suggest_app.workflows.suggesting import Suggester
+from suggest_app.workflows.training import TrainingOptions, train
 from suggest_app.workspace import Workspace
 
 REVIEW_EVERY = 50  # replies; the library follows each round of approvals
@@ -75,7 +74,7 @@ def work(workspace: Workspace, suggester: Suggester, arrivals: Iterator[tuple[Th
     while round_ := list(islice(arrivals, REVIEW_EVERY)):
         desk, reply_ids = suggester.refresh(), []
         for thread, reply in round_:
-            take_in(workspace, [thread], "tickets")
+            import_threads(workspace, [thread], "tickets")
             reply_ids.append(answer(workspace, desk, suggester.model_id, thread.id, reply))
         approve(workspace, reply_ids)
         count += len(round_)
@@ -84,12 +83,12 @@ def work(workspace: Workspace, suggester: Suggester, arrivals: Iterator[tuple[Th
 
 def answer(workspace: Workspace, desk: "engine.Engine", model_id: str, ticket: str, reply: str) -> str:
     """Picks the closest suggestion, if any helps, and edits it into the real reply."""
-    asked = answering.question(workspace, ticket)
+    asked = sending.read_snapshot(workspace, ticket)
     shown = desk.suggest(asked.conversation)
     helpful = [card for card in shown.items if saved(card.text, reply)]
     picked = max(helpful, key=lambda card: saved(card.text, reply), default=None)
-    return answering.log_reply(
-        workspace, answering.Answer(asked.ticket_id, reply, (shown,), picked, None, model_id)
+    return sending.log_reply(
+        workspace, sending.Reply(asked.ticket_id, reply, (shown,), picked, None, model_id)
     )
 
 
@@ -97,7 +96,7 @@ def checkpoint(
     workspace: Workspace, suggester: Suggester, exam: list[Example], minutes: float
 ) -> dict[str, float]:
     started = time.monotonic()
-    outcome = train(workspace, Options(minutes), lambda _: None)
+    outcome = train(workspace, TrainingOptions(minutes), lambda _: None)
     print(f"{outcome and outcome.summary} That took {time.monotonic() - started:.0f} s.")
     tuned = engine.evaluate(suggester.refresh(), exam)
     examples = suggester.library.examples

@@ -18,24 +18,21 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import large_desk
-from benchmarks.resident import most_memory
+from benchmarks import large_workspace
+from benchmarks.memory import most_memory
 from benchmarks.window import LAUNCH, lines_of
 from store.database.postgres import Server
 from store.filters import Filter
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import answering, curating
-from suggest_app.workflows.desk import queue as desk_queue
-from suggest_app.workflows.insights import recurring, usage
-from suggest_app.workflows.reviewing import deciding, queue
-from suggest_app.workflows.shelf import Shelf
+from suggest_app.workflows import library_editing, recurring_edits, review, sending, team, usage
+from suggest_app.workflows import queue as desk_queue
+from suggest_app.workflows.redacted_library import RedactedLibrary
 from suggest_app.workflows.suggesting import Suggester
-from suggest_app.workflows.teamwork import team
 from suggest_app.workspace import Workspace
 
 PAGE = 60
 SEARCHES = {
-    "a rare word": large_desk.RARE_WORD,
+    "a rare word": large_workspace.RARE_WORD,
     "a common word": "refund",
     "the commonest word": "order",
     "the start of a word": "cancel",
@@ -54,7 +51,7 @@ def main(
     postgresql: Annotated[tuple[str, str] | None, typer.Option(help="Two empty databases.")] = None,
 ) -> None:
     pool, sizes = (
-        large_desk.read_pool(history or [ASSETS / "demo" / "history.jsonl"]),
+        large_workspace.read_pool(history or [ASSETS / "demo" / "history.jsonl"]),
         (messages // 10, messages),
     )
     with TemporaryDirectory() as scratch:
@@ -68,9 +65,9 @@ def main(
         time_jobs(folders)
 
 
-def make(folder: Path, pool: list[large_desk.Turns], size: int, url: str) -> None:
+def make(folder: Path, pool: list[large_workspace.Turns], size: int, url: str) -> None:
     with Workspace(folder) as workspace:
-        large_desk.fill(workspace, pool, size)
+        large_workspace.fill(workspace, pool, size)
         if url:
             team.move(workspace, Server(url), lambda _: None)
 
@@ -104,44 +101,44 @@ def searching(workspace: Workspace) -> Jobs:
 
 
 def reviewing(workspace: Workspace) -> Jobs:
-    load = partial(queue.load, workspace)
+    load = partial(review.load_queue, workspace)
     reply = load("waiting", Filter()).groups[0][0]
     return {
-        "Review: open the page": lambda: (queue.filter_choices(workspace), load("waiting", Filter())),
+        "Review: open the page": lambda: (review.filter_choices(workspace), load("waiting", Filter())),
         "Review: list the approved": partial(load, "approved", Filter()),
-        "Review: filter by a rare word": partial(load, "all", Filter(text=large_desk.RARE_WORD)),
+        "Review: filter by a rare word": partial(load, "all", Filter(text=large_workspace.RARE_WORD)),
         "Review: filter by a common word": partial(load, "waiting", Filter(text="refund")),
-        "Review: open a reply": partial(queue.background, workspace, reply),
-        "Review: approve": partial(deciding.approve, workspace, [reply.id]),
-        "Review: undo": partial(deciding.undo, workspace),
+        "Review: open a reply": partial(review.reply_context, workspace, reply),
+        "Review: approve": partial(review.approve, workspace, [reply.id]),
+        "Review: undo": partial(review.undo, workspace),
     }
 
 
 def suggesting(workspace: Workspace) -> Jobs:
-    suggester, reply = Suggester(workspace), queue.load(workspace, "waiting", Filter()).groups[0][0]
+    suggester, reply = Suggester(workspace), review.load_queue(workspace, "waiting", Filter()).groups[0][0]
     waiting = desk_queue.listing(workspace, "open", "", PAGE)
-    tickets = cycle([answering.question(workspace, entry.id).conversation for entry in waiting])
+    tickets = cycle([sending.read_snapshot(workspace, entry.id).conversation for entry in waiting])
     suggester.suggest(next(tickets))
     return {
         "Suggest": lambda: suggester.suggest(next(tickets)),
         "Approve, then suggest": lambda: (
-            deciding.approve(workspace, [reply.id]),
+            review.approve(workspace, [reply.id]),
             suggester.suggest(next(tickets)),
         ),
-        "Undo, then suggest": lambda: (deciding.undo(workspace), suggester.suggest(next(tickets))),
+        "Undo, then suggest": lambda: (review.undo(workspace), suggester.suggest(next(tickets))),
     }
 
 
 def curating_jobs(workspace: Workspace) -> Jobs:
-    shelves: list[Shelf] = []
+    shelves: list[RedactedLibrary] = []
 
     def open_page() -> None:
-        shelves[:] = [Shelf(workspace)]
-        curating.search(shelves[0])
+        shelves[:] = [RedactedLibrary(workspace)]
+        library_editing.search(shelves[0])
 
     return {
         "Library: open the page": open_page,
-        "Insights: recurring edits": lambda: recurring.recurring_edits(shelves[0], Filter()),
+        "Insights: recurring edits": lambda: recurring_edits.recurring_edits(shelves[0], Filter()),
         "Insights: charts of the whole log": partial(usage.report, workspace, Filter()),
     }
 

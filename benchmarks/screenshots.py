@@ -11,20 +11,26 @@ import typer
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication
 
-from benchmarks import large_desk
-from benchmarks.driving import pause, press, settle, window_on, write
+from benchmarks import large_workspace
+from benchmarks.ui_driver import pause, press, settle, window_on, write
 from engine.text.checks import concerns
-from suggest_app.ui.actions import Window
+from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
-from suggest_app.ui.pages import PAGES
-from suggest_app.ui.profile import Welcome
+from suggest_app.ui.navigation import PAGES
+from suggest_app.ui.profile_dialog import Welcome
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows.care import backups
+from suggest_app.workflows import backup, sessions
 from suggest_app.workflows.demo import open_demo
-from suggest_app.workflows.teamwork import claiming
 from suggest_app.workspace import Profile, Workspace
 
-DIALOGS = Window.IMPORT, Window.EXPORT, Window.MAIL, Window.OUTBOX, Window.PROFILE, Window.SHORTCUTS
+DIALOGS = (
+    WindowAction.IMPORT,
+    WindowAction.EXPORT,
+    WindowAction.MAIL,
+    WindowAction.OUTBOX,
+    WindowAction.PROFILE,
+    WindowAction.SHORTCUTS,
+)
 
 
 def main(folder: Path, only: list[str] | None = None) -> None:
@@ -60,11 +66,11 @@ def demo_tour(window: MainWindow) -> Iterator[str]:
     yield from team_tour(window)
     yield from care_tour(window)
     window.toast.hide()
-    for page in (Window.LIBRARY, Window.INSIGHTS, Window.MODELS):
+    for page in (WindowAction.LIBRARY, WindowAction.INSIGHTS, WindowAction.MODELS):
         window.show_page(page)
         yield page.name.lower()
     yield from supervisor_tour(window)
-    window.show_page(Window.DESK)
+    window.show_page(WindowAction.DESK)
     for dialog in DIALOGS:
         window.shell.requested.emit(dialog)
         yield dialog.name.lower()
@@ -72,7 +78,7 @@ def demo_tour(window: MainWindow) -> Iterator[str]:
 
 
 def desk_tour(window: MainWindow) -> Iterator[str]:
-    desk = window.show_page(Window.DESK)
+    desk = window.show_page(WindowAction.DESK)
     tickets = []
     for entry in desk.queue.model.entries:
         desk.queue.choose(entry.id)
@@ -105,14 +111,14 @@ def desk_tour(window: MainWindow) -> Iterator[str]:
 
 
 def team_tour(window: MainWindow) -> Iterator[str]:
-    workspace, desk = window.shell.workspace, window.show_page(Window.DESK)
+    workspace, desk = window.shell.workspace, window.show_page(WindowAction.DESK)
     sam = workspace.load(Profile)
     workspace.save(Profile("Kim"))
-    claiming.take_over(workspace, desk.queue.current, "another desk")
+    sessions.take_over(workspace, desk.queue.current, "another desk")
     workspace.save(sam)
     desk.refresh()
     yield "claim"
-    claiming.leave(workspace, "another desk")
+    sessions.leave(workspace, "another desk")
     # Staged, as the demo has no server to stop.
     window.shell.tasks.outage.changed.emit("The database cannot be reached. Check the network.")
     yield "outage"
@@ -120,16 +126,16 @@ def team_tour(window: MainWindow) -> Iterator[str]:
 
 
 def care_tour(window: MainWindow) -> Iterator[str]:
-    window.care.back_up(window.shell.workspace.folder.parent / backups.suggested_name())
+    window.care.back_up(window.shell.workspace.folder.parent / backup.suggested_name())
     yield "backup"
-    window.shell.requested.emit(Window.ERASE)
+    window.shell.requested.emit(WindowAction.ERASE)
     QApplication.activeModalWidget().in_hand.click()
     yield "erase"
     QApplication.activeModalWidget().close()
 
 
 def supervisor_tour(window: MainWindow) -> Iterator[str]:
-    review = window.show_page(Window.REVIEW)
+    review = window.show_page(WindowAction.REVIEW)
     settle(window)
     review.queue.go_to(1)
     yield "review"
@@ -137,8 +143,10 @@ def supervisor_tour(window: MainWindow) -> Iterator[str]:
         getattr(review, name)()
         yield name
         QApplication.activeModalWidget().close()
-    large_desk.fill(window.shell.workspace, large_desk.read_pool([ASSETS / "demo/history.jsonl"]), 10_000)
-    window.show_page(Window.INSIGHTS)
+    large_workspace.fill(
+        window.shell.workspace, large_workspace.read_pool([ASSETS / "demo/history.jsonl"]), 10_000
+    )
+    window.show_page(WindowAction.INSIGHTS)
     yield "busy-insights"
 
 

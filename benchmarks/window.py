@@ -19,12 +19,21 @@ from tempfile import TemporaryDirectory
 import typer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.driving import LAUNCH, gaps_between_ticks, pause, press, settle, wait_until, window_on, write
-from suggest_app.ui.actions import Window
+from benchmarks.ui_driver import (
+    LAUNCH,
+    gaps_between_ticks,
+    pause,
+    press,
+    settle,
+    wait_until,
+    window_on,
+    write,
+)
+from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
-from suggest_app.ui.pages import PAGES
+from suggest_app.ui.navigation import PAGES
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import intake
+from suggest_app.workflows import importing
 from suggest_app.workflows.demo import open_demo
 from suggest_app.workspace import Workspace
 
@@ -37,7 +46,7 @@ def main(tickets: int = 100_000) -> None:
             print(name)
             with window_on(workspace) as window:
                 with stalls(
-                    "while the engine starts", after=lambda: window.show_page(Window.DESK).view.ticket
+                    "while the engine starts", after=lambda: window.show_page(WindowAction.DESK).view.ticket
                 ):
                     settle(window)
                 if arrivals:
@@ -62,7 +71,7 @@ def lines_of(code: str, *arguments: str) -> list[float]:
 
 
 def time_keys(window: MainWindow) -> None:
-    desk = window.show_page(Window.DESK)
+    desk = window.show_page(WindowAction.DESK)
     cards, bar = desk.view.suggestions, desk.queue.list.verticalScrollBar()
     timed(window, "ticket switch, with cards", partial(press, "Alt+Down"), lambda: cards.items)
     answers: list[object] = []
@@ -125,7 +134,7 @@ def time_imports(window: MainWindow, path: Path, count: int) -> None:
     for first, when in enumerate(("while an import runs", "working during an import")):
         write_tickets(path, range(first, count, 2))
         ended: list[object] = []
-        work = partial(intake.import_paths, window.shell.workspace, [path], "tickets", gently=True)
+        work = partial(importing.import_paths, window.shell.workspace, [path], "tickets", gently=True)
         with stalls(when):
             window.shell.tasks.job(window, lambda _, work=work: work(), ended.append, changes=["tickets"])
             while not ended:

@@ -2,7 +2,7 @@ class StoreError(Exception):
     """An expected failure, worded for the user in one line: the cause, then the cure."""
 
 
-class DatabaseAway(StoreError):
+class DatabaseUnavailable(StoreError):
     """The server cannot be reached. The same `Database` works again once it can.
 
     A write that ends this way was made whole or not at all, and only a later read can tell which.
@@ -17,5 +17,5 @@ class SignInFailed(StoreError):
     """The server wants a password, or another one."""
 
 
-class Damaged(StoreError):
+class DatabaseDamaged(StoreError):
     """Only a backup can help."""

@@ -20,8 +20,8 @@ from sqlalchemy import (
     type_coerce,
 )
 
+from store.reviews import APPROVING, standing_edits, standing_reviews
 from store.schema import messages, replies, reviews, tickets
-from store.verdicts import APPROVING, standing_edits, standing_reviews
 
 MAX_CONTEXT = 40  # messages; without a limit, a long conversation would cost its length squared
 
@@ -34,7 +34,7 @@ class Turn(NamedTuple):
     content: str
 
 
-class Approved(NamedTuple):
+class ApprovedExample(NamedTuple):
     id: str  # of its message, which is also the id of the logged reply, if there is one
     ticket_id: str
     customer_name: str
@@ -48,7 +48,7 @@ class Approved(NamedTuple):
 
 def approved(
     connection: Connection, ticket_ids: Collection[str] | None = None, *, history: bool = True
-) -> Iterator[Approved]:
+) -> Iterator[ApprovedExample]:
     """The approved examples, ticket by ticket. Without `history`, only those approved in review."""
     query = _public_messages()
     if ticket_ids is not None:
@@ -64,9 +64,9 @@ def approved(
             yield from (found for found in _examples(conversation) if history or found.origin == "reviewed")
 
 
-def latest(connection: Connection, count: int) -> list[Approved]:
+def latest(connection: Connection, count: int) -> list[ApprovedExample]:
     """At least `count` examples, if there are so many: the latest reviewed ones, then imported ones."""
-    found: list[Approved] = []
+    found: list[ApprovedExample] = []
     read: set[str] = set()
     for origin, find in (("reviewed", _reviewed_tickets), ("imported", _imported_tickets)):
         waiting = (ticket_id for ticket_id in find(connection) if ticket_id not in read)
@@ -122,14 +122,14 @@ def _public_messages() -> Select:
     )
 
 
-def _examples(conversation: Iterable[Row]) -> Iterator[Approved]:
+def _examples(conversation: Iterable[Row]) -> Iterator[ApprovedExample]:
     turns: list[Turn] = []
     for row, text in _whole_messages(conversation):
         if row.role == "assistant" and turns and _is_approved(row, answers=turns[-1].role == "user"):
             final = _correction(row) or text
             origin: Literal["reviewed", "imported"] = "reviewed" if row.verdict else "imported"
             asked = row.customer_name, tuple(turns[-MAX_CONTEXT:])
-            yield Approved(
+            yield ApprovedExample(
                 row.id, row.ticket_id, *asked, final, origin, row.sent_at, row.outcome, final != text
             )
         turns.append(Turn(row.role, text))

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from store.filters import Filter, picked, with_pick
+from store.reviews import standing_edits, standing_reviews
 from store.schema import export_examples, exports, messages, replies
-from store.verdicts import standing_edits, standing_reviews
 
 
 def logged_facts(connection: Connection) -> dict[str, Row]:

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Double, Row, Select, case, func, select, type_coerce
 
 from store.filters import Filter, picked, tone_band, with_pick
-from store.reviews import HEAVY_EDIT
+from store.reviews import APPROVING, HEAVY_EDIT, standing_reviews
 from store.schema import messages, replies, tickets
-from store.verdicts import APPROVING, standing_reviews
 
 
-class Use(NamedTuple):
+class ReplyStats(NamedTuple):
     outcome: str
     saved: float
     seconds: float | None
@@ -23,7 +22,7 @@ class Use(NamedTuple):
     timestamp: float  # a number is quicker to read than a datetime
 
 
-def uses(connection: Connection, chosen: Filter) -> list[Use]:
+def reply_stats(connection: Connection, chosen: Filter) -> list[ReplyStats]:
     """One for each reply, oldest first. They share their strings, which would be most of their memory."""
     query = select(*replies.c["outcome", "saved", "seconds", "agent", "model_id"], picked.c.position)
     query = query.add_columns(
@@ -32,7 +31,9 @@ def uses(connection: Connection, chosen: Filter) -> list[Use]:
     query = query.select_from(with_pick).where(*chosen.conditions(connection))
     rows: Iterable[Sequence] = connection.execute(query.order_by(replies.c.created_at))
     return [
-        Use(intern(outcome), saved, seconds, intern(agent), intern(model), position, intern(tone), timestamp)
+        ReplyStats(
+            intern(outcome), saved, seconds, intern(agent), intern(model), position, intern(tone), timestamp
+        )
         for outcome, saved, seconds, agent, model, position, tone, timestamp in rows
     ]
 

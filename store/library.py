@@ -1,14 +1,16 @@
-"""Supervisors' changes to the library. Each is one batch of rows, and can be undone."""
+"""Stores macros, and supervisors' changes to the library. A change is one batch, and can be undone."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import Connection, Row, exists, func, select
 
-from store import macros
-from store.keys import new_id
-from store.schema import flags, library_edits
+from store.keys import new_id, now
+from store.schema import flags, library_edits, macros
 
 _undoing = library_edits.alias()
+
+
 _IN_FORCE = library_edits.c.undoes.is_(None), ~exists().where(_undoing.c.undoes == library_edits.c.id)
 
 
@@ -35,7 +37,7 @@ def change(
     subjects: Collection[str | None] = example_ids or [None]
     connection.execute(edit, [{"example_id": each} for each in subjects])
     if old_macro_id:
-        macros.retire(connection, old_macro_id)
+        retire_macro(connection, old_macro_id)
     return batch_id
 
 
@@ -46,9 +48,9 @@ def undo(connection: Connection, batch_id: str, author: str) -> None:
         undone = {"action": "undone", "undoes": edit.id, "example_id": edit.example_id, "author": author}
         connection.execute(library_edits.insert(), undone)
         if edit.macro_id:
-            macros.retire(connection, edit.macro_id)
+            retire_macro(connection, edit.macro_id)
         if edit.old_macro_id:
-            macros.restore(connection, edit.old_macro_id)
+            restore_macro(connection, edit.old_macro_id)
 
 
 def retirements(connection: Connection) -> Sequence[Row]:
@@ -67,3 +69,30 @@ def flagged(connection: Connection) -> Sequence[Row]:
     return connection.execute(
         query.group_by(flags.c.text, flags.c.origin_id).order_by(func.max(flags.c.id).desc())
     ).all()
+
+
+@dataclass(frozen=True, slots=True)
+class StoredMacro:
+    id: str
+    title: str
+    text: str
+
+
+def macros_in_use(connection: Connection) -> list[StoredMacro]:
+    """By title."""
+    query = select(macros.c.id, macros.c.title, macros.c.text).where(macros.c.retired_at.is_(None))
+    return [StoredMacro(*row) for row in connection.execute(query.order_by(func.lower(macros.c.title)))]
+
+
+def add_macro(connection: Connection, title: str, text: str, author: str = "") -> str:
+    macro_id = new_id()
+    connection.execute(macros.insert().values(id=macro_id, title=title, text=text, author=author))
+    return macro_id
+
+
+def retire_macro(connection: Connection, macro_id: str) -> None:
+    connection.execute(macros.update().where(macros.c.id == macro_id).values(retired_at=now()))
+
+
+def restore_macro(connection: Connection, macro_id: str) -> None:
+    connection.execute(macros.update().where(macros.c.id == macro_id).values(retired_at=None))

@@ -12,13 +12,13 @@ STARTER = "starter"  # ships with the app, so it has no row
 _WITHDRAWN = select(withdrawn_models.c.model_id)
 
 
-class Lesson(NamedTuple):
+class TrainedExample(NamedTuple):
     example_id: str
     ticket_id: str
     digest: str
 
 
-def add(connection: Connection, lessons: Iterable[Lesson], **model: Any) -> None:
+def add(connection: Connection, lessons: Iterable[TrainedExample], **model: Any) -> None:
     connection.execute(models.insert().values(model))
     if rows := [lesson._asdict() | {"model_id": model["id"]} for lesson in lessons]:
         connection.execute(model_examples.insert(), rows)
@@ -52,8 +52,8 @@ def lineage(connection: Connection, model_id: str) -> list[str]:
     return line
 
 
-def lessons(connection: Connection, model_id: str) -> set[Lesson]:
+def trained_examples(connection: Connection, model_id: str) -> set[TrainedExample]:
     """All that the model has learned, through its ancestors too."""
     query = select(*model_examples.c["example_id", "ticket_id", "digest"])
     rows = connection.execute(query.where(model_examples.c.model_id.in_(lineage(connection, model_id))))
-    return {Lesson(*row) for row in rows}
+    return {TrainedExample(*row) for row in rows}

@@ -6,10 +6,9 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, or_, select
 
-from store import search
+from store import search, sessions
 from store.keys import now
 from store.schema import drafts, imports, messages, tickets
-from store.teamwork import claims, desks
 
 View = Literal["open", "mine", "waiting", "done"]
 
@@ -95,8 +94,8 @@ def is_snoozed(until: datetime | None) -> bool:
 
 def _rows(agent: str) -> Select:
     drafted = exists().where(drafts.c.ticket_id == tickets.c.id, drafts.c.agent == agent)
-    reserved = desks.is_present(tickets.c.assignee) & (tickets.c.assignee != agent)
-    return select(tickets, drafted.label("has_draft"), claims.HOLDER, reserved.label("is_reserved"))
+    reserved = sessions.is_present(tickets.c.assignee) & (tickets.c.assignee != agent)
+    return select(tickets, drafted.label("has_draft"), sessions.HOLDER, reserved.label("is_reserved"))
 
 
 def _in_view(view: View, agent: str) -> ColumnElement[bool]:

@@ -1,18 +1,18 @@
-"""The log of replies, each with all that the agent was shown."""
+"""Stores replies: one draft for each ticket and agent, then the log, with all that the agent was shown."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, Row, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
 from store.keys import new_id, now
+from store.reviews import standing_reviews
 from store.schema import drafts, messages, replies, suggestions, tickets
-from store.verdicts import standing_reviews
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownSuggestion:
     batch: int
     position: int
     text: str
@@ -24,7 +24,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Reply:
+class LoggedReply:
     id: str
     ticket_id: str
     suggestion_id: str | None
@@ -42,7 +42,7 @@ def is_logged(connection: Connection, reply_id: str) -> bool:
     return bool(connection.scalar(select(exists().where(replies.c.id == reply_id))))
 
 
-def add(connection: Connection, reply: Reply, text: str, shown: list[Shown]) -> None:
+def add(connection: Connection, reply: LoggedReply, text: str, shown: list[ShownSuggestion]) -> None:
     """Log a reply, and leave its ticket waiting for the customer."""
     _add_message(connection, reply, text)
     if shown:
@@ -79,7 +79,7 @@ def shown_with(connection: Connection, reply_id: str) -> list[Row]:
     return list(connection.execute(query.order_by(suggestions.c.batch, suggestions.c.position)))
 
 
-def _add_message(connection: Connection, reply: Reply, text: str) -> None:
+def _add_message(connection: Connection, reply: LoggedReply, text: str) -> None:
     # A customer's clock may run ahead of ours, and the reply must still follow the question.
     latest = connection.scalar(
         select(func.max(messages.c.sent_at)).where(messages.c.ticket_id == reply.ticket_id)
@@ -87,3 +87,27 @@ def _add_message(connection: Connection, reply: Reply, text: str) -> None:
     sent_at = max(reply.created_at, latest + timedelta(milliseconds=1)) if latest else reply.created_at
     message = {"role": "assistant", "kind": "public", "author": reply.agent, "text": text, "sent_at": sent_at}
     connection.execute(messages.insert().values(id=reply.id, ticket_id=reply.ticket_id, **message))
+
+
+def get_draft(connection: Connection, ticket_id: str, agent: str) -> Row | None:
+    return connection.execute(select(drafts).where(_is_draft_of(ticket_id, agent))).first()
+
+
+def put_draft(connection: Connection, ticket_id: str, agent: str, text: str, state: str) -> None:
+    discard_draft(connection, ticket_id, agent)
+    connection.execute(drafts.insert().values(ticket_id=ticket_id, agent=agent, text=text, state=state))
+
+
+def discard_draft(connection: Connection, ticket_id: str, agent: str) -> None:
+    connection.execute(drafts.delete().where(_is_draft_of(ticket_id, agent)))
+
+
+def hand_over_drafts(connection: Connection, agent: str, successor: str) -> None:
+    """Where both have a draft for a ticket, each keeps their own."""
+    taken = select(drafts.c.ticket_id).where(drafts.c.agent == successor).correlate(None)
+    theirs = drafts.c.agent == agent, drafts.c.ticket_id.not_in(taken)
+    connection.execute(drafts.update().where(*theirs).values(agent=successor))
+
+
+def _is_draft_of(ticket_id: str, agent: str) -> ColumnElement[bool]:
+    return (drafts.c.ticket_id == ticket_id) & (drafts.c.agent == agent)

@@ -1,4 +1,4 @@
-"""Finding a ticket and reading its conversation."""
+"""Finds a ticket, reads its messages and attachments, and adds private notes and flags to it."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -7,7 +7,7 @@ from operator import attrgetter
 from sqlalchemy import Connection, Row, select
 
 from store.errors import StoreError
-from store.schema import messages, tickets
+from store.schema import attachments, flags, messages, tickets
 
 IN_ORDER = messages.c.sent_at, messages.c.id
 
@@ -44,3 +44,26 @@ def with_public_messages(connection: Connection) -> Iterator[tuple[Row, list[Row
         for _, group in groupby(rows, attrgetter("id")):
             conversation = list(group)
             yield conversation[0], [row for row in conversation if row.role]
+
+
+def all_messages(connection: Connection, ticket_id: str) -> Sequence[Row]:
+    query = select(messages).where(messages.c.ticket_id == ticket_id)
+    return connection.execute(query.order_by(*IN_ORDER)).all()
+
+
+def all_attachments(connection: Connection, ticket_id: str) -> Sequence[Row]:
+    query = select(attachments).join(messages).where(messages.c.ticket_id == ticket_id)
+    return connection.execute(query.order_by(attachments.c.id)).all()
+
+
+def add_note(connection: Connection, ticket_id: str, agent: str, text: str) -> None:
+    note = {"role": "assistant", "kind": "note", "author": agent, "text": text}
+    connection.execute(messages.insert().values(ticket_id=ticket_id, **note))
+
+
+def add_flag(connection: Connection, ticket_id: str, **flag: str | None) -> None:
+    connection.execute(flags.insert().values(ticket_id=ticket_id, **flag))
+
+
+def flagged_texts(connection: Connection, ticket_id: str) -> Sequence[str]:
+    return connection.scalars(select(flags.c.text).where(flags.c.ticket_id == ticket_id)).all()

@@ -9,11 +9,11 @@ from typing import Any, Self, TypeVar
 from platformdirs import user_data_path
 
 from store.database import Database
-from store.database.drives import refuse_network_drive
 from store.database.postgres import Server
-from store.teamwork.roles import Role
+from store.database.sqlite import refuse_network_drive
+from store.roles import Role
 from suggest_app.errors import UserError
-from suggest_app.files import replacing
+from suggest_app.runtime.atomic_files import replacing
 
 Settings = TypeVar("Settings")
 
@@ -33,9 +33,9 @@ class TeamDatabase:
     def server(self) -> Server:
         if not self.password_in_keyring:
             return Server(self.url)
-        from suggest_app.accounts import vault  # the keyring is slow to import
+        from suggest_app.runtime import credentials  # the keyring is slow to import
 
-        return Server(self.url, vault.load_database_password(self.url))
+        return Server(self.url, credentials.load_database_password(self.url))
 
 
 def default_folder(name: str = "workspace") -> Path:
@@ -95,7 +95,7 @@ class Workspace:
             draft.write_text(json.dumps(asdict(settings), indent=2), "utf-8")
 
     def _back_up(self, database: Database) -> None:
-        from suggest_app.archive import keep_before_upgrade
+        from suggest_app.backup_archive import keep_before_upgrade
 
         keep_before_upgrade(self.folder, database)
 

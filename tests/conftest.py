@@ -11,9 +11,9 @@ from hypothesis import settings
 
 from store.keys import new_id
 from suggest_app import cli as command_line
-from suggest_app.sources.thread import Person, Post, Thread
-from suggest_app.workflows.answering import question
-from suggest_app.workflows.intake import take_in
+from suggest_app.importers.saving import import_threads
+from suggest_app.importers.threads import Person, Post, Thread
+from suggest_app.workflows.sending import read_snapshot
 from suggest_app.workspace import Profile, Workspace
 from tests.postgres import Postgres, programs, workspace_on
 
@@ -151,7 +151,7 @@ def load(workspace):
             )
             for texts in conversations
         ]
-        take_in(workspace, threads, as_)
-        return [question(workspace, thread.id).ticket_id for thread in threads]
+        import_threads(workspace, threads, as_)
+        return [read_snapshot(workspace, thread.id).ticket_id for thread in threads]
 
     return load_

@@ -27,8 +27,8 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from keyring.backend import KeyringBackend
 
-from suggest_app.accounts.settings import MailSettings
-from suggest_app.workflows.mail import connecting
+from suggest_app.channels.mail import connections
+from suggest_app.channels.mail.settings import MailSettings
 
 HOST = "127.0.0.1"
 US = "support@shop.example"
@@ -202,7 +202,9 @@ def account(workspace, secrets, certificates):
     workspace.save(MailSettings(US, username=uuid4().hex, authority=str(certificates / "authority.pem")))
 
     def change(secret=PASSWORD, **values):
-        connecting.save(workspace, settings := replace(workspace.load(MailSettings), **values), secret)
+        connections.save_account(
+            workspace, settings := replace(workspace.load(MailSettings), **values), secret
+        )
         return settings
 
     return change

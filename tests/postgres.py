@@ -13,10 +13,9 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from store import migrations
+from store import migrations, team
 from store.database import Database
 from store.database.postgres import Server
-from store.teamwork import people
 from suggest_app.workspace import TeamDatabase, Workspace
 
 HOST = "127.0.0.1"
@@ -110,7 +109,7 @@ class Postgres:
         """The URL of a database with the schema and the two roles, and no rows."""
         url = self.empty_database("TEMPLATE schema")
         with closing(Database(Server(url), as_found=True)) as database, database.lock() as connection:
-            people.found_team(connection)
+            team.found_team(connection)
         return url
 
     def drop(self, url):
@@ -120,7 +119,7 @@ class Postgres:
         """Their URL. Logins belong to the whole server, so each gets a new name."""
         name = f"{role}{next(self._numbers)}"
         with workspace.database.write() as connection:
-            people.add(connection, name, role, self.password)
+            team.add(connection, name, role, self.password)
         return workspace.database.place.url_for(name)
 
     def _restart_with(self, settings):

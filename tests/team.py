@@ -5,7 +5,7 @@ from datetime import timedelta
 from engine.records import Suggestion, Suggestions
 from store.keys import new_id, now
 from store.schema import flags, messages, replies, tickets
-from suggest_app.workflows.answering import Answer, record
+from suggest_app.workflows.sending import Reply, record
 
 QUESTION = "Where is my parcel? It has not arrived."
 OFFER = "I am sorry for the wait. Please send me your order number and I will look into it."
@@ -39,7 +39,7 @@ def answer(
     offered = Suggestion(pick or OFFER, "library", -0.5, origin)
     cards.insert(position - 1, offered)
     shown = (Suggestions(tuple(cards), -0.5, True),)
-    logged = Answer(ticket_id, text, shown, offered if pick else None, **({"model_id": "starter"} | fields))
+    logged = Reply(ticket_id, text, shown, offered if pick else None, **({"model_id": "starter"} | fields))
     with workspace.database.write() as connection:
         if flag:
             connection.execute(flags.insert().values(ticket_id=ticket_id, text=OTHER_CARDS[0], reason=flag))

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from store import keys, migrations
+from store import change_feed, keys, migrations, roles
 from store.database import sqlite
 from store.database.postgres import Server
-from store.errors import DatabaseAway, NotAllowed, StoreError
-from store.teamwork import pulse, roles
+from store.errors import DatabaseUnavailable, NotAllowed, StoreError
 
 # Where the order of keys decides something. Keys from "1" on would date from after the year 2500.
 _ORDERED = "activations delivery_events exports imports library_edits messages removals reviews".split()
@@ -35,12 +34,12 @@ class Database:
         A server that is away is checked once it answers. With `as_found`, which is for copying, the schema
         is neither checked nor changed.
         """
-        self.place = place if isinstance(place, Server) else sqlite.File(Path(place))
+        self.place = place if isinstance(place, Server) else sqlite.SQLiteFile(Path(place))
         self.role: roles.Role | None = None  # until the database has answered
         self._engine, self._before_migration = self.place.engine(), before_migration
         self._is_checked, self._checking = as_found, threading.RLock()
         try:
-            with suppress(DatabaseAway):
+            with suppress(DatabaseUnavailable):
                 self.check()
         except BaseException:
             self.close()
@@ -81,7 +80,7 @@ class Database:
             revision, *latest = connection.exec_driver_sql(_LATEST).one()
             self._refuse_newer(revision)  # a colleague may have updated since this desk opened
             keys.continue_after(max(key or "" for key in latest))
-            with pulse.noting(connection):
+            with change_feed.tracking(connection):
                 yield connection
 
     @contextmanager

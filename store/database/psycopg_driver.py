@@ -10,7 +10,7 @@ from psycopg.abc import PQGen
 from psycopg.types.string import StrDumperUnknown
 
 from store.database.sqlite import BUSY_SECONDS
-from store.errors import Damaged, DatabaseAway, NotAllowed, SignInFailed, StoreError
+from store.errors import DatabaseDamaged, DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
 
 DOUBT_SECONDS = 5
 
@@ -28,11 +28,11 @@ _SESSION = f"""SET search_path = public; SET lock_timeout = '{BUSY_SECONDS}s'; S
     SET tcp_user_timeout = 20000; SET tcp_keepalives_idle = 10;
     SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3"""
 
-_AWAY = DatabaseAway, "cannot be reached. Check the network, and that its server is running"
+_AWAY = DatabaseUnavailable, "cannot be reached. Check the network, and that its server is running"
 _SIGN_IN = SignInFailed, "did not accept your name and password. Enter them with `suggest-app team join`"
-_DAMAGED = Damaged, "is damaged. Move a restored backup into a new database"
+_DAMAGED = DatabaseDamaged, "is damaged. Move a restored backup into a new database"
 _WRONG_OPTION = StoreError, "has a wrong option in its URL. Check what follows the question mark"
-_NO_SLOT = DatabaseAway, "has no connection to spare. Raise max_connections at its server"
+_NO_SLOT = DatabaseUnavailable, "has no connection to spare. Raise max_connections at its server"
 _BY_CODE = {
     "25006": (StoreError, "is read-only. Ask its administrator to make it writable"),
     "25P03": _AWAY,

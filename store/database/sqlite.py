@@ -1,15 +1,20 @@
-"""A database in a file, for one machine."""
+"""Opens a database in an SQLite file, for one machine.
+
+A file on a network drive is refused, because SQLite's locks and its log are not safe there.
+"""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
+import psutil
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import OperationalError
 
-from store.errors import Damaged, StoreError
+from store.errors import DatabaseDamaged, StoreError
 
 BUSY_SECONDS = 30
 _TURN_SECONDS = 10
@@ -24,9 +29,14 @@ _CURES = {
 }
 _DAMAGE = {sqlite3.SQLITE_NOTADB: "is not a Suggest database", sqlite3.SQLITE_CORRUPT: "is damaged"}
 
+_REMOTE = set(
+    """9p afpfs afs beegfs ceph ceph-fuse cifs davfs gcsfuse glusterfs gpfs gvfsd-fuse lustre ncpfs nfs nfs4
+    rclone s3fs smb3 smbfs smbnetfs sshfs vboxsf vmhgfs-fuse webdav""".split()
+)
+
 
 @dataclass(frozen=True)
-class File:
+class SQLiteFile:
     path: Path
 
     def __str__(self) -> str:
@@ -58,7 +68,7 @@ class File:
     def explain(self, error: Exception) -> StoreError | None:
         code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
         if code in _DAMAGE:
-            return Damaged(
+            return DatabaseDamaged(
                 f"The database {self} {_DAMAGE[code]}. Restore a backup with `suggest-app restore`."
             )
         return StoreError(f"The database {self} {_CURES[code]}.") if code in _CURES else None
@@ -91,3 +101,22 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
         cursor.execute("PRAGMA page_size = 16384")  # for a new file: large imports commit twice as fast
         cursor.execute("PRAGMA foreign_keys = ON")
         cursor.execute("PRAGMA synchronous = FULL")
+
+
+def refuse_network_drive(path: Path) -> None:
+    if is_remote(path.resolve(), psutil.disk_partitions(all=True)):
+        raise StoreError(
+            f"{path.parent} is on a network drive, where SQLite loses data. Keep the workspace on this "
+            "machine's own disk, and share it with `suggest-app team move`."
+        )
+
+
+def is_remote(path: PurePath, mounts: Iterable[Any]) -> bool:
+    if path.drive.startswith("\\\\") and not path.drive.endswith(":"):  # \\server\share, but not \\?\C:
+        return True
+    holding = [mount for mount in mounts if path.is_relative_to(mount.mountpoint)]
+    if not holding:
+        return False
+    mount = max(reversed(holding), key=lambda each: len(each.mountpoint))  # a later mount hides an earlier
+    is_share = mount.device.startswith("//") or (":" in mount.device and "fuse" in mount.fstype)
+    return is_share or mount.fstype.removeprefix("fuse.") in _REMOTE or "remote" in mount.opts.split(",")

@@ -1,16 +1,17 @@
 """Every table. A change here needs a migration, and a test says so."""
 
-from store.schema.answers import drafts, flags, macros, replies, suggestions
-from store.schema.care import backups, erased_marks, removals
 from store.schema.columns import metadata
 from store.schema.conversations import (
     attachments,
+    backups,
     column_mappings,
     disclosures,
     earlier_states,
+    erased_marks,
     fingerprints,
     imports,
     messages,
+    removals,
     tickets,
     withdrawn_models,
 )
@@ -24,8 +25,8 @@ from store.schema.learning import (
     reviews,
 )
 from store.schema.mail import delivery_events, mail_headers, mailboxes, outbox, watched_files
-from store.schema.sharing import attachment_contents, model_files
-from store.schema.teamwork import desks, leases, name_owners, pulses, takeovers
+from store.schema.replies import drafts, flags, macros, replies, suggestions
+from store.schema.team import attachment_contents, desks, leases, model_files, name_owners, pulses, takeovers
 
 __all__ = [
     "activations", "attachment_contents", "attachments", "backups", "column_mappings", "delivery_events",

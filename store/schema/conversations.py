@@ -1,6 +1,9 @@
-"""Tickets, their messages, and where both came from."""
+"""The tables of tickets and their messages, where both came from, and their backups and removals.
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, Table, Text
+A restore keeps the rows of backups, removals and tombstones, as they tell of the world outside.
+"""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Index, Integer, String, Table, Text
 
 from store.schema.columns import Moment, key, link, metadata, moment, words
 
@@ -107,4 +110,21 @@ fingerprints = Table(
 # Models that learned a message which an import has since shown to be private.
 withdrawn_models = Table(
     "withdrawn_models", metadata, link("model_id", "models", "CASCADE", primary_key=True)
+)
+
+backups = Table("backups", metadata, key(), words("path"), moment("created_at"))
+
+# After a new row here, whatever was read or cached before it may be gone.
+removals = Table(
+    "removals",
+    metadata,
+    key(),
+    Column("kind", Text, nullable=False),  # erasure, restore
+    words("author"),
+    moment("created_at"),
+)
+
+# Hashes by which an erased customer's messages are known again.
+erased_marks = Table(
+    "erased_marks", metadata, Column("mark", String(32), primary_key=True), moment("erased_at")
 )

@@ -1,4 +1,7 @@
-"""The command line. Each command imports its workflow when it runs, so that the others start quickly."""
+"""The command line: its table of commands, and the ones that open the window.
+
+Each command imports its workflow when it runs, so that the others start quickly.
+"""
 
 import atexit
 import gc
@@ -8,44 +11,69 @@ import sys
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from suggest_app import logs
-from suggest_app.cli import (
-    answering,
-    care,
-    export,
-    importing,
-    learning,
-    mail,
-    review,
-    rewriting,
-    suggesting,
-    team,
-    window,
-)
+from suggest_app.cli import backup, export, importing, models, replies, suggesting, team
 from suggest_app.cli.terminal import open_workspace, say, tell
 from suggest_app.errors import EXPECTED, explain
+from suggest_app.runtime import logs
+
+if TYPE_CHECKING:
+    from suggest_app.workspace import Workspace
+
+
+def demo(context: typer.Context) -> None:
+    """Open the window on a made-up shop, kept apart from your data."""
+    from suggest_app.workflows.demo import open_demo
+
+    show_window(context.with_resource(open_demo(context.obj)))
+
+
+def launcher(
+    context: typer.Context,
+    remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False,
+) -> None:
+    """Add Suggest to this computer's menu of applications."""
+    from suggest_app.ui import launcher
+
+    if remove:
+        tell(f"Removed {launcher.place()}." if launcher.remove() else "There is no launcher to remove.")
+    else:
+        folder = open_workspace(context).folder
+        launcher.add(folder)
+        tell(f"Added {launcher.place()}, which opens {folder}.")
+
+
+def show_window(workspace: "Workspace") -> None:
+    from suggest_app.ui.app import run
+
+    run(workspace)
+
 
 COMMANDS: dict[str, dict[str, Any]] = {
-    "The window": {"demo": window.demo, "launcher": window.launcher},
+    "The window": {"demo": demo, "launcher": launcher},
     "Bringing tickets in": {
         "import": importing.import_files,
         "imports": importing.imports,
-        "mail": mail.mail,
+        "mail": importing.mail,
     },
     "Answering": {
-        "tickets": answering.tickets,
+        "tickets": replies.tickets,
         "suggest": suggesting.suggest,
-        "rewrite": rewriting.rewrite,
-        "reply": answering.reply,
+        "rewrite": suggesting.rewrite,
+        "reply": replies.reply,
     },
-    "Supervising": {"log": answering.log, "review": review.review, "export": export.export},
-    "Models": {"train": learning.train, "evaluate": learning.evaluate, "models": learning.models},
-    "Your data": {"backup": care.backup, "restore": care.restore, "check": care.check, "erase": care.erase},
+    "Supervising": {"log": replies.log, "review": replies.review, "export": export.export},
+    "Models": {"train": models.train, "evaluate": models.evaluate, "models": models.models},
+    "Your data": {
+        "backup": backup.backup,
+        "restore": backup.restore,
+        "check": backup.check,
+        "erase": backup.erase,
+    },
     "Several machines": {"team": team.app},
 }
 
@@ -89,7 +117,7 @@ def start(
         raise typer.Exit
     context.obj = workspace
     if context.invoked_subcommand is None:
-        window.show(open_workspace(context))
+        show_window(open_workspace(context))
 
 
 def main(complain: Callable[[str], None] = tell) -> None:

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from suggest_app.cli.terminal import open_workspace, say, tell
-from suggest_app.phrases import counted
-from suggest_app.workflows.exporting.formats import Format, as_written
+from suggest_app.formatting import counted
+from suggest_app.workflows.export_formats import Format, as_written
 
 DAY = ["%Y-%m-%d"]
 
@@ -44,19 +44,19 @@ def export(
 ) -> None:
     """Write the replies approved in review to a file, with slots for personal details."""
     from store.filters import Filter
-    from suggest_app.workflows.exporting import writing
-    from suggest_app.workflows.exporting.pairs import Options
-    from suggest_app.workflows.shelf import Shelf
+    from suggest_app.workflows import export
+    from suggest_app.workflows.export import ExportOptions
+    from suggest_app.workflows.redacted_library import RedactedLibrary
 
     first, last = (moment.date() if moment else None for moment in (first_day, last_day))
     chosen = Filter(agent, first, last, tone or "", outcome or "", model, text)
     format = format or (Format.CSV if out.suffix.lower() == ".csv" else Format.MESSAGES)
-    options = Options(format, chosen, include_history, since_last, keep_personal, validation)
-    shelf = Shelf(open_workspace(context))
+    options = ExportOptions(format, chosen, include_history, since_last, keep_personal, validation)
+    shelf = RedactedLibrary(open_workspace(context))
     if preview:
-        found = writing.preview(shelf, options)
+        found = export.preview(shelf, options)
         say(as_written(found.pairs, format))
         tell(f"Would export {counted(sum(found.counts.values()), 'pair')}.")
         return
-    for file in writing.export(shelf, out, options)["files"]:
+    for file in export.export(shelf, out, options)["files"]:
         tell(f"Exported {counted(file['count'], 'pair')} to {out.with_name(file['name'])}.")

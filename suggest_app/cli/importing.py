@@ -1,4 +1,4 @@
-"""The commands that bring files in, and take them out again."""
+"""The commands that bring tickets in from files or from mail, and undo an import."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -39,11 +39,12 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Import conversations: JSON Lines, tables, mail, or another helpdesk's export."""
-    from suggest_app.workflows import intake
+    from suggest_app.importers import tables
+    from suggest_app.workflows import importing
 
-    choices = intake.Choices({}, dict(map(_column, columns or ())), day_first, jira_all_public)
+    choices = tables.TableChoices({}, dict(map(_column, columns or ())), day_first, jira_all_public)
     with progress_bar() as show:
-        counts = intake.import_paths(open_workspace(context), paths, as_, agents or None, choices, show)
+        counts = importing.import_paths(open_workspace(context), paths, as_, agents or None, choices, show)
     for remark in counts.remarks():
         tell(remark)
     say_either(as_json, counts.totals, counts.summary())
@@ -57,13 +58,13 @@ def imports(
     as_json: AsJson = False,
 ) -> None:
     """List the latest imports, or undo one."""
-    from suggest_app.workflows import intake
+    from suggest_app.workflows import importing
 
     workspace = open_workspace(context)
-    past = intake.past_imports(workspace)
+    past = importing.past_imports(workspace)
     if undo:
         with progress_bar() as show:
-            undone = intake.undo(workspace, past[0].id if undo == "last" and past else undo, show)
+            undone = importing.undo(workspace, past[0].id if undo == "last" and past else undo, show)
         say_either(as_json, vars(undone), undone.summary())
         return
     for one in past:
@@ -71,9 +72,26 @@ def imports(
 
 
 def _column(pair: str) -> tuple[str, str]:
-    from suggest_app.sources.tables.columns import FIELDS
+    from suggest_app.importers.column_mapping import FIELDS
 
     name, equals, title = pair.partition("=")
     if not equals or name not in FIELDS:
         raise UserError(f"--map takes FIELD=COLUMN, where FIELD is one of: {', '.join(FIELDS)}.")
     return name, title
+
+
+def mail(context: typer.Context, as_json: AsJson = False) -> None:
+    """Send the outbox, then fetch new tickets from the mailbox and the watched folder."""
+    from suggest_app.channels.mail.health import read_health
+    from suggest_app.workflows import sync
+
+    workspace = open_workspace(context)
+    added = sync.sync(workspace)
+    health = read_health(workspace)
+    counts = {"added": added, "waiting": health.waiting, "to_decide": health.troubled}
+    words = "New messages: {added:,}. Outbox: {waiting:,} waiting, {to_decide:,} to decide."
+    say_either(as_json, counts, words.format(**counts))
+    if problems := [*health.problems, *filter(None, [health.obstacle])]:
+        raise UserError(" ".join(problems))
+    if not health.sources:
+        raise UserError("No mailbox or folder is connected. Connect one in the window, under Mail settings.")

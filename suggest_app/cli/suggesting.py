@@ -1,4 +1,4 @@
-"""Asking for suggestions."""
+"""The commands that ask the engine for suggestions, or for a reply at another tone."""
 
 import time
 from contextlib import suppress
@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.records import Suggestions
+from engine.records import EngineError, Suggestions
 from suggest_app.cli.terminal import AsJson, open_workspace, progress_bar, say_either, tell
 from suggest_app.errors import UserError
 
 if TYPE_CHECKING:
     from suggest_app.workflows.suggesting import Suggester
     from suggest_app.workspace import Workspace
+
 
 Tone = Annotated[str, typer.Option(metavar="auto|-1..1", help="From deeply apologetic (-1) to cheerful (1).")]
 
@@ -26,12 +27,14 @@ def suggest(
     as_json: AsJson = False,
 ) -> None:
     """Suggest three replies to a message, or to each ticket in a file."""
-    from suggest_app.workflows import questions
+    from suggest_app.workflows import conversations
 
     if (text is None) == (file is None):
         raise UserError("Give either the customer's text or --file.")
     wanted, workspace = parse_tone(tone), open_workspace(context)
-    asked, failures = questions.from_file(workspace, file) if file else (questions.from_text(text or ""), [])
+    asked, failures = (
+        conversations.from_file(workspace, file) if file else (conversations.from_text(text or ""), [])
+    )
     for failure in failures:
         tell(failure)
     if asked:
@@ -90,3 +93,32 @@ def _as_text(name: object, found: Suggestions) -> str:
         check = ", check that it is true" if card.needs_check else ""
         lines.append(f"{position}. {card.text}\n   ({card.source}, tone {card.tone:+.1f}{check})")
     return "\n".join(lines)
+
+
+def rewrite(
+    context: typer.Context,
+    tone: Annotated[str, typer.Option(metavar="-1..1", help="From deeply apologetic (-1) to cheerful (1).")],
+    text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="The reply.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A text file with one reply a line.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rewrite a reply at another tone, keeping what it says."""
+    from suggest_app.workflows import assistance
+
+    if (text is None) == (file is None):
+        raise UserError("Give either the reply's text or --file.")
+    if (wanted := parse_tone(tone)) is None:
+        raise UserError("A rewrite needs a tone. Give a number from -1 to 1.")
+    drafts = assistance.drafts_in(file) if file else [text or ""]
+    suggester, refused = ready_suggester(open_workspace(context)), False
+    for line, draft in enumerate(drafts, 1):
+        try:
+            found = assistance.rewrite(suggester, draft, wanted)
+        except EngineError as error:
+            found, refused = assistance.Rewrite(None, reason=str(error)), True
+        if found.reason and (draft.strip() or not file):
+            tell(f"Line {line}: {found.reason}" if file else found.reason)
+        result = found.suggestion.text if found.suggestion else draft
+        say_either(as_json, {"text": result, "changed": result != draft}, result)
+    if refused:
+        raise typer.Exit(1)

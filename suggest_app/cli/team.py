@@ -25,7 +25,7 @@ def team(context: typer.Context, as_json: AsJson = False) -> None:
     """List the people who share this desk, or set up a team on PostgreSQL."""
     if context.invoked_subcommand:
         return
-    from suggest_app.workflows.teamwork.team import members
+    from suggest_app.workflows.team import members
 
     workspace = open_workspace(context)
     everyone = members(workspace)
@@ -37,7 +37,7 @@ def team(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def move(context: typer.Context, url: Url) -> None:
     """Move this workspace, whole, to an empty PostgreSQL database."""
-    from suggest_app.workflows.teamwork import team
+    from suggest_app.workflows import team
 
     def attempt(server: "Server") -> team.Moved:
         with progress_bar() as show:
@@ -55,7 +55,7 @@ def move(context: typer.Context, url: Url) -> None:
 @app.command()
 def join(context: typer.Context, url: Url) -> None:
     """Make this workspace a desk of a team."""
-    from suggest_app.workflows.teamwork import team
+    from suggest_app.workflows import team
 
     me = _signed_in(url, lambda server: team.join(context.obj, server))
     say(f"Joined as {me.name}, in the role of {me.role}. `suggest-app` opens the desk.")
@@ -68,7 +68,7 @@ def add(
     role: Annotated[Literal["agent", "supervisor"], typer.Option(help="What they may do.")] = "agent",
 ) -> None:
     """Add a person, or give one another role and a new password."""
-    from suggest_app.workflows.teamwork import team
+    from suggest_app.workflows import team
 
     invitation = team.add(open_workspace(context), name, role)
     say(f'{name} joins with:  suggest-app team join "{invitation.url}"')
@@ -78,7 +78,7 @@ def add(
 @app.command()
 def remove(context: typer.Context, name: Name) -> None:
     """Take away a person's access. Their replies stay in the log."""
-    from suggest_app.workflows.teamwork import team
+    from suggest_app.workflows import team
 
     team.remove(open_workspace(context), name)
     say(f"{name} can no longer use this desk.")

@@ -11,7 +11,7 @@ import typer
 
 from engine.records import Progress
 from suggest_app.errors import UserError
-from suggest_app.phrases import time_left
+from suggest_app.formatting import time_left
 
 if TYPE_CHECKING:
     from suggest_app.workspace import Workspace
@@ -23,7 +23,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
 def open_workspace(context: typer.Context) -> "Workspace":
     """The workspace that the command line names. It closes when the command ends."""
-    from suggest_app.workflows.care.tidying import catch_up
+    from suggest_app.workflows.cleanup import catch_up
     from suggest_app.workspace import Workspace
 
     workspace = context.with_resource(Workspace(context.obj))

@@ -1,4 +1,7 @@
-"""What can be done, declared once: menus, buttons and the shortcut sheet read these tables."""
+"""Declares each action's label, keys and help once. Menus, buttons and the shortcut sheet read them.
+
+None of the Desk page's keys is a bare letter or digit, since the cursor lives in the editor.
+"""
 
 from collections.abc import Callable, Mapping
 from enum import Enum
@@ -34,7 +37,7 @@ class Action(Enum):
         return f"{self.help} ({self.native_keys})" if self.keys else self.help
 
 
-class Window(Action):
+class WindowAction(Action):
     IMPORT = "Import…", "Ctrl+O", "Bring in past conversations or open tickets"
     EXPORT = "Export…", "Ctrl+E", "Write approved replies to a file"
     DEMO = "Open the demo", "", "Try Suggest on a made-up shop"
@@ -70,3 +73,96 @@ def _bind(page: QWidget, action: Action, handler: Callable[[], object]) -> QActi
     bound.triggered.connect(lambda: handler())
     page.addAction(bound)
     return bound
+
+
+class DeskAction(Action):
+    PICK_1 = "Use suggestion 1", "Alt+1", "Replace the draft with the first suggestion"
+    PICK_2 = "Use suggestion 2", "Alt+2", "Replace the draft with the second suggestion"
+    PICK_3 = "Use suggestion 3", "Alt+3", "Replace the draft with the third suggestion"
+    INSERT_1 = "Insert suggestion 1", "Alt+Shift+1", "Insert the first suggestion at the cursor"
+    INSERT_2 = "Insert suggestion 2", "Alt+Shift+2", "Insert the second suggestion at the cursor"
+    INSERT_3 = "Insert suggestion 3", "Alt+Shift+3", "Insert the third suggestion at the cursor"
+    MORE = "Three more", "Alt+M", "Ask for three other suggestions"
+    FLAG = "Flag a bad suggestion", "Alt+F", "Report a suggestion to the supervisor and replace it"
+    SOURCES = "Show past questions", "Alt+Q", "Show the question that each library reply answered"
+    TONE_DOWN = "More apologetic", "Alt+,", "Move the tone towards apology"
+    TONE_UP = "More cheerful", "Alt+.", "Move the tone towards cheer"
+    TONE_AUTO = "Automatic tone", "Alt+0", "Use the tone that your team would use"
+    REWRITE = "Rewrite at this tone", "Alt+R", "Show the draft at the slider's tone, saying the same"
+    SEND = "Send", "Ctrl+Enter", "Send the reply and open the next ticket, or add the note"
+    UNDO = "Undo send, close or snooze", "Alt+Z", "Take back a send within five seconds, a close or a snooze"
+    COPY = "Copy reply", "Ctrl+Shift+C", "Copy the reply with your signature, without logging it"
+    NOTE = "Private note", "Alt+N", "Switch between the reply and a private note"
+    NEXT = "Skip", "Alt+Down", "Leave this ticket and open the next"
+    PREVIOUS = "Previous ticket", "Alt+Up", "Open the ticket above"
+    SNOOZE = "Snooze…", "Alt+S", "Hide this ticket until later"
+    CLOSE = "Close or reopen", "Alt+W", "Close this ticket without replying, or reopen it"
+    MINE = "Assign to me", "Alt+A", "Take this ticket, or give it back"
+    TAKE_OVER = "Take over", "Alt+Shift+A", "Take this ticket from the colleague who is working on it"
+    EARLIER = "Earlier tickets", "Alt+H", "Read this customer's other tickets"
+    VIEW = "Next view", "Alt+V", "Go through Open, Mine, Waiting and Done"
+    SEARCH = "Search", "Ctrl+F", "Search all tickets"
+    PASTE = "New ticket from clipboard", "Ctrl+N", "Make a ticket of the text that you copied"
+
+    @property
+    def submenu(self) -> str:
+        """In one column, these would not fit a small screen."""
+        if self in (*PICKS, *INSERTS, DeskAction.MORE, DeskAction.FLAG, DeskAction.SOURCES):
+            return "Suggestions"
+        return (
+            "Tone"
+            if self in (DeskAction.TONE_DOWN, DeskAction.TONE_UP, DeskAction.TONE_AUTO, DeskAction.REWRITE)
+            else ""
+        )
+
+
+class EditorAction(Action):
+    """Keys that the editor handles itself."""
+
+    COMPLETE = "Take the grey completion", "Tab", "Take all of the grey text"
+    COMPLETE_WORD = "Take one grey word", "Ctrl+Right", "Take the next word of the grey text"
+    DISMISS = "Dismiss the grey text", "Esc", "Hide the completion or the list of macros"
+    NEXT_SLOT = "Next slot", "F2", "Select the next slot that needs filling"
+    MACROS = "Search macros", "/", "Type / and a few letters"
+    SPELLING = "Correct spelling", "F7", "Offer corrections for the next misspelt word"
+
+
+class RewriteAction(Action):
+    """Keys for a rewrite while it is shown."""
+
+    TAKE = "Take the rewrite", "Enter", "Put the rewrite in place of the draft"
+    REFUSE = "Refuse the rewrite", "Esc", "Keep the draft as it is"
+
+
+PICKS = DeskAction.PICK_1, DeskAction.PICK_2, DeskAction.PICK_3
+INSERTS = DeskAction.INSERT_1, DeskAction.INSERT_2, DeskAction.INSERT_3
+
+
+class ReviewAction(Action):
+    APPROVE = "Approve", "A", "Approve this reply and those alike"
+    CORRECT = "Correct…", "C", "Correct the wording, and approve it"
+    REJECT = "Reject…", "R", "Reject with a reason; the text is never suggested again"
+    UNDO = "Undo", "U", "Take back your last decision"
+    SET_APART = "Set apart", "S", "Take this reply out of its group, to decide it alone"
+    APPROVE_UNCHANGED = "Approve unchanged picks…", "Shift+A", "Approve every suggestion sent word for word"
+    NEXT = "Next", "J", "Go to the next group"
+    PREVIOUS = "Previous", "K", "Go to the previous group"
+    NEXT_ALIKE = "Next in the group", "Right", "Show the next reply of this group"
+    PREVIOUS_ALIKE = "Previous in the group", "Left", "Show the previous reply of this group"
+    SEARCH = "Search", "Ctrl+F", "Filter by words in the ticket or the reply"
+
+
+class LibraryAction(Action):
+    EDIT = "Edit…", "E", "Reword this reply or macro"
+    RETIRE = "Retire or restore", "R", "Never suggest it again, or bring a retired one back"
+    NEW_MACRO = "New macro…", "N", "Write a reply in advance"
+    UNDO = "Undo", "U", "Take back your last change"
+    SEARCH = "Search", "Ctrl+F", "Find replies and macros by their words"
+
+
+class ModelsAction(Action):
+    TRAIN = "Train", "T", "Fine-tune the active model on the approved replies"
+    ACTIVATE = "Activate", "A", "Suggest with the selected model"
+    ROLL_BACK = "Roll back", "R", "Go back to the model that the active one was trained from"
+    PREVIOUS = "Previous example", "K", "Compare the models on the previous conversation"
+    NEXT = "Next example", "J", "Compare the models on the next conversation"

@@ -1,10 +1,10 @@
-"""What opens over a page: dialogs, questions and file pickers. None of them blocks the event loop."""
+"""Asks the user for an answer or for files, picked or dropped. Nothing here blocks the event loop."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QPushButton, QWidget
 
 
@@ -76,3 +76,13 @@ def _picker(parent: QWidget, title: str, kind: str) -> QFileDialog:
     picker = QFileDialog(parent, title, filter=kind)
     picker.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return picker
+
+
+def dropped_files(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+
+
+def accept_files(event: QDropEvent) -> list[Path]:
+    event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the file manager would delete them
+    event.accept()
+    return dropped_files(event)

@@ -12,10 +12,9 @@ from PySide6.QtWidgets import QComboBox, QDateEdit, QLineEdit, QWidget
 from store.filters import Filter
 from suggest_app.ui.dialogs import Dialog
 from suggest_app.ui.icons import icon
-from suggest_app.ui.layouts import column, row
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import button, label
-from suggest_app.workflows.reviewing import queue
+from suggest_app.ui.widgets import button, column, label, row
+from suggest_app.workflows import review
 
 OUTCOMES = {"unchanged": "Unchanged", "edited": "Edited", "own": "Written by hand"}
 _TONES = {"apologetic": "Apologetic", "neutral": "Neutral", "cheerful": "Cheerful"}
@@ -107,7 +106,7 @@ class FilterBar(QWidget):
         self.find_names()
 
     def find_names(self) -> None:
-        work = partial(queue.filter_choices, self._shell.workspace)
+        work = partial(review.filter_choices, self._shell.workspace)
         self._shell.tasks.read(self, work, self._offer_names, key="names")
 
     def _offer_names(self, found: tuple[list[str], list[str]]) -> None:

@@ -1,9 +1,9 @@
 """The frame around the pages: rail, menus, status bar, notices and dialogs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pkgutil import resolve_name
+from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -16,24 +16,20 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from suggest_app.runtime.processes import Workers
 from suggest_app.ui import theme
-from suggest_app.ui.actions import Window, bind
-from suggest_app.ui.care.menu import Care
-from suggest_app.ui.drops import accept_files, dropped_files
-from suggest_app.ui.engine_status import EngineStatus
-from suggest_app.ui.layouts import column, row
-from suggest_app.ui.mail.status import MailStatus
-from suggest_app.ui.menus import Menus
-from suggest_app.ui.outage_banner import OutageBanner
-from suggest_app.ui.pages import PAGES, closed_to, preload
-from suggest_app.ui.presence import Presence
-from suggest_app.ui.quitting import Quitting
-from suggest_app.ui.rail import Rail
+from suggest_app.ui.actions import WindowAction, bind
+from suggest_app.ui.backup_menu import BackupMenu
+from suggest_app.ui.dialogs import accept_files, dropped_files
+from suggest_app.ui.mail_status import MailStatus
+from suggest_app.ui.navigation import PAGES, Menus, Rail, ShortcutSheet, build_page, closed_to, preload
+from suggest_app.ui.profile_dialog import ProfileDialog, Welcome
+from suggest_app.ui.quitting import QuitGuard
+from suggest_app.ui.session import Session
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.shortcuts import ShortcutSheet
+from suggest_app.ui.status import EngineStatus, OutageBanner
 from suggest_app.ui.toasts import Toast
-from suggest_app.ui.widgets import chip
-from suggest_app.ui.workers import Workers
+from suggest_app.ui.widgets import chip, column, row
 from suggest_app.workflows import demo
 from suggest_app.workspace import Profile, Workspace
 
@@ -56,13 +52,13 @@ class MainWindow(QMainWindow):
         self.shell = Shell(workspace, workers)
         self.following: Workspace | None = None  # the workspace to open once this window has closed
         self._appearance, self._is_demo = workspace.load(Appearance), workspace.load(demo.Demo).filled
-        self._pages: dict[Window, QWidget] = {}
-        self._presence, self._quitting = Presence(self.shell), Quitting(self.shell, self)
+        self._pages: dict[WindowAction, QWidget] = {}
+        self._presence, self._quitting = Session(self.shell), QuitGuard(self.shell, self)
         self._apply_theme()
         self._build_status_bar()
-        self.care = Care(self.shell, self)
+        self.care = BackupMenu(self.shell, self)
         self._actions = bind(self, self._handlers())
-        self._actions[Window.DEMO].setVisible(not self._is_demo)
+        self._actions[WindowAction.DEMO].setVisible(not self._is_demo)
         for name in closed_to(workspace.role):
             self._actions[name].setVisible(False)
         self._build_body()
@@ -70,16 +66,16 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
 
     def start(self) -> None:
-        self.show_page(Window.DESK)
+        self.show_page(WindowAction.DESK)
         self.show()
         self.engine_status.start()
         QTimer.singleShot(_PRELOAD_AFTER, self, lambda: self.shell.tasks.job(self, lambda _: preload()))
         if not self.shell.workspace.load(Profile).name and not self._is_demo:
-            self._open("profile:Welcome")
+            Welcome(self.shell, self).open()
 
-    def show_page(self, name: Window) -> QWidget:
+    def show_page(self, name: WindowAction) -> QWidget:
         if name not in self._pages:
-            self._pages[name] = PAGES[name].build(self.shell)
+            self._pages[name] = build_page(name, self.shell)
             self._stack.addWidget(self._pages[name])
         page = self._pages[name]
         self._stack.setCurrentWidget(page)
@@ -96,7 +92,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(bool(dropped_files(event)))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._open("importing.dialog:ImportDialog", accept_files(event))
+        self._open_import(accept_files(event))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -114,27 +110,33 @@ class MainWindow(QMainWindow):
         self.shell.seat.unlock()
         self.closed.emit()
 
-    def _handlers(self) -> dict[Window, Callable[[], object]]:
+    def _handlers(self) -> dict[WindowAction, Callable[[], object]]:
         return {
             **{name: partial(self.show_page, name) for name in PAGES},
             **self.care.handlers(),
-            Window.IMPORT: partial(self._open, "importing.dialog:ImportDialog"),
-            Window.EXPORT: partial(self._open, "export.dialog:ExportDialog"),
-            Window.PROFILE: partial(self._open, "profile:ProfileDialog"),
-            Window.DEMO: self._open_demo,
-            Window.CHECK_MAIL: self.mail_status.check_now,
-            Window.OUTBOX: self.mail_status.open_outbox,
-            Window.MAIL: self.mail_status.open_settings,
-            Window.SHORTCUTS: self._show_shortcuts,
-            Window.QUIT: self.close,
+            WindowAction.IMPORT: self._open_import,
+            WindowAction.EXPORT: self._open_export,
+            WindowAction.PROFILE: lambda: ProfileDialog(self.shell, self).open(),
+            WindowAction.DEMO: self._open_demo,
+            WindowAction.CHECK_MAIL: self.mail_status.check_now,
+            WindowAction.OUTBOX: self.mail_status.open_outbox,
+            WindowAction.MAIL: self.mail_status.open_settings,
+            WindowAction.SHORTCUTS: self._show_shortcuts,
+            WindowAction.QUIT: self.close,
         }
 
     def _show_shortcuts(self) -> None:
         ShortcutSheet(self, self.menus.page_menu.title(), self.shell.workspace.role).open()
 
-    def _open(self, dialog: str, *args: object) -> None:
-        """Imported only now, like the pages."""
-        resolve_name(f"suggest_app.ui.{dialog}")(self.shell, self, *args).open()
+    def _open_import(self, paths: Sequence[Path] = ()) -> None:
+        from suggest_app.ui.import_dialog import ImportDialog  # its readers would delay the window's start
+
+        ImportDialog(self.shell, self, paths).open()
+
+    def _open_export(self) -> None:
+        from suggest_app.ui.export_dialog import ExportDialog  # numpy would delay the window's start
+
+        ExportDialog(self.shell, self).open()
 
     def _open_demo(self) -> None:
         def prepare() -> Workspace:

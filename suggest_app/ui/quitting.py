@@ -14,7 +14,7 @@ _WAITING = (
 )
 
 
-class Quitting(QObject):
+class QuitGuard(QObject):
     def __init__(self, shell: Shell, window: QWidget) -> None:
         super().__init__(window)
         self._shell, self._window = shell, window

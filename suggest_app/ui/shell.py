@@ -7,10 +7,9 @@ from PySide6.QtCore import QLockFile, QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from store.keys import new_id
-from suggest_app.ui.task import Topic
-from suggest_app.ui.tasks import Tasks
+from suggest_app.runtime.processes import Workers
+from suggest_app.ui.tasks import Tasks, Topic
 from suggest_app.ui.toasts import Notice
-from suggest_app.ui.workers import Workers
 from suggest_app.workspace import Workspace
 
 

@@ -1,20 +1,92 @@
-"""The only owner of threads. Work runs on a lane; its callbacks run on the window's thread."""
+"""Owns all threads. Work runs on a lane, and its callbacks run on the window's thread.
 
+While the database cannot be reached, work waits on its lane until it can.
+"""
+
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
+from shiboken6 import isValid
 
 from engine.records import Progress
-from store.errors import DatabaseAway
+from store.errors import DatabaseUnavailable
 from suggest_app.errors import EXPECTED, explain
-from suggest_app.ui.outage import Outage
-from suggest_app.ui.task import Callback, Task
-from suggest_app.ui.workers import Report, Worker, Workers
+from suggest_app.runtime.processes import Report, Worker, Workers
+from suggest_app.workflows.change_feed import Change
 from suggest_app.workspace import Workspace
+
+Topic = Literal["tickets", "replies", "history"] | Change
+Callback = Callable[[Any], object] | None
+
+RETRY_SECONDS = 1.0
+
+
+@dataclass(eq=False)
+class Task:
+    """Its callbacks are dropped once its owner is deleted or a newer task replaces it."""
+
+    owner: QObject
+    done: Callback = None
+    progress: Callback = None
+    failed: Callback = None
+    key: str | None = None
+    changes: Iterable[Topic] = ()
+    repeatable: bool = False  # it has `changes`, yet does no harm when it is done twice
+    replaced: bool = False
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    report: Callable[[Any], None] = field(init=False)
+
+    def cancel(self) -> None:
+        """Ask a job to stop. It still ends in `done` or `failed`."""
+        self.cancelled.set()
+
+    def tell(self, callback: Callback, value: Any) -> None:
+        if callback and not self.replaced and isValid(self.owner):
+            callback(value)
+
+
+class Outage(QObject):
+    """Any lane may find the database away, but only the window's pulse declares it back."""
+
+    changed = Signal(str)  # the cause; empty once the database is back
+    _found = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cause = ""
+        self._closing = threading.Event()
+        self._found.connect(self.tell, Qt.ConnectionType.QueuedConnection)
+
+    def tell(self, cause: str) -> None:
+        if bool(cause) != bool(self.cause):
+            self.cause = cause
+            self.changed.emit(cause)
+
+    def outlast(self, work: Callable[[], Any], is_wanted: Callable[[], bool]) -> Any:
+        """On a lane: try again until the database is back. For work that does no harm when done twice."""
+        while is_wanted():
+            try:
+                return self.try_once(work)
+            except DatabaseUnavailable:
+                if self._closing.wait(RETRY_SECONDS):
+                    raise
+        return None
+
+    def try_once(self, work: Callable[[], Any]) -> Any:
+        try:
+            return work()
+        except DatabaseUnavailable as error:
+            self._found.emit(str(error))
+            raise
+
+    def stop_waiting(self) -> None:
+        self._closing.set()
 
 
 class Tasks(QObject):
@@ -212,7 +284,7 @@ class Tasks(QObject):
 
 
 def _cause(error: Exception, task: Task) -> str:
-    if isinstance(error, DatabaseAway) and task.changes:
+    if isinstance(error, DatabaseUnavailable) and task.changes:
         return "The database went away just then. Once it is back, check whether your last change was made."
     if isinstance(error, EXPECTED):
         return explain(error)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from suggest_app.ui.layouts import row
-from suggest_app.ui.widgets import Glyph, announce, button, label, set_kind
+from suggest_app.ui.widgets import Glyph, announce, button, label, row, set_kind
 
 _NARROWEST, _WIDEST = 284, 560
 

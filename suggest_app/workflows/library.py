@@ -6,14 +6,14 @@ from operator import attrgetter
 
 from engine.records import Conversation, Example, Macro, Message
 from engine.retrieval import capacity
-from store import changes, examples, macros, verdicts
+from store import change_feed, examples, library, reviews
 from store.database import Connection
-from store.examples import Approved
+from store.examples import ApprovedExample
 
 oldest_first = attrgetter("sent_at", "id")
 
 
-def as_examples(found: Iterable[Approved]) -> list[Example]:
+def as_examples(found: Iterable[ApprovedExample]) -> list[Example]:
     message = cache(Message)  # the examples of one conversation share its messages
     return [
         Example(
@@ -27,16 +27,16 @@ def as_examples(found: Iterable[Approved]) -> list[Example]:
     ]
 
 
-class Library:
+class StoredLibrary:
     """No more examples than the engine holds. After the first `refresh`, it reads only what changed."""
 
     def __init__(self) -> None:
-        self.approved: list[Approved] = []  # oldest first
+        self.approved: list[ApprovedExample] = []  # oldest first
         self.examples: list[Example] = []  # the same, as the engine takes them
         self.macros: list[Macro] = []
         self.retired: set[str] = set()
         self.is_whole = True  # whether it holds every approved example
-        self.stamp: changes.Stamp | None = None
+        self.stamp: change_feed.Stamp | None = None
 
     @property
     def deletions(self) -> tuple[object, ...]:
@@ -46,10 +46,12 @@ class Library:
     def refresh(self, connection: Connection) -> bool:
         """True when anything changed."""
         before = self.stamp, self.macros
-        self.macros = [Macro(macro.id, macro.title, macro.text) for macro in macros.in_use(connection)]
-        if (stamp := changes.stamp(connection)) != self.stamp:
-            self._read_changes(connection, changes.changed_tickets(connection, self.stamp, stamp))
-            self.retired, self.stamp = verdicts.retired_texts(connection), stamp
+        self.macros = [
+            Macro(macro.id, macro.title, macro.text) for macro in library.macros_in_use(connection)
+        ]
+        if (stamp := change_feed.stamp(connection)) != self.stamp:
+            self._read_changes(connection, change_feed.changed_tickets(connection, self.stamp, stamp))
+            self.retired, self.stamp = reviews.retired_texts(connection), stamp
         return before != (self.stamp, self.macros)
 
     def _read_changes(self, connection: Connection, stale: set[str] | None) -> None:

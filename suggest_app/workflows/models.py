@@ -1,10 +1,15 @@
-"""Listing models, and choosing the one that suggests."""
+"""Lists models, chooses the one that suggests, and lets one training at a time add another."""
 
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 import engine
 from engine.model_card import read_card
@@ -12,12 +17,12 @@ from engine.records import Device, EngineError
 from store import models
 from store.models import STARTER
 from suggest_app.errors import UserError
-from suggest_app.workflows.teamwork.sharing import fetch_model
+from suggest_app.workflows.shared_files import fetch_model
 from suggest_app.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelInfo:
     id: str
     active: bool
     parent_id: str | None = None
@@ -66,16 +71,18 @@ def open_last_good(
     return STARTER, open_engine(workspace, STARTER, device), notice and f"{notice} Using the starter model."
 
 
-def all_models(workspace: Workspace) -> list[Model]:
+def all_models(workspace: Workspace) -> list[ModelInfo]:
     """Newest first, down to the starter."""
     with workspace.database.read() as connection:
         active, withdrawn = models.active_id(connection), models.withdrawn(connection)
         rows = models.trained(connection)
-    trained = [Model(active=row.id == active, withdrawn=row.id in withdrawn, **row._asdict()) for row in rows]
-    return [*trained, Model(STARTER, active == STARTER)]
+    trained = [
+        ModelInfo(active=row.id == active, withdrawn=row.id in withdrawn, **row._asdict()) for row in rows
+    ]
+    return [*trained, ModelInfo(STARTER, active == STARTER)]
 
 
-def find(workspace: Workspace, model_id: str | None = None) -> Model:
+def find(workspace: Workspace, model_id: str | None = None) -> ModelInfo:
     """The model with this id, or else the active one."""
     for model in all_models(workspace):
         if model.id == model_id or (model_id is None and model.active):
@@ -102,3 +109,18 @@ def roll_back(workspace: Workspace) -> str:
         raise UserError("The starter model is active, so there is nothing to roll back to.")
     activate(workspace, parent_id)
     return parent_id
+
+
+@contextmanager
+def training_lock(workspace: Workspace) -> Iterator[Path]:
+    """Keeps any other training from starting. Yields the folder for this one's files."""
+    try:
+        lock = FileLock(workspace.folder / "training.lock").acquire(blocking=False)
+    except Timeout:
+        raise UserError("This workspace is already training. Wait for that to end, or cancel it.") from None
+    folder = workspace.cache / "training"
+    with lock:
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)  # with whatever a killed run left

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 import engine
 from engine.records import Conversation, Progress, Suggestions
 from store import models
-from suggest_app.workflows import caches
-from suggest_app.workflows.garbage import collecting_rarely
-from suggest_app.workflows.library import Library
+from suggest_app.runtime.gc_tuning import collecting_rarely
+from suggest_app.workflows import library_cache
+from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import open_last_good
 from suggest_app.workspace import Workspace
 
@@ -26,7 +26,7 @@ class Suggester:
         self.version = 0  # counts the changes of model and library
         self.workspace = workspace
         self.on_progress = on_progress
-        self._library = Library()
+        self._library = StoredLibrary()
         self._engine: engine.Engine | None = None
         self._active_id = self._fallback = ""
         self._is_behind = True
@@ -49,14 +49,14 @@ class Suggester:
         return self.refresh().complete(conversation, draft, tone)
 
     @property
-    def library(self) -> Library:
+    def library(self) -> StoredLibrary:
         """Up to date, without loading the model."""
         before = self._library.deletions
         with self.workspace.database.read() as connection:
             has_changed = self._library.refresh(connection)
         if has_changed:
             self._is_behind = True
-            caches.sweep(self.workspace, self._library)
+            library_cache.sweep(self.workspace, self._library)
             if self._fallback and before != self._library.deletions:
                 self._active_id = ""  # a restore may have mended the model
         return self._library
@@ -66,13 +66,13 @@ class Suggester:
         with collecting_rarely():
             library, desk = self.library, self._active_engine()
             if self._is_behind:
-                notes = caches.notes_of(self.workspace, library)
+                notes = library_cache.cache_folder(self.workspace, library)
                 desk.update_library(
                     library.examples, library.macros, library.retired, self.on_progress, notes
                 )
                 self.version, self._is_behind = self.version + 1, False
                 gc.freeze()  # or each full collection would walk the library, for half a second
-                caches.sweep(self.workspace, self.library)  # a deletion may have come meanwhile
+                library_cache.sweep(self.workspace, self.library)  # a deletion may have come meanwhile
         return desk
 
     def reload(self) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from suggest_app.cli import app
 from suggest_app.workflows.demo import open_demo
-from suggest_app.workflows.listing import all_replies, all_tickets
+from suggest_app.workflows.queue import all_replies, all_tickets
 
 LATE = "My order is late. Where is it?"
 

@@ -1,11 +1,11 @@
 from store import queue
-from suggest_app.workflows.desk import drafts, ticket
+from suggest_app.workflows import drafts, tickets
 
 
 def test_a_draft_saved_while_its_ticket_is_being_read_is_found(workspace, load, monkeypatch):
     (ticket_id,) = load(["Where is my parcel?"], as_="tickets")
     draft, get = drafts.Draft("On its way"), queue.entry
-    drafts.jot(workspace, ticket_id, draft)
+    drafts.autosave(workspace, ticket_id, draft)
 
     def get_then_save(*arguments):
         row = get(*arguments)
@@ -14,4 +14,4 @@ def test_a_draft_saved_while_its_ticket_is_being_read_is_found(workspace, load, 
         return row
 
     monkeypatch.setattr(queue, "entry", get_then_save)
-    assert ticket.read(workspace, ticket_id).draft == draft
+    assert tickets.read(workspace, ticket_id).draft == draft

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.text.tone import tone_of
-from suggest_app.workflows.rewriting import drafts_in
+from suggest_app.workflows.assistance import drafts_in
 
 
 @pytest.mark.parametrize(

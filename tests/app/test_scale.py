@@ -7,22 +7,21 @@ import pytest
 from safetensors.numpy import load_file
 from sqlalchemy import Pool, event
 
-from benchmarks import large_desk
+from benchmarks import large_workspace
 from store import examples, reviews
 from store.filters import Filter
 from store.schema import removals
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import caches, curating
-from suggest_app.workflows.desk import queue as desk_queue
-from suggest_app.workflows.exporting.pairs import Options, Selection
-from suggest_app.workflows.library import Library
-from suggest_app.workflows.reviewing import deciding, queue
-from suggest_app.workflows.shelf import Shelf
+from suggest_app.workflows import library_cache, library_editing, review
+from suggest_app.workflows import queue as desk_queue
+from suggest_app.workflows.export import ExportOptions, ExportSelection
+from suggest_app.workflows.library import StoredLibrary
+from suggest_app.workflows.redacted_library import RedactedLibrary
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
 from tests.engine.conftest import history, tiny_encoder  # noqa: F401
 
-POOL = large_desk.read_pool([ASSETS / "demo" / "history.jsonl"])
+POOL = large_workspace.read_pool([ASSETS / "demo" / "history.jsonl"])
 HELD, WAITING = 60, 10
 
 
@@ -31,8 +30,8 @@ def desks(tmp_path_factory):
     with ExitStack() as stack:
         made = [stack.enter_context(Workspace(tmp_path_factory.mktemp("desk"))) for _ in range(2)]
         for workspace, messages in zip(made, (1000, 10_000), strict=True):
-            large_desk.fill(workspace, POOL[:40], messages)
-            deciding.approve(workspace, waiting(workspace)[WAITING:])
+            large_workspace.fill(workspace, POOL[:40], messages)
+            review.approve(workspace, waiting(workspace)[WAITING:])
         yield made
 
 
@@ -41,11 +40,11 @@ def small_limits(monkeypatch):
     monkeypatch.setattr("engine.retrieval.capacity.MAX_EXAMPLES", HELD)
     monkeypatch.setattr("store.examples._TICKETS_AT_ONCE", 20)
     monkeypatch.setattr("store.search.FEW", 10)
-    monkeypatch.setattr("store.search.sqlite_words._VERY_COMMON", 50)
+    monkeypatch.setattr("store.search._VERY_COMMON", 50)
 
 
 def waiting(workspace):
-    return [reply.id for group in queue.load(workspace, "waiting", Filter()).groups for reply in group]
+    return [reply.id for group in review.load_queue(workspace, "waiting", Filter()).groups for reply in group]
 
 
 def steps(job, workspace):
@@ -76,26 +75,28 @@ def searching(words):
 
 
 def approve_and_undo(workspace):
-    library = refreshed(workspace, Library())
-    [reply_id] = deciding.approve(workspace, [max(waiting(workspace))])
+    library = refreshed(workspace, StoredLibrary())
+    [reply_id] = review.approve(workspace, [max(waiting(workspace))])
     assert reply_id in [example.id for example in refreshed(workspace, library).examples]
-    deciding.undo(workspace)
+    review.undo(workspace)
     assert reply_id not in [example.id for example in refreshed(workspace, library).examples]
 
 
 JOBS = {
     "opening": lambda workspace: (
         desk_queue.listing(workspace, "open", "", 2),
-        refreshed(workspace, Library()),
+        refreshed(workspace, StoredLibrary()),
     ),
     **{
         words: searching(words)
-        for words in (large_desk.RARE_WORD, "order", "zzyzx", "FH-100123", "c77@example")
+        for words in (large_workspace.RARE_WORD, "order", "zzyzx", "FH-100123", "c77@example")
     },
-    "review": lambda workspace: (queue.filter_choices(workspace), waiting(workspace)),
-    "review's filter": lambda workspace: queue.load(workspace, "all", Filter(text=large_desk.RARE_WORD)),
+    "review": lambda workspace: (review.filter_choices(workspace), waiting(workspace)),
+    "review's filter": lambda workspace: review.load_queue(
+        workspace, "all", Filter(text=large_workspace.RARE_WORD)
+    ),
     "approving": approve_and_undo,
-    "the library page": lambda workspace: curating.search(Shelf(workspace), "all", "order"),
+    "the library page": lambda workspace: library_editing.search(RedactedLibrary(workspace), "all", "order"),
 }
 
 
@@ -112,35 +113,41 @@ def test_the_library_holds_the_latest_examples_and_reviewed_ones_first(desks, mo
         best = sorted(
             examples.approved(connection), key=lambda each: (each.origin == "reviewed", each.sent_at)
         )
-    library = refreshed(desks[0], Library())
+    library = refreshed(desks[0], StoredLibrary())
     assert library.approved == sorted(best[-held:], key=lambda each: each.sent_at)
     assert library.is_whole == (held > len(best))
 
 
 def test_an_export_reaches_past_the_library_but_not_to_what_was_retired_from_it(desks):
     def exported():
-        shelf = Shelf(desks[0])
-        return [shelf.slotted(each) for each in Selection(shelf, Options(include_history=True)).examples]
+        shelf = RedactedLibrary(desks[0])
+        return [
+            shelf.slotted(each)
+            for each in ExportSelection(shelf, ExportOptions(include_history=True)).examples
+        ]
 
-    everything, entry = exported(), curating.search(Shelf(desks[0])).entries[0]
+    everything, entry = exported(), library_editing.search(RedactedLibrary(desks[0])).entries[0]
     assert len(everything) > 5 * HELD and everything.count(entry.text) > len(entry.example_ids)
-    change = curating.retire(desks[0], entry)
+    change = library_editing.retire(desks[0], entry)
     assert entry.text not in exported()
-    curating.undo(desks[0], change)
+    library_editing.undo(desks[0], change)
 
 
 @pytest.mark.on_both
 def test_a_library_that_is_read_in_pages_misses_nothing(workspace, monkeypatch):
     monkeypatch.setattr("store.examples._TICKETS_AT_ONCE", 3)
-    large_desk.fill(workspace, POOL[:40], 100)
+    large_workspace.fill(workspace, POOL[:40], 100)
     with workspace.database.read() as connection:
         assert sorted(examples.latest(connection, 1000)) == sorted(examples.approved(connection))
 
 
 @pytest.mark.on_both
 def test_each_list_of_the_review_queue_follows_the_verdicts_that_stand(workspace):
-    large_desk.fill(workspace, POOL[:40], 100)
-    ids, chance = [group[0].id for group in queue.load(workspace, "all", Filter()).groups], random.Random(1)
+    large_workspace.fill(workspace, POOL[:40], 100)
+    ids, chance = (
+        [group[0].id for group in review.load_queue(workspace, "all", Filter()).groups],
+        random.Random(1),
+    )
     for _ in range(25):
         with workspace.database.write() as connection:
             if verdict := chance.choice(["approved", "corrected", "rejected", None, None]):
@@ -174,11 +181,11 @@ def test_a_deletion_takes_its_words_and_vectors_from_the_cache_and_leaves_the_ot
     with workspace.database.write() as connection:
         connection.execute(examples.messages.delete().filter_by(ticket_id=gone))
         connection.execute(removals.insert().values(kind="erasure"))
-    caches.forget_missing(workspace) if by_this_desk else Suggester(workspace).library
+    library_cache.forget_missing(workspace) if by_this_desk else Suggester(workspace).library
     assert cached() == (False, [count - 1 for count in vectors])
 
 
 def test_vectors_that_training_left_are_kept_while_nothing_is_deleted(workspace):
     (left := workspace.cache / "texts-0.safetensors").touch()
-    caches.sweep(workspace, refreshed(workspace, Library()))
+    library_cache.sweep(workspace, refreshed(workspace, StoredLibrary()))
     assert left.exists()

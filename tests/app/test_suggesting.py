@@ -3,11 +3,11 @@ from shutil import copytree
 import pytest
 
 from engine.records import Conversation, Message
-from store import macros, models
+from store import library, models
 from store.schema import reviews
-from suggest_app.workflows.answering import Answer, log_reply
-from suggest_app.workflows.library import Library
+from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import folder_of
+from suggest_app.workflows.sending import Reply, log_reply
 from suggest_app.workflows.suggesting import Suggester
 
 QUESTION = "Can I wash the down quilt in a machine?"
@@ -25,7 +25,7 @@ def offered(suggester):
 
 def test_an_approval_and_a_rejection_show_at_once(workspace, load):
     suggester = Suggester(workspace)
-    reply_id = log_reply(workspace, Answer(load([QUESTION], as_="tickets")[0], REPLY))
+    reply_id = log_reply(workspace, Reply(load([QUESTION], as_="tickets")[0], REPLY))
     assert REPLY not in offered(suggester)
     review(workspace, reply_id, "approved")
     assert REPLY in offered(suggester)
@@ -41,10 +41,10 @@ def test_an_import_shows_at_once(workspace, load):
 
 
 def test_a_library_that_follows_changes_equals_one_read_afresh(workspace, load):
-    following = Library()
+    following = StoredLibrary()
 
     def changed():
-        afresh = Library()
+        afresh = StoredLibrary()
         with workspace.database.read() as connection:
             result = following.refresh(connection)
             afresh.refresh(connection)
@@ -54,14 +54,14 @@ def test_a_library_that_follows_changes_equals_one_read_afresh(workspace, load):
     assert changed()
     [ticket_id, _] = load([QUESTION, REPLY, "And dry it?"], ["Hello", "Hi"], as_="tickets")
     assert changed()
-    reply_id = log_reply(workspace, Answer(ticket_id, "On low heat."))
+    reply_id = log_reply(workspace, Reply(ticket_id, "On low heat."))
     assert not changed()
     review(workspace, reply_id, "approved")
     assert changed() and len(following.examples) == 3
     review(workspace, following.examples[0].id, "rejected")
     assert changed() and len(following.examples) == 2
     with workspace.database.write() as connection:
-        macros.add(connection, "Care", REPLY)
+        library.add_macro(connection, "Care", REPLY)
     assert changed() and not changed()
 
 

@@ -12,18 +12,14 @@ import pytest
 from keyring.backends.fail import Keyring as NoKeyring
 from sqlalchemy import inspect
 
-from store import queue, timeline
+from store import imports, queue, tickets
 from store.database import Database, copying
 from store.database.postgres import Server
-from store.intake import imports
 from store.schema import metadata
-from suggest_app.accounts.settings import MailSettings
-from suggest_app.workflows import delivering, intake
-from suggest_app.workflows.answering import Answer, question
-from suggest_app.workflows.desk import drafts
-from suggest_app.workflows.mail import arrivals
+from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.workflows import drafts, importing, sending, shared_files, sync, team
+from suggest_app.workflows.sending import Reply, read_snapshot
 from suggest_app.workflows.suggesting import Suggester
-from suggest_app.workflows.teamwork import sharing, team
 from suggest_app.workspace import Profile, Workspace
 from tests import team as staff
 from tests.mail_servers import mail
@@ -74,8 +70,8 @@ def test_a_workspace_moves_whole_and_a_colleague_joins(workspace, load, cli, at,
     [retired] = workspace.folder.glob("suggest.retired-*.db")
     with Workspace(tmp_path / "b") as desk, closing(Database(retired)) as old:
         assert rows(desk.database) == rows(old) == before
-        assert (desk.agent, sharing.attachment(desk, digest).read_bytes()) == ("Zoë M", ATTACHMENT)
-        sharing.fetch_model(desk, model_id)
+        assert (desk.agent, shared_files.attachment(desk, digest).read_bytes()) == ("Zoë M", ATTACHMENT)
+        shared_files.fetch_model(desk, model_id)
         with desk.database.read() as connection:
             copying.to_file(connection, tmp_path / "back.db")
     with closing(Database(tmp_path / "back.db")) as back:
@@ -151,14 +147,14 @@ def test_an_agents_desk_does_the_mail(workspace, colleague, cli, inbox, post_off
     agent.save(workspace.load(MailSettings))
     (asked := mail()).add_attachment(ATTACHMENT, "image", "png", filename="parcel.png")
     inbox.put(asked)
-    assert arrivals.exchange(agent) == 1
-    delivering.send(agent, Answer(cli("tickets", "--json").rows[0]["id"], "It left today."))
-    arrivals.exchange(agent)
+    assert sync.sync(agent) == 1
+    sending._unused_send(agent, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
+    sync.sync(agent)
     inbox.put(mail("Thanks!", "<2@home.example>", in_reply_to=post_office.mails[0]["Message-ID"], date=None))
-    assert arrivals.exchange(agent) == 1
+    assert sync.sync(agent) == 1
     [ticket] = cli("tickets", "--json").rows
     assert (ticket["status"], len(ticket["messages"])) == ("open", 3)
-    assert sharing.attachment(workspace, sha256(ATTACHMENT).hexdigest()).read_bytes() == ATTACHMENT
+    assert shared_files.attachment(workspace, sha256(ATTACHMENT).hexdigest()).read_bytes() == ATTACHMENT
 
 
 @pytest.mark.on_postgresql
@@ -167,12 +163,12 @@ def test_an_agent_does_the_rest_of_an_agents_work(workspace, colleague, tmp_path
     for texts in (["Where is it?"], ["Where is it?", "Soon.", "When?"]):
         said = [{"role": role, "content": text} for role, text in zip(cycle(["user", "assistant"]), texts)]
         path.write_text(json.dumps({"id": "7", "messages": said}), "utf-8")
-        intake.import_paths(agent, [path], "tickets")
-    ticket_id = question(agent, "7").ticket_id
+        importing.import_paths(agent, [path], "tickets")
+    ticket_id = read_snapshot(agent, "7").ticket_id
     drafts.save(agent, ticket_id, drafts.Draft("Tomorrow"))
     drafts.save_profile(agent, Profile("Benjamin"))
     with agent.database.write() as connection:
-        timeline.add_flag(connection, ticket_id, text="A suggestion")
+        tickets.add_flag(connection, ticket_id, text="A suggestion")
         imports.remember_mapping(connection, "id,text", {"text": 1})
         assert queue.latest_question(connection, ticket_id) == "When?"
     assert drafts.read(agent, ticket_id).text == "Tomorrow"

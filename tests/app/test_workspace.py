@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from suggest_app.errors import UserError
-from suggest_app.files import replacing
+from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workspace import Profile, Workspace
 
 

@@ -6,9 +6,9 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMessageBox
 
 from store import examples
-from suggest_app.ui.actions import Window
-from suggest_app.ui.importing.dialog import ImportDialog
-from suggest_app.workflows import intake
+from suggest_app.ui.actions import WindowAction
+from suggest_app.ui.import_dialog import ImportDialog
+from suggest_app.workflows import importing
 
 
 @pytest.fixture
@@ -112,13 +112,13 @@ def test_escape_cancels_an_import_and_nothing_stays(drop, settle, workspace, qtb
     qtbot.keyClick(dialog, Qt.Key.Key_Escape)
     settle()
     assert (dialog.step, "cancelled" in dialog.problem.text()) == (dialog.checking, True)
-    assert intake.past_imports(workspace) == []
+    assert importing.past_imports(workspace) == []
 
 
 def test_an_earlier_import_is_undone_from_the_first_step(window, settle, workspace, tmp_path):
     (tmp_path / "a.csv").write_text("question,answer\nLate,Sorry\n")
-    intake.import_paths(workspace, [tmp_path / "a.csv"], "history")
-    window.shell.requested.emit(Window.IMPORT)
+    importing.import_paths(workspace, [tmp_path / "a.csv"], "history")
+    window.shell.requested.emit(WindowAction.IMPORT)
     settle()
     dialog = window.findChild(ImportDialog)
     assert "a.csv, as history: 2 added" in dialog.choosing.past.item(0).text()

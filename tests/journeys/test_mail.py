@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from suggest_app.accounts.settings import MailSettings
-from suggest_app.ui.actions import Window
-from suggest_app.workflows import delivering
-from suggest_app.workflows.answering import Answer
-from suggest_app.workflows.mail import arrivals, connecting
+from suggest_app.channels.mail import connections
+from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.ui.actions import WindowAction
+from suggest_app.workflows import sending, sync
+from suggest_app.workflows.sending import Reply
 from tests.mail_servers import HOST, PASSWORD, free_port, mail
 
 pytest_plugins = ["tests.mail_servers"]
@@ -18,19 +18,19 @@ pytest_plugins = ["tests.mail_servers"]
 def doubtful(workspace, cli, inbox, post_office):
     """A reply that the server took without saying so."""
     inbox.put(mail())
-    arrivals.exchange(workspace)
-    delivering.send(workspace, Answer(cli("tickets", "--json").rows[0]["id"], "It left today."))
+    sync.sync(workspace)
+    sending._unused_send(workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
     post_office.answer = None
-    arrivals.send(workspace)
+    sync.send_outbox(workspace)
     post_office.answer = "250 OK"
 
 
 def test_a_mail_becomes_a_ticket_and_a_double_press_sends_one_reply(
     inbox, post_office, window, settle, press, qtbot, monkeypatch
 ):
-    monkeypatch.setattr("suggest_app.ui.desk.outgoing.UNDO_SECONDS", 0.05)
+    monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0.05)
     inbox.put(mail(cc="bo@home.example"))
-    desk = window.show_page(Window.DESK)
+    desk = window.show_page(WindowAction.DESK)
     settle()
     desk.view.composer.reply.setFocus()
     QTest.keyClicks(QApplication.focusWidget(), "It left today.")
@@ -48,7 +48,7 @@ def test_a_mail_becomes_a_ticket_and_a_double_press_sends_one_reply(
 
 def test_connecting_a_mailbox_names_a_wrong_password_and_then_brings_its_mail(workspace, cli, inbox, request):
     settings = workspace.load(MailSettings)
-    connecting.save(workspace, replace(settings, imap_host=""))
+    connections.save_account(workspace, replace(settings, imap_host=""))
     inbox.put(mail())
     status, settle = request.getfixturevalue("window").mail_status, request.getfixturevalue("settle")
     settle()

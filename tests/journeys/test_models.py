@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
-from suggest_app.ui.actions import Window
+from suggest_app.ui.actions import WindowAction
 from suggest_app.workflows.models import find
 
 THINGS = ["tent", "stove", "lantern", "kayak", "hammock", "compass", "paddle", "tarp", "flask", "axe"]
@@ -19,7 +19,7 @@ TALK = [
 @pytest.fixture
 def page(window, load, settle):
     load(*([question.format(thing), reply.format(thing)] for thing in THINGS * 2 for question, reply in TALK))
-    page = window.show_page(Window.MODELS)
+    page = window.show_page(WindowAction.MODELS)
     page.options = replace(page.options, minutes=0.15, in_background=False)
     settle()
     return page
@@ -63,7 +63,7 @@ def test_quitting_asks_first_and_cancelling_changes_nothing(page, window, press,
 
 
 def test_an_empty_workspace_says_what_training_needs(window, press, settle):
-    page = window.show_page(Window.MODELS)
+    page = window.show_page(WindowAction.MODELS)
     settle()
     assert "40 more approved replies" in page.status.text()
     press("T")

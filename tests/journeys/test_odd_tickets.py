@@ -1,5 +1,5 @@
 from benchmarks.odd_tickets import odd_texts
-from suggest_app.ui.actions import Window
+from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.desk.suggestion_panel import NO_MATCH
 
 NAMES = "emoji", "right-to-left", "control characters", "long, no spaces", "long, line breaks"
@@ -8,7 +8,7 @@ NAMES = "emoji", "right-to-left", "control characters", "long, no spaces", "long
 def test_odd_tickets_open_with_cards_and_say_that_nothing_matches(load, window, settle):
     load(["Where is my parcel?", "It is on its way."])
     ids = load(*([odd_texts()[name]] for name in NAMES), as_="tickets")
-    desk = window.show_page(Window.DESK)
+    desk = window.show_page(WindowAction.DESK)
     desk.refresh()
     settle()
     for ticket_id in ids:

@@ -1,9 +1,9 @@
 import pytest
 from PySide6.QtWidgets import QToolButton
 
-from suggest_app.ui.actions import Window
+from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
-from suggest_app.ui.rail import Rail
+from suggest_app.ui.navigation import Rail
 
 pytestmark = pytest.mark.on_postgresql
 
@@ -17,6 +17,11 @@ def test_the_window_offers_what_the_role_allows(qtbot, workers, colleague, role)
         button.text() for button in window.findChild(Rail).findChildren(QToolButton) if button.isVisible()
     }
     actions = {action.text() for action in window.actions() if action.isEnabled()}
-    assert {"Desk", "Import"} <= rail and Window.CHECK_MAIL.label in actions
-    assert ("Review" in rail) == ("Models" in actions) == (Window.ERASE.label in actions) == (role != "agent")
+    assert {"Desk", "Import"} <= rail and WindowAction.CHECK_MAIL.label in actions
+    assert (
+        ("Review" in rail)
+        == ("Models" in actions)
+        == (WindowAction.ERASE.label in actions)
+        == (role != "agent")
+    )
     qtbot.waitUntil(lambda: window.shell.tasks.idle)

@@ -10,10 +10,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QDateEdit, QFileDialog, QLabel, QLineEdit, QPushButton
 
 from store import examples
-from suggest_app.ui.actions import Window
-from suggest_app.ui.export.dialog import ExportDialog
-from suggest_app.workflows.care import erasure
-from suggest_app.workflows.reviewing import deciding
+from suggest_app.ui.actions import WindowAction
+from suggest_app.ui.export_dialog import ExportDialog
+from suggest_app.workflows import erasure, review
 from tests.team import OFFER, OTHER_CARDS, QUESTION, answer, history, ticket
 
 HEAVY = "I am sorry. It was lost, so a new one is coming."
@@ -82,7 +81,7 @@ def export(keys, settle, tmp_path):
 @pytest.fixture
 def cards(show):
     """What the desk offers for its open ticket."""
-    return lambda: [item.text for item in show(Window.DESK).view.suggestions.items]
+    return lambda: [item.text for item in show(WindowAction.DESK).view.suggestions.items]
 
 
 def approved(workspace):
@@ -91,10 +90,10 @@ def approved(workspace):
 
 
 def test_from_ticket_to_edited_reply_to_approval_to_export(workspace, show, keys, export, qtbot, monkeypatch):
-    monkeypatch.setattr("suggest_app.ui.desk.outgoing.UNDO_SECONDS", 0)
+    monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0)
     history(workspace, "My parcel has not arrived. Where is it?", OFFER)
     ticket(workspace, ("user", QUESTION))
-    desk = show(Window.DESK)
+    desk = show(WindowAction.DESK)
     offered = [item.text for item in desk.view.suggestions.items]
     pick = offered.index(OFFER)
     keys(f"Alt+{pick + 1}")
@@ -102,7 +101,7 @@ def test_from_ticket_to_edited_reply_to_approval_to_export(workspace, show, keys
     final = f"{offered[pick]} It left our shop today."
     keys("Ctrl+Return")
     qtbot.waitUntil(lambda: not desk.queue.model.leaving)
-    review = show(Window.REVIEW)
+    review = show(WindowAction.REVIEW)
     assert review.reply.difference.toPlainText() == final
     assert [card.text.text() for card in review.reply.cards if card.isVisible()] == offered
     assert review.reply.cards[pick].picked.isVisible()
@@ -116,11 +115,11 @@ def test_an_approved_reply_is_suggested_at_once_until_it_is_rejected(workspace, 
     answer(workspace, BIRDS_ANSWER, None, question=BIRDS)
     ticket(workspace, ("user", BIRDS_AGAIN))
     assert BIRDS_ANSWER not in cards()
-    show(Window.REVIEW)
+    show(WindowAction.REVIEW)
     keys("A")
     assert BIRDS_ANSWER in cards()
-    show(Window.REVIEW).state.choose("approved")
-    show(Window.REVIEW)
+    show(WindowAction.REVIEW).state.choose("approved")
+    show(WindowAction.REVIEW)
     keys("R", "1")
     assert not [text for text in cards() if "cedar" in text]
 
@@ -129,21 +128,21 @@ def test_a_retired_reply_is_gone_until_it_is_restored(workspace, show, keys, car
     history(workspace, BIRDS, BIRDS_ANSWER)
     ticket(workspace, ("user", BIRDS_AGAIN))
     assert BIRDS_ANSWER in cards()
-    show(Window.LIBRARY)
+    show(WindowAction.LIBRARY)
     keys("R")
     assert not [text for text in cards() if "cedar" in text]
-    show(Window.LIBRARY).views.setCurrentIndex(4)
-    show(Window.LIBRARY)
+    show(WindowAction.LIBRARY).views.setCurrentIndex(4)
+    show(WindowAction.LIBRARY)
     keys("R")
     assert BIRDS_ANSWER in cards()
 
 
 def test_the_networks_own_writing_is_gone_once_rejected(workspace, show, keys, cards):
     ticket(workspace, ("user", QUESTION))
-    items = show(Window.DESK).view.suggestions.items
+    items = show(WindowAction.DESK).view.suggestions.items
     written = next(item.text for item in items if item.source == "generated" and "{" not in item.text)
     answer(workspace, written, written)
-    show(Window.REVIEW)
+    show(WindowAction.REVIEW)
     keys("R", "2")
     assert cards() and written not in cards()
 
@@ -159,9 +158,9 @@ def test_a_private_note_reaches_no_suggestion_and_no_export(workspace, show, key
     )
     answer(workspace, BIRDS_ANSWER, None, question=BIRDS, note=note)
     ticket(workspace, ("user", BIRDS_AGAIN), ("assistant", note, "note"))
-    show(Window.REVIEW)
+    show(WindowAction.REVIEW)
     keys("A")
-    assert BIRDS_ANSWER in cards() and "marmoset" not in repr(show(Window.DESK).view.suggestions.items)
+    assert BIRDS_ANSWER in cards() and "marmoset" not in repr(show(WindowAction.DESK).view.suggestions.items)
     rows = export(lambda dialog: (dialog.history.click(), dialog.slots.click()))
     assert len(rows) == 2 and "marmoset" not in str(rows)
 
@@ -173,7 +172,7 @@ def test_a_day_is_reviewed_without_the_mouse(workspace, window, show, keys, writ
         answer(workspace, "We ship to Norway.", None, agent="Theo")
     answer(workspace, HEAVY, tone=-0.8, seconds=75)
     answer(workspace, "<b>Wait</b> a bit.", None, flag="Out of date")
-    page = show(Window.REVIEW)
+    page = show(WindowAction.REVIEW)
     qtmodeltester.check(page.queue.model())
     assert page.summary.text() == "7 waiting in 4 groups"
     assert page.reply.remark.text() == f"Flagged (Out of date): “{OTHER_CARDS[0]}”"
@@ -195,12 +194,12 @@ def test_a_day_is_reviewed_without_the_mouse(workspace, window, show, keys, writ
     keys("U", "U")
     assert (page.current.text, len(approved(workspace))) == ("We ship to Norway.", 1)
     page.state.choose("rejected")
-    assert show(Window.REVIEW).reply.remark.text().lower().startswith("rejected by sam (no).")
+    assert show(WindowAction.REVIEW).reply.remark.text().lower().startswith("rejected by sam (no).")
 
 
 def test_one_of_a_group_is_set_apart_and_decided_alone(workspace, show, keys):
     ids = [answer(workspace, question=question) for question in (QUESTION, BIRDS, QUESTION)]
-    page = show(Window.REVIEW)
+    page = show(WindowAction.REVIEW)
     keys("Right")
     assert BIRDS in page.ticket.conversation.toPlainText()
     keys("S", "A")
@@ -210,7 +209,7 @@ def test_one_of_a_group_is_set_apart_and_decided_alone(workspace, show, keys):
 def test_quick_presses_each_count_once_and_a_held_key_once(workspace, show, press, settle):
     for text in ["We ship to Norway.", "Returns are free.", "It is made of wool.", "The shop opens at nine."]:
         answer(workspace, text, None)
-    page = show(Window.REVIEW)
+    page = show(WindowAction.REVIEW)
     page.session.load()
     press("A", "A")
     held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a", autorep=True)
@@ -222,27 +221,27 @@ def test_quick_presses_each_count_once_and_a_held_key_once(workspace, show, pres
 def test_filters_narrow_the_queue_and_typing_in_them_decides_nothing(workspace, show, keys, qtbot):
     answer(workspace)
     answer(workspace, BIRDS_ANSWER, None, question=BIRDS, agent="Ana", days_ago=3)
-    page = show(Window.REVIEW)
+    page = show(WindowAction.REVIEW)
     page.filters.agent.setFocus()
     keys("A", "N", "A")
-    assert [group[0].agent for group in show(Window.REVIEW).queue.items] == ["Ana"]
+    assert [group[0].agent for group in show(WindowAction.REVIEW).queue.items] == ["Ana"]
     page.filters.clear()
     keys("Ctrl+F", "B", "A", "R", "N")
     qtbot.waitUntil(lambda: page.summary.text() == "1 waiting" and page.session.filter.text != "")
     page.filters.days.choose("Today")
-    assert show(Window.REVIEW).empty.title.text() == "No reply matches"
+    assert show(WindowAction.REVIEW).empty.title.text() == "No reply matches"
     page.filters.days.choose("chosen")
     page.filters.days.activated.emit(page.filters.days.currentIndex())
     QApplication.activeModalWidget().findChild(QDateEdit).setDate(date.today() - timedelta(3))
     QApplication.activeModalWidget().accept()
-    assert (show(Window.REVIEW).current.text, approved(workspace)) == (BIRDS_ANSWER, [])
+    assert (show(WindowAction.REVIEW).current.text, approved(workspace)) == (BIRDS_ANSWER, [])
 
 
 def test_what_a_colleague_decides_leaves_the_queue(workspace, show, qtbot):
     answer(workspace, HEAVY)
     theirs = answer(workspace)
-    page = show(Window.REVIEW)
-    deciding.reject(workspace, [theirs], "Wrong")
+    page = show(WindowAction.REVIEW)
+    review.reject(workspace, [theirs], "Wrong")
     qtbot.waitUntil(lambda: page.summary.text() == "1 waiting")
     assert page.current.text == HEAVY
 
@@ -250,7 +249,7 @@ def test_what_a_colleague_decides_leaves_the_queue(workspace, show, qtbot):
 def test_the_library_is_searched_edited_and_given_a_macro(workspace, window, show, keys, write, qtbot):
     history(workspace, BIRDS, BIRDS_ANSWER)
     history(workspace, QUESTION, OFFER)
-    page = show(Window.LIBRARY)
+    page = show(WindowAction.LIBRARY)
     keys("Ctrl+F", "O", "W", "L", "Return")
     qtbot.waitUntil(lambda: page.summary.text() == "1 entry")
     keys("E")
@@ -271,7 +270,7 @@ def test_insights_chart_the_log_and_apply_a_recurring_edit(workspace, window, sh
     for days_ago in (0, 0, 3):
         answer(workspace, better, BIRDS_ANSWER, question=BIRDS, days_ago=days_ago, seconds=30, position=2)
     answer(workspace, "By hand.", None, agent="<i>Theo</i>", seconds=90)
-    page = show(Window.INSIGHTS)
+    page = show(WindowAction.INSIGHTS)
     assert [figure.text() for figure in page.figures.values()] == ["4", "75%", "71%", "30 s"]
     assert [used.edited for _, used in page.over_time.charts[0].series] == [1, 0, 0, 2]
     assert page.by_cut.charts[0].accessibleDescription().startswith("Rosa: 3 replies (0 unchanged, 3 edited")
@@ -290,7 +289,7 @@ def test_a_cluster_with_no_good_answer_gets_one(workspace, show, keys, write, ca
     history(workspace, QUESTION, OFFER)
     for question in (BIRDS, BIRDS_AGAIN, "Do you sell boxes for nesting barn owls?", QUESTION):
         ticket(workspace, ("user", question))
-    page = show(Window.INSIGHTS)
+    page = show(WindowAction.INSIGHTS)
     [card] = page.gaps.cards
     assert "3 tickets" in [label.text() for label in card.findChildren(QLabel)]
     card.findChild(QPushButton).click()
@@ -302,13 +301,13 @@ def test_a_cluster_with_no_good_answer_gets_one(workspace, show, keys, write, ca
 def test_escape_cancels_an_export_and_suggestions_do_not_wait_for_it(
     workspace, window, workers, keys, settle, qtbot, tmp_path, monkeypatch
 ):
-    deciding.approve(workspace, [answer(workspace)])
+    review.approve(workspace, [answer(workspace)])
     ticket(workspace, ("user", QUESTION))
     keys("Ctrl+E")
     dialog, gate, send = window.findChild(ExportDialog), threading.Event(), workers.shelf.call
     monkeypatch.setattr(workers.shelf, "call", lambda *asked: gate.wait(60) and send(*asked))
     dialog.write(tmp_path / "pairs.jsonl")
-    cards = window.show_page(Window.DESK).view.suggestions
+    cards = window.show_page(WindowAction.DESK).view.suggestions
     qtbot.waitUntil(lambda: bool(cards.items))
     qtbot.keyClick(dialog, Qt.Key.Key_Escape)
     gate.set()
@@ -319,7 +318,7 @@ def test_escape_cancels_an_export_and_suggestions_do_not_wait_for_it(
 
 
 def test_the_export_dialog_counts_previews_and_says_why_it_is_empty(workspace, window, keys, settle):
-    deciding.approve(workspace, [answer(workspace), answer(workspace)])
+    review.approve(workspace, [answer(workspace), answer(workspace)])
     keys("Ctrl+E")
     dialog = window.findChild(ExportDialog)
     assert dialog.count.text() == "2 pairs" and OFFER in dialog.pairs.toPlainText()
@@ -334,7 +333,7 @@ def test_the_export_dialog_counts_previews_and_says_why_it_is_empty(workspace, w
 
 def test_a_correction_that_cannot_be_saved_is_offered_again(workspace, show, keys, write):
     answer(workspace, HEAVY)
-    reply = show(Window.REVIEW).current
+    reply = show(WindowAction.REVIEW).current
     keys("C")
     erasure.erase(workspace, [erasure.named(workspace, reply.ticket_id)])
     write("A better wording.")

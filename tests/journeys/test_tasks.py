@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject
 from shiboken6 import delete
 
 from suggest_app.errors import UserError
-from suggest_app.ui.workers import Workers
-from suggest_app.workflows.desk import assistance
+from suggest_app.runtime.processes import Workers
+from suggest_app.workflows import assistance
 
 
 def test_the_newest_request_replaces_the_older(window, settle):

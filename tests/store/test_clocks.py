@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from store import keys, models, timeline
+from store import keys, models, tickets
 from store.database import Database
-from suggest_app.workflows.library import Library
-from suggest_app.workflows.reviewing.deciding import approve, reject
+from suggest_app.workflows.library import StoredLibrary
+from suggest_app.workflows.review import approve, reject
 from tests import team
 
 
@@ -36,7 +36,7 @@ def test_the_latest_activation_is_active(database, sit_at):
 
 @pytest.mark.on_both
 def test_the_latest_review_wins_and_libraries_notice_it(workspace, sit_at):
-    reply_id, library = team.answer(workspace), Library()
+    reply_id, library = team.answer(workspace), StoredLibrary()
     for minutes, decide, examples in [(10, approve, 1), (-10, reject, 0), (-20, approve, 1)]:
         sit_at(minutes)
         decide(workspace, [reply_id], overrule=True)
@@ -47,13 +47,13 @@ def test_the_latest_review_wins_and_libraries_notice_it(workspace, sit_at):
 
 @pytest.mark.on_postgresql
 def test_messages_and_imports_keep_their_order(workspace, load, sit_at):
-    library = Library()
+    library = StoredLibrary()
     for number, minutes in enumerate([10, -10], 1):
         sit_at(minutes)
         [ticket_id] = load([f"Question {number}", f"Answer {number}"])
         sit_at(-minutes)
         with workspace.database.write() as connection:
-            timeline.add_note(connection, ticket_id, "Ben", "Note")
-            said = [message.text for message in timeline.all_messages(connection, ticket_id)]
+            tickets.add_note(connection, ticket_id, "Ben", "Note")
+            said = [message.text for message in tickets.all_messages(connection, ticket_id)]
             library.refresh(connection)
         assert (said[-1], len(library.examples)) == ("Note", number)

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from store.database.drives import is_remote
+from store.database.sqlite import is_remote
 from store.errors import StoreError
 from suggest_app.workspace import Workspace
 

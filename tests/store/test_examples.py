@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from store import replies
 from store.examples import MAX_CONTEXT, approved
 from store.keys import new_id
+from store.reviews import retired_texts
 from store.schema import library_edits, reviews
-from store.verdicts import retired_texts
 
 pytestmark = pytest.mark.on_both
 
@@ -14,7 +14,7 @@ QUESTION = "user", "Where is it?"
 
 
 def log(connection, ticket_id, text):
-    reply = replies.Reply(new_id(), ticket_id, None, "own", 0, None, None, "", "Ada", None)
+    reply = replies.LoggedReply(new_id(), ticket_id, None, "own", 0, None, None, "", "Ada", None)
     replies.add(connection, reply, text, [])
     return reply.id
 

@@ -11,7 +11,7 @@ from store.database import Database, psycopg_driver
 from store.database.bulk import insert_rows
 from store.database.postgres import SILENT_SECONDS, Server
 from store.database.sqlite import BUSY_SECONDS
-from store.errors import DatabaseAway, SignInFailed, StoreError
+from store.errors import DatabaseUnavailable, SignInFailed, StoreError
 from store.schema import column_mappings, imports, mail_headers, messages, tickets, watched_files
 from suggest_app.workspace import Workspace
 from tests.postgres import HOST
@@ -34,12 +34,12 @@ def test_a_crash_is_named_loses_nothing_and_heals_by_itself(workspace, database,
     with database.write() as connection:
         connection.execute(imports.insert().values(name="kept"))
     idle = Database(database.place)
-    with pytest.raises(DatabaseAway, match="cannot be reached"), database.write() as connection:
+    with pytest.raises(DatabaseUnavailable, match="cannot be reached"), database.write() as connection:
         connection.execute(imports.insert().values(name="cut short"))
         postgres.stop("immediate")
     with closing(idle), Workspace(workspace.folder) as opened_meanwhile:
         assert opened_meanwhile.role == "supervisor"
-        with pytest.raises(DatabaseAway):
+        with pytest.raises(DatabaseUnavailable):
             names(opened_meanwhile.database)
         postgres.start()
         assert names(database) == names(idle) == names(opened_meanwhile.database) == ["kept"]
@@ -56,7 +56,7 @@ def test_a_frozen_server_is_told_from_a_long_query(database, postgres, monkeypat
         patch.setattr(psycopg_driver, "DOUBT_SECONDS", 0)
         with database.read() as connection:
             assert connection.exec_driver_sql("SELECT 7 FROM pg_sleep(0.3)").scalar() == 7
-        with pytest.raises(DatabaseAway), database.write() as connection:
+        with pytest.raises(DatabaseUnavailable), database.write() as connection:
             patch.setitem(psycopg_driver._PATIENCE, "connect_timeout", 2)
             thaw.enter_context(postgres.frozen())
             connection.execute(imports.insert().values(name="cut short"))
@@ -65,7 +65,7 @@ def test_a_frozen_server_is_told_from_a_long_query(database, postgres, monkeypat
 
 def test_a_desk_that_freezes_in_a_write_is_cut_off_before_the_others_give_up(database):
     assert SILENT_SECONDS < BUSY_SECONDS
-    with pytest.raises(DatabaseAway), database.write() as frozen:
+    with pytest.raises(DatabaseUnavailable), database.write() as frozen:
         frozen.execute(imports.insert().values(name="cut short"))
         allowed = frozen.exec_driver_sql("SHOW idle_in_transaction_session_timeout").scalar()
         frozen.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 1")  # spares us the wait

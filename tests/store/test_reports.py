@@ -19,10 +19,10 @@ def test_the_log_names_its_agents_and_what_served_them_poorly(workspace):
 
 
 def test_a_model_knows_what_its_parent_learned(connection):
-    first, second = models.Lesson("1", "a", "x"), models.Lesson("2", "b", "y")
+    first, second = models.TrainedExample("1", "a", "x"), models.TrainedExample("2", "b", "y")
     models.add(connection, [first], id="parent", parent_id=models.STARTER, card={})
     models.add(connection, [second], id="child", parent_id="parent", card={})
-    assert (models.lessons(connection, "parent"), models.lessons(connection, "child")) == (
+    assert (models.trained_examples(connection, "parent"), models.trained_examples(connection, "child")) == (
         {first},
         {first, second},
     )

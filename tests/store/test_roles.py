@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from store import examples, migrations
+from store import examples, migrations, roles
+from store import team as team_store
 from store.database import Database
 from store.database.postgres import Server
 from store.errors import NotAllowed, SignInFailed, StoreError
 from store.schema import imports, messages, metadata
-from store.teamwork import guards, people, roles
-from suggest_app.workflows.reviewing.deciding import approve
+from suggest_app.workflows.review import approve
 from tests import team
 
 pytestmark = pytest.mark.on_postgresql
@@ -101,15 +101,15 @@ def test_one_teams_people_are_strangers_to_another(workspace, postgres):
     with closing(Database(other)) as database:
         for stranger in (name, "postgres"):
             with pytest.raises(StoreError, match="did not make"), database.write() as connection:
-                people.add(connection, stranger, "agent", "new password")
+                team_store.add(connection, stranger, "agent", "new password")
 
 
 def test_a_removed_person_loses_an_open_window_too(workspace, colleague):
     agent = colleague()
     with agent.database.read() as connection:
-        name = people.me(connection)
+        name = team_store.me(connection)
     with colleague("Sue", "supervisor").database.write() as connection:
-        people.remove(connection, name)
+        team_store.remove(connection, name)
     with pytest.raises(NotAllowed):
         approved(agent)
     with pytest.raises(SignInFailed):
@@ -124,12 +124,12 @@ def test_only_a_supervisor_migrates_and_new_tables_get_their_grants(postgres, mo
         monkeypatch.context() as then,
     ):
         migrations.upgrade(connection, "0001")
-        then.setattr(guards, "install", lambda connection: None)
-        then.setattr(people, "_reserve", lambda connection, login: None)
+        then.setattr(roles, "install_triggers", lambda connection: None)
+        then.setattr(team_store, "_reserve", lambda connection, login: None)
         then.setattr(roles, "AGENTS_MAY", {})
-        people.found_team(connection)
+        team_store.found_team(connection)
         for role in ("agent", "supervisor"):
-            people.add(connection, f"early {role}", role, postgres.password)
+            team_store.add(connection, f"early {role}", role, postgres.password)
     agent, supervisor = (Server(founder.url_for(f"early {role}")) for role in ("agent", "supervisor"))
     with pytest.raises(NotAllowed, match=r"older release\. Ask a supervisor"):
         Database(agent)

@@ -45,8 +45,8 @@ def test_any_query_is_only_text(connection, query):
 )
 def test_rare_and_common_words_match_alike(connection, add_ticket, monkeypatch, indexed, few, very_common):
     monkeypatch.setattr("store.search.FEW", few)
-    monkeypatch.setattr("store.search.sqlite_words._VERY_COMMON", very_common)
-    monkeypatch.setattr("store.search.postgres_words._COMMON", few - 1)
+    monkeypatch.setattr("store.search._VERY_COMMON", very_common)
+    monkeypatch.setattr("store.search._COMMON", few - 1)
     school, _ = add_ticket(("user", "Une 🙄école, a refund: A-12. Привет Việt"), customer_name="José Ruiz")
     fund, _ = add_ticket(("user", "My fund"), ("assistant", "12 a"), customer_address="kim@example.com")
     index_more(connection, indexed)

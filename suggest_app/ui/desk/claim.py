@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 from suggest_app.ui.desk.queue_panel import QueuePanel
 from suggest_app.ui.desk.ticket_view import TicketView
 from suggest_app.ui.shell import Shell
-from suggest_app.workflows.desk.ticket import Ticket
-from suggest_app.workflows.teamwork import claiming
+from suggest_app.workflows import sessions
+from suggest_app.workflows.tickets import Ticket
 
 _FALLBACKS = 100
 
@@ -31,7 +31,11 @@ class Claim(QObject):
         may_move = bool(wanted) and panel.is_next and panel.model.is_work and self._is_untouched()
         wanted += panel.following(_FALLBACKS) if may_move else []
         work = partial(
-            claiming.hold, self._shell.workspace, self._shell.desk_id, wanted, tuple(panel.model.leaving)
+            sessions.claim_first,
+            self._shell.workspace,
+            self._shell.desk_id,
+            wanted,
+            tuple(panel.model.leaving),
         )
         self._is_asking = True
         done = partial(self._answered, wanted, may_move)

@@ -1,25 +1,31 @@
-"""Where the agent writes. A note has its own field, so its words can never go out as a reply."""
+"""The box where the agent writes, with its tone meter and its Send button.
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
+A private note has its own field, so its words can never go out as a reply.
+"""
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from engine.text.slots import SLOT
-from suggest_app.phrases import one_line
-from suggest_app.ui.desk.actions import Desk, Typing
+from suggest_app import formatting
+from suggest_app.formatting import one_line
+from suggest_app.ui.actions import DeskAction, EditorAction
 from suggest_app.ui.desk.editor import Editor
 from suggest_app.ui.desk.macro_list import MacroList
 from suggest_app.ui.desk.proofreader import Proofreader
-from suggest_app.ui.desk.proposal import Proposal
-from suggest_app.ui.desk.tone_meter import ToneMeter
-from suggest_app.ui.layouts import column, row
+from suggest_app.ui.desk.rewrite_preview import RewritePreview
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import action_button, button, label, plain_tip, set_kind
-from suggest_app.workflows.delivering import Route
-from suggest_app.workflows.desk.drafts import Draft
-from suggest_app.workflows.desk.ticket import Ticket
+from suggest_app.ui.theme import colors, font
+from suggest_app.ui.widgets import action_button, button, column, label, plain_tip, row, set_kind
+from suggest_app.workflows.drafts import Draft
+from suggest_app.workflows.sending import Route
+from suggest_app.workflows.tickets import Ticket
 
 _VERBS = {"clipboard": "Copy and next", "draft": "Save mail and next", "smtp": "Send"}
-_PROMPT = f"Write a reply, press {Desk.PICK_1.native_keys} for a suggestion, or type / for a macro"
+_PROMPT = f"Write a reply, press {DeskAction.PICK_1.native_keys} for a suggestion, or type / for a macro"
+
+_SCALE = 44
 
 
 class Composer(QFrame):
@@ -32,7 +38,7 @@ class Composer(QFrame):
         self.note = Editor("Private note", "Only your team sees a note. It is never sent or learned from.")
         self.macros = MacroList(shell, self.reply)
         self.proofreader = Proofreader(shell, self.reply)
-        self.proposal = Proposal(shell, self.reply)
+        self.proposal = RewritePreview(shell, self.reply)
         self._route = Route("clipboard")
         self._build()
         self.proofreader.tone_read.connect(self.meter.set_tone)
@@ -96,7 +102,7 @@ class Composer(QFrame):
         addresses = (("To", self._route.to), ("Cc", self._route.cc))
         hint = " · ".join(f"{field} {', '.join(people)}" for field, people in addresses if people)
         if slots := len(SLOT.findall(self.reply.text)):
-            hint = f"{slots} to fill in. {Typing.NEXT_SLOT.native_keys} goes to the next."
+            hint = f"{slots} to fill in. {EditorAction.NEXT_SLOT.native_keys} goes to the next."
         self._say("" if self.is_note else hint, "small")
 
     def _say(self, text: str, kind: str) -> None:
@@ -108,17 +114,51 @@ class Composer(QFrame):
         self._reply_tab, self._note_tab = self._tab("Reply", False), self._tab("Private note", True)
         self.meter, self.hint = ToneMeter(), label(wrap=True)
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._copy = action_button(Desk.COPY, lambda: self.asked.emit(Desk.COPY), "quiet", "copy", text="")
-        self.send = action_button(Desk.SEND, lambda: self.asked.emit(Desk.SEND), "primary")
+        self._copy = action_button(
+            DeskAction.COPY, lambda: self.asked.emit(DeskAction.COPY), "quiet", "copy", text=""
+        )
+        self.send = action_button(DeskAction.SEND, lambda: self.asked.emit(DeskAction.SEND), "primary")
         self._rewrite = action_button(
-            Desk.REWRITE, lambda: self.asked.emit(Desk.REWRITE), "quiet", text="Rewrite"
+            DeskAction.REWRITE, lambda: self.asked.emit(DeskAction.REWRITE), "quiet", text="Rewrite"
         )
         top = row(self._reply_tab, self._note_tab, None, self.meter, self._rewrite, self._copy, gap=2)
-        bottom = row(4, (self.hint, 1), label(Desk.SEND.native_keys, "small"), self.send)
+        bottom = row(4, (self.hint, 1), label(DeskAction.SEND.native_keys, "small"), self.send)
         self.setLayout(column(top, (self.reply, 1), (self.note, 1), bottom, gap=4, margin=(10, 8, 10, 10)))
 
     def _tab(self, text: str, is_note: bool) -> QPushButton:
         tab = button(text, lambda: self.switch(is_note), "quiet")
         tab.setCheckable(True)
-        tab.setToolTip(Desk.NOTE.hint)
+        tab.setToolTip(DeskAction.NOTE.hint)
         return tab
+
+
+class ToneMeter(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setToolTip("The tone of your draft, from apologetic to cheerful")
+        self.setFixedSize(160, 24)
+        self.set_tone(None)
+
+    def set_tone(self, tone: float | None) -> None:
+        self.tone = tone
+        name = "" if tone is None else f": {formatting.tone_name(tone)}"
+        self.setAccessibleName(f"Tone of the draft{name}")
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.tone is None:
+            return
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(colors().muted))
+            painter.setFont(font(12))
+            at_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(
+                self.rect().adjusted(0, 0, -_SCALE - 16, 0), at_right, formatting.tone_name(self.tone)
+            )
+            painter.translate(self.width() - _SCALE - 5, 12)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colors().outline))
+            painter.drawRoundedRect(QRectF(0, -1.5, _SCALE, 3), 1.5, 1.5)
+            painter.setBrush(QColor(colors().accent))
+            painter.drawEllipse(QPointF(_SCALE * (self.tone + 1) / 2, 0), 4, 4)

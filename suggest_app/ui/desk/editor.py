@@ -1,19 +1,76 @@
-"""The text field for the reply: grey completion, slots and undoable picks."""
+"""The text field for the reply: grey completion, undoable picks, and highlighted slots and typos."""
 
 import re
+from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, QPointF, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QTextCursor, QTextLayout
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QSyntaxHighlighter,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextLayout,
+)
 from PySide6.QtWidgets import QPlainTextEdit
 
-from suggest_app.ui.desk.actions import Typing
-from suggest_app.ui.desk.marks import Marks, Span
+from engine.text.slots import SLOT
+from suggest_app.ui.actions import EditorAction
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import set_kind
+from suggest_app.workflows.spelling import WORD
 
-_KEYS = {action.shortcuts[0]: action for action in Typing}
+Span = tuple[int, int]
+
+_KEYS = {action.shortcuts[0]: action for action in EditorAction}
 _NEXT_WORD = re.compile(r"(?<=\S)\s+(?=\S)")
 _CLOSERS = set(" .,;:!?)\r")
+
+
+def qt_length(text: str) -> int:
+    """Qt counts an emoji as two characters, Python as one."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+class Highlighter(QSyntaxHighlighter):
+    def __init__(self, document: QTextDocument) -> None:
+        super().__init__(document)
+        self._misspelt: frozenset[str] = frozenset()
+
+    def slots(self, text: str) -> list[Span]:
+        return _spans(text, SLOT.finditer(text))
+
+    def typos(self, text: str) -> list[Span]:
+        words = WORD.finditer(text) if self._misspelt else ()
+        return _spans(text, (word for word in words if word[0] in self._misspelt))
+
+    def set_misspelt(self, words: frozenset[str]) -> None:
+        if words != self._misspelt:
+            self._misspelt = words
+            self.rehighlight()
+
+    def highlightBlock(self, text: str) -> None:
+        slot, typo = QTextCharFormat(), QTextCharFormat()
+        slot.setBackground(QColor(colors().warning_soft))
+        slot.setForeground(QColor(colors().warning))
+        typo.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+        typo.setUnderlineColor(QColor(colors().danger))
+        for spans, look in ((self.slots(text), slot), (self.typos(text), typo)):
+            for start, end in spans:
+                self.setFormat(start, end - start, look)
+
+
+def _spans(text: str, matches: Iterable[re.Match[str]]) -> list[Span]:
+    spans, read, position = [], 0, 0
+    for match in matches:
+        start = position + qt_length(text[read : match.start()])
+        read, position = match.end(), start + qt_length(match[0])
+        spans.append((start, position))
+    return spans
 
 
 class Editor(QPlainTextEdit):
@@ -28,7 +85,7 @@ class Editor(QPlainTextEdit):
         set_kind(self, "bare")
         self.setFont(font(14))
         self.setAcceptDrops(False)  # a dropped file is the window's to import, not a path to send
-        self.marks = Marks(self.document())
+        self.marks = Highlighter(self.document())
         self._asked, self._completed = "", ""  # a draft, and that draft with its completion taken
         self._taken: str | None = None  # the text as the last completion left it
         self.textChanged.connect(self._changed)
@@ -112,11 +169,11 @@ class Editor(QPlainTextEdit):
     def _handle(self, event: QKeyEvent) -> bool:
         action = _KEYS.get(QKeySequence(event.keyCombination()))
         if event.matches(QKeySequence.StandardKey.MoveToNextWord):
-            action = Typing.COMPLETE_WORD
-        if action is Typing.SPELLING:
+            action = EditorAction.COMPLETE_WORD
+        if action is EditorAction.SPELLING:
             self.spelling_asked.emit()
             return True
-        if action is Typing.NEXT_SLOT:
+        if action is EditorAction.NEXT_SLOT:
             return self.next_slot()
         if self._follows_completion and self.text.endswith(" ") and event.text() in _CLOSERS:
             self.textCursor().deletePreviousChar()  # the completion's space gives way to what is typed
@@ -126,18 +183,18 @@ class Editor(QPlainTextEdit):
     def _follows_completion(self) -> bool:
         return self.text == self._taken and self.is_at_end
 
-    def _complete(self, action: Typing | None) -> bool:
+    def _complete(self, action: EditorAction | None) -> bool:
         """One Tab too many stays here: on the Send button, the next space would send."""
         ghost = self.ghost
-        if action is Typing.DISMISS:
+        if action is EditorAction.DISMISS:
             self._taken = None
             self.offer("", "")
             return bool(ghost)
-        if ghost and action in (Typing.COMPLETE, Typing.COMPLETE_WORD):
-            self.insertPlainText(ghost if action is Typing.COMPLETE else _NEXT_WORD.split(ghost)[0])
+        if ghost and action in (EditorAction.COMPLETE, EditorAction.COMPLETE_WORD):
+            self.insertPlainText(ghost if action is EditorAction.COMPLETE else _NEXT_WORD.split(ghost)[0])
             self._taken = self.text
             return True
-        return action is Typing.COMPLETE and self._follows_completion
+        return action is EditorAction.COMPLETE and self._follows_completion
 
     def _changed(self) -> None:
         if (text := self.toPlainText()) != self.text:

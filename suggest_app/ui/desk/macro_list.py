@@ -8,12 +8,11 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QListWidget
 
 from engine.records import Conversation, Macro
-from suggest_app.phrases import one_line
-from suggest_app.ui.desk.editor import Editor
-from suggest_app.ui.desk.marks import qt_length
+from suggest_app.formatting import one_line
+from suggest_app.ui.desk.editor import Editor, qt_length
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import set_kind
-from suggest_app.workflows.desk import ticket
+from suggest_app.workflows import tickets
 
 # Not the slash of "and/or", a link or "1 / 2".
 _QUERY = re.compile(r"(?:^|(?<=\s))/(\w[\w ]{0,30})?$")
@@ -67,7 +66,7 @@ class MacroList(QListWidget):
         if not (query := self._query()):
             self.dismiss()
         elif self._macros is None:
-            work = partial(ticket.filled_macros, self._shell.workspace, self.conversation)
+            work = partial(tickets.filled_macros, self._shell.workspace, self.conversation)
             self._shell.tasks.read(self, work, partial(self._loaded, self.conversation), key="macros")
         else:
             self._list(_matching(self._macros, query[1] or ""), [] if query[1] else [NO_MACROS])

@@ -1,25 +1,24 @@
-"""The agent's page: the queue at the left, and the open ticket."""
+"""The Desk page, where an agent works: the queue at the left, and the open ticket or why there is none."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from suggest_app.ui.actions import bind
-from suggest_app.ui.desk.actions import INSERTS, PICKS, Desk
-from suggest_app.ui.desk.advisor import AHEAD, Advisor
+from suggest_app.ui.actions import INSERTS, PICKS, DeskAction, WindowAction, bind
 from suggest_app.ui.desk.claim import Claim
-from suggest_app.ui.desk.no_ticket import NoTicket
+from suggest_app.ui.desk.prefetcher import AHEAD, Prefetcher
 from suggest_app.ui.desk.queue_panel import QueuePanel
 from suggest_app.ui.desk.ticket_commands import TicketCommands
 from suggest_app.ui.desk.ticket_view import TicketView
-from suggest_app.ui.desk.upkeep import Upkeep
-from suggest_app.ui.layouts import row
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.task import Topic
-from suggest_app.workflows.desk.ticket import Ticket
+from suggest_app.ui.tasks import Topic
+from suggest_app.ui.widgets import EmptyState, action_button, row
+from suggest_app.workflows import queue
+from suggest_app.workflows.tickets import Ticket
 
 
 @dataclass(frozen=True)
@@ -30,20 +29,20 @@ class DeskLayout:
 class DeskPage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self._advisor = shell, Advisor(shell)
+        self._shell, self._advisor = shell, Prefetcher(shell)
         self.queue, self.view = QueuePanel(shell), TicketView(shell, self._advisor)
         self._commands = TicketCommands(shell, self.queue, self.view)
         self._claim = Claim(shell, self.queue, self.view, self._catch_up)
-        Upkeep(shell, self.queue).start()
+        IdleTimer(shell, self.queue).start()
         self._is_outdated = False
         self._actions = bind(self, self._handlers())
-        for action in (Desk.SEND, Desk.CLOSE, Desk.PASTE, Desk.FLAG):
+        for action in (DeskAction.SEND, DeskAction.CLOSE, DeskAction.PASTE, DeskAction.FLAG):
             self._actions[action].setAutoRepeat(False)
         self._build()
         self._connect()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.window().addAction(self._actions[Desk.UNDO])  # its notice stays when another page is shown
+        self.window().addAction(self._actions[DeskAction.UNDO])  # its notice stays when another page is shown
         self._renew_offers()
         self.refresh()
 
@@ -123,35 +122,35 @@ class DeskPage(QWidget):
         if all(map(all, layout.sizes)):
             self._shell.tasks.database(self, partial(self._shell.workspace.save, layout))
 
-    def _handlers(self) -> dict[Desk, Callable[[], object]]:
+    def _handlers(self) -> dict[DeskAction, Callable[[], object]]:
         """In the menu's order."""
         commands, cards, composer = self._commands, self.view.suggestions, self.view.composer
-        on_ticket: dict[Desk, Callable[[Ticket], object]] = {
+        on_ticket: dict[DeskAction, Callable[[Ticket], object]] = {
             **{action: lambda _, n=n: cards.pick(n) for n, action in enumerate(PICKS)},
             **{action: lambda _, n=n: cards.insert(n) for n, action in enumerate(INSERTS)},
-            Desk.MORE: lambda _: cards.more(),
-            Desk.FLAG: lambda _: cards.flag_one(),
-            Desk.SOURCES: lambda _: cards.toggle_questions(),
-            Desk.TONE_DOWN: lambda _: cards.nudge_tone(-1),
-            Desk.TONE_UP: lambda _: cards.nudge_tone(1),
-            Desk.TONE_AUTO: lambda _: cards.set_tone(None),
-            Desk.REWRITE: lambda _: self.view.drafting.rewrite(),
-            Desk.SEND: commands.send,
-            Desk.COPY: commands.copy,
-            Desk.NOTE: lambda _: composer.switch(not composer.is_note),
-            Desk.SNOOZE: commands.snooze,
-            Desk.CLOSE: commands.close_or_reopen,
-            Desk.MINE: commands.toggle_mine,
-            Desk.TAKE_OVER: commands.take_over,
-            Desk.EARLIER: commands.show_earlier,
+            DeskAction.MORE: lambda _: cards.more(),
+            DeskAction.FLAG: lambda _: cards.flag_one(),
+            DeskAction.SOURCES: lambda _: cards.toggle_questions(),
+            DeskAction.TONE_DOWN: lambda _: cards.nudge_tone(-1),
+            DeskAction.TONE_UP: lambda _: cards.nudge_tone(1),
+            DeskAction.TONE_AUTO: lambda _: cards.set_tone(None),
+            DeskAction.REWRITE: lambda _: self.view.drafting.rewrite(),
+            DeskAction.SEND: commands.send,
+            DeskAction.COPY: commands.copy,
+            DeskAction.NOTE: lambda _: composer.switch(not composer.is_note),
+            DeskAction.SNOOZE: commands.snooze,
+            DeskAction.CLOSE: commands.close_or_reopen,
+            DeskAction.MINE: commands.toggle_mine,
+            DeskAction.TAKE_OVER: commands.take_over,
+            DeskAction.EARLIER: commands.show_earlier,
         }
         return {action: partial(self._with_ticket, handler) for action, handler in on_ticket.items()} | {
-            Desk.UNDO: commands.undo,
-            Desk.NEXT: partial(self.queue.step, 1),
-            Desk.PREVIOUS: partial(self.queue.step, -1),
-            Desk.VIEW: self.queue.next_view,
-            Desk.SEARCH: self.queue.start_search,
-            Desk.PASTE: commands.paste,
+            DeskAction.UNDO: commands.undo,
+            DeskAction.NEXT: partial(self.queue.step, 1),
+            DeskAction.PREVIOUS: partial(self.queue.step, -1),
+            DeskAction.VIEW: self.queue.next_view,
+            DeskAction.SEARCH: self.queue.start_search,
+            DeskAction.PASTE: commands.paste,
         }
 
     def _with_ticket(self, handler: Callable[[Ticket], object]) -> None:
@@ -187,3 +186,43 @@ class DeskPage(QWidget):
         self._shell.watch(self, {"queue"}, self._catch_up)
         self._shell.tasks.changed.connect(self._hear)
         self._shell.closing.connect(self._remember)
+
+
+class NoTicket(EmptyState):
+    def __init__(self, shell: Shell, panel: QueuePanel) -> None:
+        ask = shell.requested.emit
+        self._ways_in = (
+            action_button(WindowAction.IMPORT, partial(ask, WindowAction.IMPORT), "primary", "import"),
+            action_button(DeskAction.PASTE, panel.paste_asked.emit, icon="copy"),
+            action_button(
+                WindowAction.MAIL, partial(ask, WindowAction.MAIL), icon="mail", text="Connect a mailbox…"
+            ),
+        )
+        super().__init__("inbox", "", "", *self._ways_in)
+        self._outage, self._model = shell.tasks.outage, panel.model
+        panel.model.updated.connect(self.explain)
+
+    def explain(self) -> None:
+        if self._outage.cause:
+            self.say("Waiting for the database", "The next ticket opens once it is back.")
+        elif self._model.entries:
+            self.say("Your colleagues have the rest", "The next ticket that is free opens by itself.")
+        elif self._model.words or self._model.view != "open":
+            self.say("No tickets here", "Choose another view, or bring some in.")
+        else:
+            self.say("All caught up", "New tickets appear by themselves once a mailbox is connected.")
+        for button in self._ways_in:
+            button.setVisible(not (self._outage.cause or self._model.entries))
+
+
+class IdleTimer(QTimer):
+    def __init__(self, shell: Shell, panel: QueuePanel) -> None:
+        super().__init__(panel, interval=10_000)
+        self._shell = shell
+        self.timeout.connect(panel.list.viewport().update)
+        self.timeout.connect(lambda: self._index(shell.tasks.idle))
+
+    def _index(self, goes_on: bool) -> None:
+        if goes_on:
+            work = partial(queue.index_more, self._shell.workspace)
+            self._shell.tasks.database(self, work, self._index, key="index")

@@ -11,7 +11,7 @@ from engine.records import Conversation
 from suggest_app.ui.desk.editor import Editor
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import pop_up
-from suggest_app.workflows.desk import assistance, spelling
+from suggest_app.workflows import assistance, spelling
 
 _PAUSE = 200  # milliseconds
 
@@ -45,7 +45,7 @@ class Proofreader(QObject):
 
     def _read(self) -> None:
         if self._editor.text.strip():
-            self._ask(assistance.read_draft, self._show, self._editor.text)
+            self._ask(assistance.analyse_draft, self._show, self._editor.text)
         else:
             self.tone_read.emit(None)
 
@@ -60,7 +60,7 @@ class Proofreader(QObject):
         tasks = self._shell.tasks
         tasks.model(self, function, asked, *args, done=answered, failed=lambda _: None, key=function.__name__)
 
-    def _show(self, reading: assistance.Reading) -> None:
+    def _show(self, reading: assistance.DraftAnalysis) -> None:
         if self._editor.text.strip():
             self.tone_read.emit(reading.tone)
             self._editor.marks.set_misspelt(reading.misspelt)
@@ -68,9 +68,9 @@ class Proofreader(QObject):
     def _correct_next(self) -> None:
         """The draft is read afresh, as the word that was just typed has no mark yet."""
         self._timer.stop()
-        self._ask(assistance.read_draft, self._correct, self._editor.text)
+        self._ask(assistance.analyse_draft, self._correct, self._editor.text)
 
-    def _correct(self, reading: assistance.Reading) -> None:
+    def _correct(self, reading: assistance.DraftAnalysis) -> None:
         self._show(reading)
         if not self._timer.isActive():  # or the agent is typing again, and would type over the selection
             typos = self._editor.marks.typos(self._editor.text)

@@ -8,13 +8,12 @@ from PySide6.QtCore import QAbstractListModel, Qt, QTimer, Signal
 from rapidfuzz.distance import Indel
 
 from store.queue import View
-from suggest_app.phrases import one_line
-from suggest_app.ui.desk import captions
-from suggest_app.ui.row_painting import Index
-from suggest_app.ui.rows import TOP
+from suggest_app import formatting
+from suggest_app.formatting import one_line
+from suggest_app.ui.row_list import TOP, Index
 from suggest_app.ui.shell import Shell
-from suggest_app.workflows.desk import assistance, queue
-from suggest_app.workflows.desk.queue import Entry
+from suggest_app.workflows import assistance, queue
+from suggest_app.workflows.queue import QueueEntry
 
 PAGE = 60
 
@@ -25,12 +24,12 @@ class QueueModel(QAbstractListModel):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[QueueEntry] = []
         self.view: View = "open"
         self.words = ""
         self._shell = shell
         self.leaving: set[str] = set()  # sent, while the send can still be undone
-        self._moods: dict[tuple[str, str], captions.Mood] = {}
+        self._moods: dict[tuple[str, str], formatting.Mood] = {}
         self._size = PAGE
         self._has_more = False
         self._agent = ""
@@ -43,10 +42,10 @@ class QueueModel(QAbstractListModel):
         """Whether these are tickets to answer in turn, rather than to look through."""
         return self.view in ("open", "mine") and not self.words
 
-    def is_free(self, entry: Entry) -> bool:
+    def is_free(self, entry: QueueEntry) -> bool:
         return not self.is_work or entry.is_free_for(self._shell.desk_id)
 
-    def colleague(self, entry: Entry) -> str:
+    def colleague(self, entry: QueueEntry) -> str:
         """Who has the ticket, in words."""
         if name := entry.held_by_other(self._shell.desk_id):
             return "In your other window" if name == self._agent else f"{one_line(name, 18)} is on it"
@@ -68,7 +67,7 @@ class QueueModel(QAbstractListModel):
             self.colleague(entry),
             entry.subject,
             mood and mood.name,
-            captions.wait(entry.waiting_since),
+            formatting.time_waited(entry.waiting_since),
             entry.preview,
         )
         return ", ".join(filter(None, parts))
@@ -81,7 +80,7 @@ class QueueModel(QAbstractListModel):
             self._size += PAGE
             self.refresh()
 
-    def mood(self, entry: Entry) -> captions.Mood | None:
+    def mood(self, entry: QueueEntry) -> formatting.Mood | None:
         return self._moods.get((entry.id, entry.preview))
 
     def row_of(self, ticket_id: str | None) -> int | None:
@@ -113,7 +112,7 @@ class QueueModel(QAbstractListModel):
         else:
             self._next_search.start()
 
-    def _fetched(self, entries: list[Entry]) -> None:
+    def _fetched(self, entries: list[QueueEntry]) -> None:
         took, self._asked_at = time.monotonic() - (self._asked_at or 0), None
         self._next_search.setInterval(round(1000 * min(max(10 * took, 0.5), 30)))
         self._agent = self._shell.workspace.agent
@@ -127,11 +126,13 @@ class QueueModel(QAbstractListModel):
                 self, assistance.read_moods, [e.id for e in unread], done=done, key="moods"
             )
 
-    def _moods_read(self, entries: list[Entry], moods: dict[str, tuple[float, bool]]) -> None:
-        self._moods.update({(entry.id, entry.preview): captions.mood(*moods[entry.id]) for entry in entries})
+    def _moods_read(self, entries: list[QueueEntry], moods: dict[str, tuple[float, bool]]) -> None:
+        self._moods.update(
+            {(entry.id, entry.preview): formatting.mood_label(*moods[entry.id]) for entry in entries}
+        )
         self._repaint()
 
-    def _become(self, entries: list[Entry]) -> None:
+    def _become(self, entries: list[QueueEntry]) -> None:
         self.updating.emit()
         entries = [entry for entry in entries if entry.id not in self.leaving]
         steps = Indel.opcodes([entry.id for entry in self.entries], [entry.id for entry in entries])
@@ -142,7 +143,7 @@ class QueueModel(QAbstractListModel):
         self._repaint()
         self.updated.emit()
 
-    def _splice(self, start: int, end: int, entries: list[Entry]) -> None:
+    def _splice(self, start: int, end: int, entries: list[QueueEntry]) -> None:
         if end > start:
             self.beginRemoveRows(TOP, start, end - 1)
             del self.entries[start:end]

@@ -1,21 +1,23 @@
-"""The left of the desk: search, views and the list of tickets."""
+"""The left of the Desk page: search, views, and the list of tickets with the painting of its rows."""
 
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QListView, QTabBar
+from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QObject, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
+from PySide6.QtWidgets import QFrame, QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem, QTabBar
 
 from store.queue import MOST_COUNTED, View
-from suggest_app.ui.desk.actions import Desk
+from suggest_app import formatting
+from suggest_app.ui import icons
+from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_model import QueueModel
-from suggest_app.ui.desk.queue_row import HEIGHT, QueueRow
 from suggest_app.ui.icons import icon
-from suggest_app.ui.layouts import column, row
+from suggest_app.ui.row_list import Index, elided, paint_background, split_at
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import action_button, frame, label, set_kind
-from suggest_app.workflows.desk import queue
+from suggest_app.ui.theme import colors, font
+from suggest_app.ui.widgets import action_button, column, frame, label, row, set_kind
+from suggest_app.workflows import queue
 
 VIEWS: tuple[View, ...] = get_args(View)
 _NOTHING = {
@@ -24,6 +26,9 @@ _NOTHING = {
     "waiting": "Answered and snoozed tickets wait here.",
     "done": "Closed tickets and imported history are kept here.",
 }
+
+HEIGHT, _LINE = 78, 19
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 class QueuePanel(QFrame):
@@ -125,7 +130,7 @@ class QueuePanel(QFrame):
         self._nothing = label(kind="muted", wrap=True)
         self._nothing.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
         self.list.viewport().setLayout(column(self._nothing, margin=28))
-        add = action_button(Desk.PASTE, self.paste_asked.emit, "quiet", "plus", text="")
+        add = action_button(DeskAction.PASTE, self.paste_asked.emit, "quiet", "plus", text="")
         top = column(row(self.search, add, gap=4), None, self.tabs, gap=0, margin=(10, 10, 8, 0))
         header = frame(top, "header")
         header.setFixedHeight(80)
@@ -198,3 +203,58 @@ class QueuePanel(QFrame):
         self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self.list.setAutoScroll(True)
         self._is_updating = False
+
+
+class QueueRow(QStyledItemDelegate):
+    def __init__(self, model: QueueModel) -> None:
+        super().__init__(model)
+        self._model = model
+        self._strong, self._plain, self._small = font(13, QFont.Weight.DemiBold), font(13), font(12)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(200, HEIGHT)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint_background(painter, option)
+        self._paint_lines(
+            painter, QRect(18, option.rect.top() + 10, option.rect.width() - 34, _LINE), index.row()
+        )
+        painter.restore()
+
+    def _paint_lines(self, painter: QPainter, line: QRect, row: int) -> None:
+        entry, theme = self._model.entries[row], colors()
+        first, second, third = (line.translated(0, _LINE * number) for number in range(3))
+        when = formatting.TICKET_STATES.get(entry.state), formatting.time_waited(entry.waiting_since)
+        self._trail(painter, first, " · ".join(filter(None, when)), theme.muted)
+        if mood := self._model.mood(entry):
+            self._trail(painter, second, mood.name, getattr(theme, mood.color))
+            icons.draw(painter, QRect(second.right() - 8, second.top() + 3, 14, 14), mood.icon, mood.color)
+            second.adjust(0, 0, -16, 0)
+        if colleague := self._model.colleague(entry):
+            self._trail(painter, third, colleague, theme.warning)
+        if entry.has_draft:
+            self._trail(painter, third, "Draft", theme.accent)
+        _write(painter, first, entry.customer, self._strong, theme.text)
+        painter.setFont(self._plain)
+        title, rest = (
+            (entry.subject, entry.preview)
+            if entry.subject
+            else split_at(painter, entry.preview, second.width())
+        )
+        _write(painter, second, title, self._plain, theme.text)
+        _write(painter, third, rest or entry.customer_address, self._small, theme.muted)
+
+    def _trail(self, painter: QPainter, line: QRect, text: str, color: str) -> None:
+        """Write at the line's right end, and take that room from the line."""
+        painter.setFont(self._small)
+        painter.setPen(QColor(color))
+        used = painter.drawText(line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+        line.setRight(used.left() - 10)
+
+
+def _write(painter: QPainter, line: QRect, text: str, face: QFont, color: str) -> None:
+    painter.setFont(face)
+    painter.setPen(QColor(color))
+    painter.drawText(line, _LEFT, elided(painter, text, line.width()))

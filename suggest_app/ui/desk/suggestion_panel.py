@@ -1,26 +1,91 @@
-"""The right of the desk: the tone slider and three cards."""
+"""The right of the Desk page: the tone slider, and a card for each of three suggestions."""
 
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QSlider
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider
 
 from engine.records import Suggestion
-from suggest_app.ui.desk import captions
-from suggest_app.ui.desk.actions import Desk
-from suggest_app.ui.desk.advisor import Advisor, Request
-from suggest_app.ui.desk.card import Card
-from suggest_app.ui.layouts import column, row, scrolling
+from suggest_app import formatting
+from suggest_app.ui.actions import PICKS, DeskAction
+from suggest_app.ui.desk.prefetcher import Prefetcher, Request
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import Banner, action_button, frame, label, pop_up, set_kind
-from suggest_app.workflows.desk import ticket as ticket_work
-from suggest_app.workflows.desk.assistance import Offer
-from suggest_app.workflows.desk.ticket import Ticket
+from suggest_app.ui.widgets import (
+    Banner,
+    Glyph,
+    action_button,
+    chip,
+    column,
+    frame,
+    label,
+    pop_up,
+    row,
+    scrolling,
+    set_kind,
+)
+from suggest_app.workflows import tickets as ticket_work
+from suggest_app.workflows.assistance import Offer
+from suggest_app.workflows.tickets import Ticket
+
+_SOURCES = {"generated": ("spark", "Generated"), "library": ("book", "Library"), "macro": ("slash", "Macro")}
 
 NO_MATCH = (
     "No good match. Your team has not answered anything like this, so write your own or edit with care."
 )
+
+
+class Card(QFrame):
+    picked = Signal()
+    inserted = Signal()
+    flagged = Signal()
+
+    def __init__(self, position: int) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        set_kind(self, "choice")
+        self._name = f"Suggestion {position + 1}"
+        self.text, self.question = label(kind="body"), label(kind="quote")
+        for words in (self.text, self.question):
+            words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            words.setWordWrap(True)
+        self.origin, self._glyph = label(kind="small"), Glyph("spark", size=14)
+        self.check = chip("Check: it claims or promises something", "warning")
+        self._ask = action_button(DeskAction.SOURCES, self.toggle_question, "tiny", "history", text="")
+        flag = action_button(DeskAction.FLAG, self.flagged.emit, "tiny", "flag", text="")
+        key = label(PICKS[position].native_keys, "key")
+        key.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        top = row(key, 4, self._glyph, self.origin, None, self._ask, flag, gap=4)
+        self.setLayout(column(top, self.text, self.check, self.question, gap=7, margin=(12, 9, 9, 12)))
+
+    def display(self, suggestion: Suggestion) -> None:
+        glyph, source = _SOURCES[suggestion.source]
+        self._glyph.change(glyph, "muted")
+        self.origin.setText(f"{source} · {formatting.tone_name(suggestion.tone)}")
+        self.text.setText(suggestion.text)
+        self.check.setVisible(suggestion.needs_check)
+        self.question.setText(f"It answered: {suggestion.question[:400]}" if suggestion.question else "")
+        self.question.hide()
+        self._ask.setVisible(bool(suggestion.question))
+        self.setAccessibleName(f"{self._name}, {self.origin.text()}: {suggestion.text}")
+
+    def toggle_question(self) -> None:
+        self.question.setVisible(self.question.isHidden() and bool(self.question.text()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.rect().contains(event.position().toPoint()):
+            self._choose(event.modifiers())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self._choose(event.modifiers())
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self, modifiers: Qt.KeyboardModifier) -> None:
+        (self.inserted if Qt.KeyboardModifier.ShiftModifier in modifiers else self.picked).emit()
 
 
 class SuggestionPanel(QFrame):
@@ -28,7 +93,7 @@ class SuggestionPanel(QFrame):
     picked = Signal(Suggestion)
     inserted = Signal(Suggestion)
 
-    def __init__(self, shell: Shell, advisor: Advisor) -> None:
+    def __init__(self, shell: Shell, advisor: Prefetcher) -> None:
         super().__init__()
         self.setMinimumWidth(290)
         self.items: tuple[Suggestion, ...] = ()
@@ -112,7 +177,7 @@ class SuggestionPanel(QFrame):
         if self.tone is None:
             self._show_tone(found.tone)
         if self._passed and not found.items:
-            self._show_cards(f"There are no more. {Desk.MORE.native_keys} starts over.")
+            self._show_cards(f"There are no more. {DeskAction.MORE.native_keys} starts over.")
         else:
             self._show_cards("" if found.confident and found.items else NO_MATCH)
         self.shown.emit(offer)
@@ -131,15 +196,15 @@ class SuggestionPanel(QFrame):
 
     def _show_tone(self, tone: float) -> None:
         self.slider.blockSignals(True)
-        self.slider.setValue(captions.tone_step(tone))
+        self.slider.setValue(formatting.tone_step(tone))
         self.slider.blockSignals(False)
-        self.tone_name.setText(captions.tone_name(tone))
+        self.tone_name.setText(formatting.tone_name(tone))
 
     def _build(self) -> None:
         self.cards = [self._build_card(position) for position in range(3)]
         self.notice = Banner("neutral")
         scroller = scrolling(column(self.notice, *self.cards, None, margin=(12, 0, 12, 12)))
-        more = action_button(Desk.MORE, self.more, "quiet", "refresh")
+        more = action_button(DeskAction.MORE, self.more, "quiet", "refresh")
         title = row(label("Suggestions", "strong"), None, more, margin=(14, 8, 8, 6))
         self.setLayout(column(self._build_tone(), title, (scroller, 1), gap=0))
 
@@ -149,10 +214,10 @@ class SuggestionPanel(QFrame):
         self.slider.setPageStep(1)
         self.slider.setAccessibleName("Tone")
         self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.slider.setToolTip(f"{Desk.TONE_DOWN.hint}\n{Desk.TONE_UP.hint}")
+        self.slider.setToolTip(f"{DeskAction.TONE_DOWN.hint}\n{DeskAction.TONE_UP.hint}")
         self.slider.valueChanged.connect(lambda step: self.set_tone(step / 2 - 1))
         self.tone_name = label(kind="strong")
-        self.auto = action_button(Desk.TONE_AUTO, partial(self.set_tone, None), "quiet", text="Auto")
+        self.auto = action_button(DeskAction.TONE_AUTO, partial(self.set_tone, None), "quiet", text="Auto")
         self.auto.setCheckable(True)
         top = row(label("Tone", "muted"), self.tone_name, None, self.auto, gap=6)
         scale = row(label("Apologetic", "small"), (self.slider, 1), label("Cheerful", "small"))

@@ -12,27 +12,25 @@ from PySide6.QtGui import QGuiApplication
 
 from store.keys import now
 from suggest_app.errors import UserError
-from suggest_app.ui.desk.actions import Desk
-from suggest_app.ui.desk.earlier import EarlierTickets
-from suggest_app.ui.desk.outgoing import Outgoing
+from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_panel import QueuePanel
-from suggest_app.ui.desk.ticket_view import TicketView
+from suggest_app.ui.desk.ticket_view import EarlierTickets, TicketView
+from suggest_app.ui.desk.undo_send import UndoSend
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.toasts import Notice
 from suggest_app.ui.widgets import pop_up
-from suggest_app.workflows.answering import Answer, check_sendable
-from suggest_app.workflows.desk import queue
-from suggest_app.workflows.desk import ticket as ticket_work
-from suggest_app.workflows.desk.queue import Entry
-from suggest_app.workflows.desk.ticket import Ticket
-from suggest_app.workflows.teamwork import claiming
+from suggest_app.workflows import queue, sessions
+from suggest_app.workflows import tickets as ticket_work
+from suggest_app.workflows.queue import QueueEntry
+from suggest_app.workflows.sending import Reply, check_sendable
+from suggest_app.workflows.tickets import Ticket
 
 _SENDING = {
     "clipboard": "Copied. Paste it for {}.",
     "draft": "Saving a mail to {}.",
     "smtp": "Sending to {}.",
 }
-BOUNCE_SECONDS = 0.4  # a second Ctrl+Enter within these, with nothing typed between, is a slip
+DEBOUNCE_SECONDS = 0.4  # a second Ctrl+Enter within these, with nothing typed between, is a slip
 
 
 class TicketCommands(QObject):
@@ -43,7 +41,7 @@ class TicketCommands(QObject):
         self._deaf_until = 0.0
         for editor in (view.composer.reply, view.composer.note):
             editor.edited.connect(self._listen)
-        self.outgoing = Outgoing(shell)
+        self.outgoing = UndoSend(shell)
         self.outgoing.logged.connect(view.drafting.sent)
         self.outgoing.logged.connect(panel.let_in)
         self.outgoing.returned.connect(self._returned)
@@ -55,7 +53,7 @@ class TicketCommands(QObject):
             self._add_note(ticket)
         elif (answer := self._sendable()) and self._may_go_ahead(ticket):
             self._hold(ticket, replace(answer, seen=ticket.seen, desk_id=self._shell.desk_id))
-        self._deaf_until = time.monotonic() + BOUNCE_SECONDS
+        self._deaf_until = time.monotonic() + DEBOUNCE_SECONDS
 
     def copy(self, ticket: Ticket) -> None:
         if answer := self._sendable():
@@ -78,7 +76,7 @@ class TicketCommands(QObject):
 
     def take_over(self, ticket: Ticket) -> None:
         if ticket.entry.held_by_other(self._shell.desk_id):
-            self._write(claiming.take_over, ticket.id, self._shell.desk_id, repeatable=True)
+            self._write(sessions.take_over, ticket.id, self._shell.desk_id, repeatable=True)
         else:
             self._shell.notify("Nobody else is working on this ticket.")
 
@@ -102,11 +100,11 @@ class TicketCommands(QObject):
     def _listen(self) -> None:
         self._deaf_until = 0.0
 
-    def _hold(self, ticket: Ticket, answer: Answer) -> None:
+    def _hold(self, ticket: Ticket, answer: Reply) -> None:
         self.outgoing.hold(answer, ticket.route)
         self._move_on(ticket.entry, _SENDING[ticket.route.way], partial(self._unsend, answer))
 
-    def _sendable(self) -> Answer | None:
+    def _sendable(self) -> Reply | None:
         answer, composer = self._view.drafting.answer(), self._view.composer
         try:
             check_sendable(answer.text)
@@ -148,17 +146,17 @@ class TicketCommands(QObject):
             self._write(work, ticket.id, ticket.seen, self._shell.desk_id, failed=failed, repeatable=True)
             self._panel.let_in(ticket.id)
 
-    def _move_on(self, entry: Entry, message: str, undo: Callable[[], None]) -> None:
+    def _move_on(self, entry: QueueEntry, message: str, undo: Callable[[], None]) -> None:
         self._panel.hold_out(entry.id)
         self._undo = undo
         customer = (entry.customer_name or entry.customer_address)[:40] or "the customer"
-        self._shell.notify(message.format(customer), f"Undo  {Desk.UNDO.native_keys}", self.undo)
+        self._shell.notify(message.format(customer), f"Undo  {DeskAction.UNDO.native_keys}", self.undo)
 
-    def _put_back(self, entry: Entry) -> None:
+    def _put_back(self, entry: QueueEntry) -> None:
         self._write(queue.put_back, entry, repeatable=True)
         self._come_back(entry.id, "The ticket is back.")
 
-    def _unsend(self, answer: Answer) -> None:
+    def _unsend(self, answer: Reply) -> None:
         if self.outgoing.take_back(answer.id):
             self._come_back(answer.ticket_id, "Undone. The reply is a draft again.")
         elif answer.id in self._shell.unsent:

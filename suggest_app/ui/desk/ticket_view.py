@@ -1,29 +1,133 @@
-"""The open ticket: its conversation and editor, with the suggestions beside them."""
+"""Shows the open ticket: header, conversation, editor and suggestions, and the customer's other tickets."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from functools import partial
+from pathlib import Path, PureWindowsPath
 
-from suggest_app.ui.desk.advisor import Advisor
-from suggest_app.ui.desk.bubbles import TicketConversation
+from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFrame, QListWidget, QPushButton, QSplitter, QWidget
+
+from suggest_app import formatting
+from suggest_app.formatting import day, one_line
+from suggest_app.ui.actions import DeskAction
+from suggest_app.ui.conversation_view import Bubble, ConversationView
+from suggest_app.ui.desk.autosave import Autosave
 from suggest_app.ui.desk.composer import Composer
-from suggest_app.ui.desk.drafting import Drafting
-from suggest_app.ui.desk.meanwhile import Meanwhile
+from suggest_app.ui.desk.conflict_banner import ConflictBanner
+from suggest_app.ui.desk.prefetcher import Prefetcher
 from suggest_app.ui.desk.suggestion_panel import SuggestionPanel
-from suggest_app.ui.desk.ticket_header import TicketHeader
-from suggest_app.ui.layouts import column
+from suggest_app.ui.dialogs import Dialog, pick_destination
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import Banner, set_kind
-from suggest_app.workflows.desk.assistance import Offer
-from suggest_app.workflows.desk.ticket import Ticket
+from suggest_app.ui.widgets import Banner, Line, action_button, button, chip, column, row, set_kind
+from suggest_app.workflows import tickets
+from suggest_app.workflows.assistance import Offer
+from suggest_app.workflows.queue import QueueEntry
+from suggest_app.workflows.tickets import StoredAttachment, Ticket, TimelineEntry, save_file
+
+_REMARKS = {
+    "automatic": "Automatic mail, never learned from",
+    "unknown": "May be private, never learned from",
+}
+
+
+class TicketHeader(QFrame):
+    asked = Signal(object)  # a Desk action
+
+    def __init__(self) -> None:
+        super().__init__()
+        set_kind(self, "header")
+        self.setFixedHeight(80)
+        self.subject, self.customer, self.state = Line(kind="heading"), Line(kind="muted"), chip()
+        self.earlier = self._button(DeskAction.EARLIER, "history")
+        self.snooze, self._close = (
+            self._button(DeskAction.SNOOZE, "clock", "Snooze"),
+            self._button(DeskAction.CLOSE, "check", "Close"),
+        )
+        self._mine = self._button(DeskAction.MINE, "user")
+        top = row((self.subject, 1), self.snooze, self._close, self._button(DeskAction.NEXT, "skip"), gap=0)
+        bottom = row(self.state, (self.customer, 1), self.earlier, self._mine, gap=6)
+        self.setLayout(column(top, bottom, gap=2, margin=(18, 10, 10, 10)))
+
+    def display(self, ticket: Ticket) -> None:
+        entry = ticket.entry
+        self.subject.setText(entry.subject or entry.preview or "No subject")
+        self.customer.setText(
+            " · ".join(dict.fromkeys(filter(None, [entry.customer, entry.customer_address])))
+        )
+        self.state.setText(formatting.TICKET_STATES.get(entry.state, ""))
+        self.state.setVisible(entry.state != "open")
+        self.earlier.setText(f"{len(ticket.earlier)} earlier")
+        self.earlier.setVisible(bool(ticket.earlier))
+        self._mine.setText((entry.assignee or "Unassigned")[:20].replace("&", "&&"))
+        self._close.setText("Close" if entry.state in ("open", "waiting") else "Reopen")
+
+    def _button(self, action: DeskAction, icon: str, text: str | None = None) -> QPushButton:
+        return action_button(action, lambda: self.asked.emit(action), "quiet", icon, text)
+
+
+class TicketConversation(ConversationView):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self._posts: tuple[TimelineEntry, ...] = ()
+        self.attachment_chosen.connect(self._ask_where)
+
+    def open(self, ticket: Ticket) -> None:
+        if ticket.posts != self._posts:
+            self._posts = ticket.posts
+            self.display(_bubble(post, ticket.entry.customer) for post in ticket.posts)
+
+    def _ask_where(self, position: int, number: int) -> None:
+        """A stranger's file is saved, never run."""
+        file = self._posts[position].files[number]
+        if file.digest:
+            name = PureWindowsPath(file.name).name  # which drops folders written with either slash
+            pick_destination(self, "Save attachment", name, partial(self._save, file))
+        else:
+            self._explain_absence(file)
+
+    def _explain_absence(self, file: StoredAttachment) -> None:
+        if file.link:
+            QGuiApplication.clipboard().setText(file.link)
+            self._shell.notify(f"Copied the link to {file.name}. The export did not hold the file.")
+        else:
+            self._shell.warn(f"The export named {file.name} but did not hold it.")
+
+    def _save(self, file: StoredAttachment, path: Path) -> None:
+        work = partial(save_file, self._shell.workspace, file, path)
+        self._shell.tasks.job(self, lambda _: work(), lambda _: self._shell.notify(f"Saved {path.name}."))
+
+
+def _bubble(post: TimelineEntry, customer: str) -> Bubble:
+    return Bubble(
+        role={"public": post.role, "note": "note"}.get(post.kind, "event"),
+        text=post.text,
+        author=post.author or (customer if post.role == "user" else ""),
+        at=post.sent_at,
+        quoted=_folded(post),
+        attachments=tuple(map(_label, post.files)),
+        remark=_REMARKS.get(post.kind, post.delivery),
+    )
+
+
+def _label(file: StoredAttachment) -> str:
+    size = QLocale().formattedDataSize(file.size, 0, QLocale.DataSizeFormat.DataSizeSIFormat)
+    parts = file.name, f"({size})" if file.size or file.digest else "", file.link.partition("?")[0]
+    return " ".join(filter(None, parts))
+
+
+def _folded(post: TimelineEntry) -> str:
+    """What follows the new text or, where quotes stand among it, the whole mail."""
+    return (post.original or "").strip().removeprefix(post.text.strip())
 
 
 class TicketView(QSplitter):
-    def __init__(self, shell: Shell, advisor: Advisor) -> None:
+    def __init__(self, shell: Shell, advisor: Prefetcher) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self.header, self.conversation = TicketHeader(), TicketConversation(shell)
-        self.concerns, self.meanwhile = Banner("danger"), Meanwhile(shell)
+        self.concerns, self.meanwhile = Banner("danger"), ConflictBanner(shell)
         self.composer, self.suggestions = Composer(shell), SuggestionPanel(shell, advisor)
-        self.drafting = Drafting(shell, self.composer, self.suggestions)
+        self.drafting = Autosave(shell, self.composer, self.suggestions)
         self.suggestions.shown.connect(self._show_concerns)
         self.setFocusProxy(self.composer)
         self._build()
@@ -68,3 +172,32 @@ class TicketView(QSplitter):
         self.setStretchFactor(0, 3)
         self.setStretchFactor(1, 1)
         self.setSizes([570, 340])
+
+
+class EarlierTickets(Dialog):
+    def __init__(self, shell: Shell, parent: QWidget, current: tickets.Ticket) -> None:
+        super().__init__(parent, "Earlier tickets")
+        self._shell, self._entries = shell, current.earlier
+        self.conversation = TicketConversation(shell)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Earlier tickets")
+        self.list.setMaximumWidth(270)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.addItems([_describe(entry) for entry in self._entries])
+        self.list.currentRowChanged.connect(self._read)
+        self.list.setCurrentRow(0)
+        title = Line(f"Other tickets from {current.entry.customer}", "heading")
+        body = row(self.list, (self.conversation, 1), gap=16)
+        self.setLayout(column(title, (body, 1), row(None, button("Close", self.accept)), gap=14, margin=20))
+        self.resize(880, 540)
+
+    def _read(self, position: int) -> None:
+        work = partial(tickets.read, self._shell.workspace, self._entries[position].id)
+        self._shell.tasks.read(
+            self, work, lambda found: self.conversation.open(found) if found else None, key="read"
+        )
+
+
+def _describe(entry: QueueEntry) -> str:
+    title = one_line(entry.subject or entry.preview)
+    return f"{title}\n{day(entry.created_at)} · {formatting.TICKET_STATES.get(entry.state, 'Open')}"

@@ -12,10 +12,10 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Sink
 from keyring.backends import fail
 
-from suggest_app.accounts import oauth, vault
-from suggest_app.accounts.settings import MailSettings
+from suggest_app.channels.mail import connections, oauth
+from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.errors import UserError
-from suggest_app.workflows.mail import connecting
+from suggest_app.runtime import credentials
 from tests.mail_servers import HOST, PASSWORD, TOKEN, US, free_port
 
 pytest_plugins = ["tests.mail_servers"]
@@ -82,12 +82,14 @@ def test_oauth_signs_in_to_both_servers_and_lasts_until_revoked(
     settings = workspace.load(MailSettings)
     secrets.clear()
     with pytest.raises(UserError, match="not signed in"):
-        connecting.try_out(settings)
-    assert connecting.sign_in(settings, "", threading.Event()) == "Receiving works. Signing in to send works."
-    assert vault.load(settings, "refresh token") == provider.grant == "r" * 2100
+        connections.check_connection(settings)
+    assert (
+        connections.sign_in(settings, "", threading.Event()) == "Receiving works. Signing in to send works."
+    )
+    assert credentials.load(settings, "refresh token") == provider.grant == "r" * 2100
     provider.grant = "revoked"
     with pytest.raises(UserError, match="invalid_grant"):
-        connecting.try_out(settings)
+        connections.check_connection(settings)
 
 
 def test_oauth_denied_in_the_browser_says_so(workspace, provider):
@@ -98,8 +100,8 @@ def test_oauth_denied_in_the_browser_says_so(workspace, provider):
 
 def test_trying_a_wrong_password_leaves_the_saved_one(workspace, post_office):
     with pytest.raises(UserError, match="refused the sign-in"):
-        connecting.try_out(workspace.load(MailSettings), "wrong")
-    assert connecting.try_out(workspace.load(MailSettings)) == "Signing in to send works."
+        connections.check_connection(workspace.load(MailSettings), "wrong")
+    assert connections.check_connection(workspace.load(MailSettings)) == "Signing in to send works."
 
 
 def test_smtp_takes_tls_from_the_first_byte_and_never_goes_without(account, server_tls, request):
@@ -108,29 +110,31 @@ def test_smtp_takes_tls_from_the_first_byte_and_never_goes_without(account, serv
     for server in (secure, plain):
         server.start()
         request.addfinalizer(server.stop)
-    assert "works" in connecting.try_out(account(smtp_host=HOST, smtp_port=secure.port, smtp_starttls=False))
+    assert "works" in connections.check_connection(
+        account(smtp_host=HOST, smtp_port=secure.port, smtp_starttls=False)
+    )
     with pytest.raises(UserError, match="does not offer this kind of TLS"):
-        connecting.try_out(account(smtp_port=plain.port, smtp_starttls=True))
+        connections.check_connection(account(smtp_port=plain.port, smtp_starttls=True))
 
 
 def test_the_password_is_in_the_keyring_only_and_for_its_server_only(workspace, account, secrets):
     account(imap_host=HOST)
     assert list(secrets.values()) == [PASSWORD]
     assert not any(PASSWORD.encode() in path.read_bytes() for path in workspace.folder.rglob("*.*"))
-    assert vault.load(account("", imap_host="other.example"), "password") == ""
+    assert credentials.load(account("", imap_host="other.example"), "password") == ""
 
 
 @pytest.mark.parametrize("length", [1, 999, 1000, 1001, 2000])
 def test_a_secret_of_any_length_replaces_a_longer_one(secrets, length):
-    vault.save(MailSettings(US), "refresh token", "x" * 3500)
-    vault.save(MailSettings(US), "refresh token", "y" * length)
-    assert vault.load(MailSettings(US), "refresh token") == "y" * length
+    credentials.save(MailSettings(US), "refresh token", "x" * 3500)
+    credentials.save(MailSettings(US), "refresh token", "y" * length)
+    assert credentials.load(MailSettings(US), "refresh token") == "y" * length
 
 
 def test_without_a_keyring_nothing_is_saved(workspace, monkeypatch):
     monkeypatch.setattr(keyring.core, "_keyring_backend", fail.Keyring())
     with pytest.raises(UserError, match="keyring"):
-        connecting.save(workspace, MailSettings(US, imap_host=HOST), PASSWORD)
+        connections.save_account(workspace, MailSettings(US, imap_host=HOST), PASSWORD)
     assert workspace.load(MailSettings) == MailSettings()
 
 

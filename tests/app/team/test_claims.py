@@ -4,16 +4,15 @@ from functools import partial
 
 import pytest
 
-from store import macros, models
+from store import library, models
 from store.keys import now
 from store.schema import desks, messages, withdrawn_models
-from suggest_app.workflows.answering import Answer, log_reply, question
-from suggest_app.workflows.desk import drafts, queue, ticket
-from suggest_app.workflows.listing import all_replies
-from suggest_app.workflows.reviewing.deciding import approve
-from suggest_app.workflows.teamwork import claiming
-from suggest_app.workflows.teamwork.pulse import Pulse
-from suggest_app.workflows.teamwork.rechecking import Overtaken
+from suggest_app.workflows import drafts, queue, sending, sessions, tickets
+from suggest_app.workflows.change_feed import ChangeFeed
+from suggest_app.workflows.conflicts import Conflict
+from suggest_app.workflows.queue import all_replies
+from suggest_app.workflows.review import approve
+from suggest_app.workflows.sending import Reply, log_reply, read_snapshot
 from suggest_app.workspace import Profile
 
 
@@ -32,7 +31,7 @@ def crash(workspace, desk_id):
 
 def claim_as(name, workspace, ticket_id):
     workspace.save(Profile(name))
-    assert claiming.hold(workspace, name, [ticket_id])
+    assert sessions.claim_first(workspace, name, [ticket_id])
     workspace.save(Profile("Sam"))
 
 
@@ -50,13 +49,13 @@ def test_claims_follow_a_simple_model_through_random_work(workspace, ids):
         wanted, others = chance.sample(ids, 2), {each: by for each, by in claimed.items() if by != desk}
         if step == "hold":
             granted = next((each for each in wanted if each not in others or others[each] in dead), None)
-            assert claiming.hold(workspace, desk, wanted) == granted
+            assert sessions.claim_first(workspace, desk, wanted) == granted
             claimed = others | ({granted: desk} if granted else {})
         elif step == "take":
-            claiming.take_over(workspace, wanted[0], desk)
+            sessions.take_over(workspace, wanted[0], desk)
             claimed[wanted[0]] = desk
         else:
-            {"leave": claiming.leave, "crash": crash, "renew": claiming.renew}[step](workspace, desk)
+            {"leave": sessions.leave, "crash": crash, "renew": sessions.renew}[step](workspace, desk)
             claimed = others if step == "leave" else claimed
         dead = dead | {desk} if step == "crash" else dead - {desk}
         held = {each.id: each.claimed_by for each in queue.listing(workspace, "open", "", 9) if each.holder}
@@ -72,42 +71,42 @@ def test_an_assigned_ticket_is_passed_over_only_while_its_agent_is_at_work(works
         return [each.id for each in queue.listing(workspace, "open", "", 9) if each.is_free_for("mine")]
 
     assert free() == ids[2:]
-    claiming.leave(workspace, "Kim")
+    sessions.leave(workspace, "Kim")
     assert free() == ids
 
 
 @pytest.mark.on_both
 def test_a_message_with_an_earlier_time_stops_the_reply_which_becomes_a_draft(workspace, ids):
-    seen = question(workspace, ids[0]).seen
+    seen = read_snapshot(workspace, ids[0]).seen
     customer_writes(workspace, ids[0], sent_at=now() - timedelta(days=3))
-    with pytest.raises(Overtaken, match="wrote again") as stopped:
-        log_reply(workspace, Answer(ids[0], "Soon.", seen=seen))
+    with pytest.raises(Conflict, match="wrote again") as stopped:
+        log_reply(workspace, Reply(ids[0], "Soon.", seen=seen))
     assert [message.text for message in stopped.value.news] == ["Never mind"]
     assert drafts.read(workspace, ids[0]).text == "Soon." and not list(all_replies(workspace))
 
 
 def test_only_one_who_has_read_the_answer_can_follow_it_up(workspace, ids):
-    log_reply(workspace, Answer(ids[0], "Soon."))
-    with pytest.raises(Overtaken, match="Sam answered"):
-        log_reply(workspace, Answer(ids[0], "Tomorrow."))
-    log_reply(workspace, Answer(ids[0], "Today.", seen=question(workspace, ids[0]).seen))
+    log_reply(workspace, Reply(ids[0], "Soon."))
+    with pytest.raises(Conflict, match="Sam answered"):
+        log_reply(workspace, Reply(ids[0], "Tomorrow."))
+    log_reply(workspace, Reply(ids[0], "Today.", seen=read_snapshot(workspace, ids[0]).seen))
     assert [reply["text"] for reply in all_replies(workspace)] == ["Soon.", "Today."]
 
 
 def test_a_closed_ticket_is_not_answered_nor_an_unread_message_closed(workspace, ids):
-    first, second = (question(workspace, each).seen for each in ids[:2])
+    first, second = (read_snapshot(workspace, each).seen for each in ids[:2])
     queue.close(workspace, ids[0], first, "desk")
-    with pytest.raises(Overtaken, match="closed meanwhile"):
-        log_reply(workspace, Answer(ids[0], "Soon.", seen=first))
+    with pytest.raises(Conflict, match="closed meanwhile"):
+        log_reply(workspace, Reply(ids[0], "Soon.", seen=first))
     customer_writes(workspace, ids[1])
-    with pytest.raises(Overtaken, match="wrote again"):
+    with pytest.raises(Conflict, match="wrote again"):
         queue.close(workspace, ids[1], second, "desk")
 
 
 def test_a_send_that_is_repeated_gives_one_reply_and_keeps_the_note(workspace, ids):
     drafts.save(workspace, ids[0], drafts.Draft("Soon.", note="Ask the depot"))
-    answer = Answer(ids[0], "Soon.", seen=question(workspace, ids[0]).seen, desk_id="desk")
-    assert drafts.send(workspace, answer) == drafts.send(workspace, answer)
+    answer = Reply(ids[0], "Soon.", seen=read_snapshot(workspace, ids[0]).seen, desk_id="desk")
+    assert sending.send(workspace, answer) == sending.send(workspace, answer)
     assert len(list(all_replies(workspace))) == 1
     assert drafts.read(workspace, ids[0]) == drafts.Draft(note="Ask the depot")
 
@@ -116,7 +115,7 @@ def test_the_command_respects_a_claim_and_takes_it_over_on_record(workspace, ids
     claim_as("Kim", workspace, ids[0])
     assert "Kim is working on this ticket" in cli("reply", ids[0], "--text", "Soon.").err
     assert cli("reply", ids[0], "--text", "Soon.", "--take-over").code == 0
-    said = [(post.author, post.text) for post in ticket.read(workspace, ids[0]).posts[1:]]
+    said = [(post.author, post.text) for post in tickets.read(workspace, ids[0]).posts[1:]]
     assert said == [("Sam", "Took this ticket over from Kim."), ("Sam", "Soon.")]
 
 
@@ -128,7 +127,7 @@ def test_the_command_stops_for_a_message_that_its_caller_has_not_counted(workspa
 
 @pytest.mark.on_both
 def test_each_change_is_noticed_once_and_upkeep_never(workspace, ids, load):
-    pulse = Pulse(workspace)
+    pulse = ChangeFeed(workspace)
     pulse.changes()
 
     def noticed(work, *arguments):
@@ -139,11 +138,11 @@ def test_each_change_is_noticed_once_and_upkeep_never(workspace, ids, load):
         with workspace.database.write() as connection:
             work(connection, *arguments)
 
-    assert noticed(claiming.hold, "desk", ids) == ["queue"]
-    assert noticed(claiming.renew, "desk") == noticed(queue.index_more) == []
+    assert noticed(sessions.claim_first, "desk", ids) == ["queue"]
+    assert noticed(sessions.renew, "desk") == noticed(queue.index_more) == []
     assert noticed(crash, "desk") == ["queue"]
-    assert noticed(log_reply, answer := Answer(ids[0], "Soon.")) == ["queue"]
-    assert noticed(approve, [answer.id]) == noticed(store, macros.add, "Hi", "Hello") == ["library"]
+    assert noticed(log_reply, answer := Reply(ids[0], "Soon.")) == ["queue"]
+    assert noticed(approve, [answer.id]) == noticed(store, library.add_macro, "Hi", "Hello") == ["library"]
     assert noticed(store, models.activate, "starter") == ["models"]
     noticed(store, partial(models.add, id="1", card={}), [])
     withdrawal = withdrawn_models.insert().values(model_id="1")
@@ -154,8 +153,8 @@ def test_each_change_is_noticed_once_and_upkeep_never(workspace, ids, load):
 
 @pytest.mark.on_postgresql
 def test_a_command_does_not_fail_because_it_cannot_leave(workspace, ids, postgres):
-    with claiming.at_desk(workspace) as desk_id:
-        reply_id = log_reply(workspace, Answer(ids[0], "Soon.", desk_id=desk_id))
+    with sessions.session(workspace) as desk_id:
+        reply_id = log_reply(workspace, Reply(ids[0], "Soon.", desk_id=desk_id))
         postgres.stop()
     postgres.start()
     assert [reply["id"] for reply in all_replies(workspace)] == [reply_id]

@@ -5,10 +5,9 @@ import pytest
 from store.database.postgres import Server
 from store.errors import StoreError
 from suggest_app.errors import UserError
-from suggest_app.workflows.answering import Answer, log_reply
-from suggest_app.workflows.desk import drafts, ticket
-from suggest_app.workflows.listing import all_replies
-from suggest_app.workflows.teamwork import claiming, team
+from suggest_app.workflows import drafts, sessions, team, tickets
+from suggest_app.workflows.queue import all_replies
+from suggest_app.workflows.sending import Reply, log_reply
 from suggest_app.workspace import Profile, Workspace
 
 pytestmark = pytest.mark.on_postgresql
@@ -19,9 +18,9 @@ def test_nobody_works_under_a_colleagues_name(workspace, colleague, load):
     ben, namesake = colleague("Ben"), colleague("Ben")
     drafts.save(ben, ticket_id, drafts.Draft("Mine"))
     for work, *arguments in [
-        (log_reply, Answer(ticket_id, "Soon.")),
-        (ticket.add_note, ticket_id, "A note"),
-        (claiming.hold, "desk", [ticket_id]),
+        (log_reply, Reply(ticket_id, "Soon.")),
+        (tickets.add_note, ticket_id, "A note"),
+        (sessions.claim_first, "desk", [ticket_id]),
         (drafts.save, ticket_id, drafts.Draft("Another")),
         (drafts.save, ticket_id, drafts.Draft()),
     ]:
@@ -31,7 +30,7 @@ def test_nobody_works_under_a_colleagues_name(workspace, colleague, load):
         with pytest.raises(UserError, match="A colleague works under the name Ben"):
             drafts.save_profile(desk, Profile("Ben"))
     drafts.save_profile(namesake, Profile("Ben K"))
-    log_reply(namesake, Answer(ticket_id, "Soon."))
+    log_reply(namesake, Reply(ticket_id, "Soon."))
     assert [reply["agent"] for reply in all_replies(workspace)] == ["Ben K"]
     assert drafts.read(ben, ticket_id).text == "Mine"
 

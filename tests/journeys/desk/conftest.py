@@ -4,12 +4,12 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from store import macros, tickets
+from store import library, tickets
 from store.keys import new_id, now
-from suggest_app.sources.thread import Person, Post, Thread
-from suggest_app.ui.actions import Window
-from suggest_app.workflows.intake import take_in
-from suggest_app.workflows.listing import all_replies
+from suggest_app.importers.saving import import_threads
+from suggest_app.importers.threads import Person, Post, Thread
+from suggest_app.ui.actions import WindowAction
+from suggest_app.workflows.queue import all_replies
 
 HISTORY = [
     ("Where is my parcel?", "Sorry for the wait. Could you send us your order number, so we can trace it?"),
@@ -30,7 +30,7 @@ def arrive(workspace):
         name, at = name or new_id(), now() - timedelta(minutes=minutes)
         posts = [Post("user", post, post[:40], at) if isinstance(post, str) else post for post in posts]
         person = Person(customer, f"{customer.split()[0].lower()}@example.com")
-        take_in(workspace, [Thread("native", name, posts, subject, person)], as_)
+        import_threads(workspace, [Thread("native", name, posts, subject, person)], as_)
         with workspace.database.read() as connection:
             return tickets.named(connection, name).id
 
@@ -41,11 +41,13 @@ def arrive(workspace):
 def open_desk(workspace, load, window, settle):
     load(*HISTORY)
     with workspace.database.write() as connection:
-        macros.add(connection, "Warranty", "Hi {customer_name}, your {product} is covered until {date}.")
-        macros.add(connection, "Opening hours", "We are open from nine to five on weekdays.")
+        library.add_macro(
+            connection, "Warranty", "Hi {customer_name}, your {product} is covered until {date}."
+        )
+        library.add_macro(connection, "Opening hours", "We are open from nine to five on weekdays.")
 
     def open_():
-        page = window.show_page(Window.DESK)
+        page = window.show_page(WindowAction.DESK)
         settle()
         return page
 
@@ -105,9 +107,9 @@ def log(workspace):
 @pytest.fixture(autouse=True)
 def long_undo(monkeypatch):
     """However slow the machine, a send stays undoable unless a test asks otherwise."""
-    monkeypatch.setattr("suggest_app.ui.desk.outgoing.UNDO_SECONDS", 600)
+    monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 600)
 
 
 @pytest.fixture
 def short_undo(monkeypatch):
-    monkeypatch.setattr("suggest_app.ui.desk.outgoing.UNDO_SECONDS", 0.05)
+    monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0.05)

@@ -3,9 +3,9 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QFileDialog, QLabel
 
 from store.errors import StoreError
-from suggest_app.sources.thread import Attachment, Post
-from suggest_app.ui.desk.earlier import EarlierTickets
-from suggest_app.workflows.desk import ticket
+from suggest_app.importers.threads import Attachment, Post
+from suggest_app.ui.desk.ticket_view import EarlierTickets
+from suggest_app.workflows import tickets
 
 MARKUP = '<b>bold</b> <img src="logo.png"> &amp;'
 
@@ -64,13 +64,13 @@ def test_a_note_that_cannot_be_added_is_a_draft_again(
     def refuse(*_):
         raise StoreError("The database is busy.")
 
-    monkeypatch.setattr("store.timeline.add_note", refuse)
+    monkeypatch.setattr("store.tickets.add_note", refuse)
     press("Alt+N")
     write("Ask the warehouse")
     press("Ctrl+Return", *keys)
     settle()
     press("Alt+Down")
-    assert ticket.read(workspace, ids[0]).draft.note == "Ask the warehouse"
+    assert tickets.read(workspace, ids[0]).draft.note == "Ask the warehouse"
 
 
 def test_the_customers_earlier_tickets_open_beside_the_draft(arrive, ids, open_desk, press, settle):

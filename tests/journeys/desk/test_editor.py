@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor, QTextDocument
 
-from suggest_app.ui.desk.marks import Marks
+from suggest_app.ui.desk.editor import Highlighter
 
 
 def test_a_pick_replaces_and_is_undone_and_shift_inserts(desk, cards, editor, press, write):
@@ -93,7 +93,7 @@ def test_spelling_knows_the_teams_words_and_corrects_and_learns(editor, press, w
 def test_slots_are_found_where_qt_has_them(qapp, parts):
     document = QTextDocument("".join(parts))
     cursor, found = QTextCursor(document), []
-    for start, end in Marks(document).slots("".join(parts)):
+    for start, end in Highlighter(document).slots("".join(parts)):
         cursor.setPosition(start)
         cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
         found.append(cursor.selectedText())

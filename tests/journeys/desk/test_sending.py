@@ -4,9 +4,8 @@ import sys
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from suggest_app.ui.actions import Window
-from suggest_app.workflows.desk import ticket
-from suggest_app.workflows.mail import arrivals
+from suggest_app.ui.actions import WindowAction
+from suggest_app.workflows import sync, tickets
 from suggest_app.workspace import Profile
 from tests.mail_servers import mail
 
@@ -19,11 +18,11 @@ from pathlib import Path
 from PySide6.QtTest import QTest
 from suggest_app.ui.app import application
 app = application()
-from suggest_app.ui.main_window import Workers, MainWindow, Window, Workspace
-from suggest_app.workflows.desk import ticket
+from suggest_app.ui.main_window import Workers, MainWindow, WindowAction, Workspace
+from suggest_app.workflows import tickets
 workspace = Workspace(Path(sys.argv[1]))
 window = MainWindow(workspace, Workers())
-view = window.show_page(Window.DESK).view
+view = window.show_page(WindowAction.DESK).view
 window.show()
 for text in ("Sent a moment ago", "Half a sente"):
     while not view.ticket:
@@ -31,7 +30,7 @@ for text in ("Sent a moment ago", "Half a sente"):
     QTest.keyClicks(view.composer.reply, text)
     if text.startswith("Sent"):
         view.composer.send.click()
-while not ticket.read(workspace, view.ticket.id).draft.text:
+while not tickets.read(workspace, view.ticket.id).draft.text:
     QTest.qWait(5)
 print("ready", flush=True)
 sys.stdin.read()
@@ -99,7 +98,7 @@ def test_a_send_is_undone_and_closing_the_window_completes_one(
 def test_a_doubled_key_sends_neither_the_next_draft_nor_the_one_behind_a_note(
     desk, window, press, write, log, monkeypatch
 ):
-    monkeypatch.setattr("suggest_app.ui.desk.ticket_commands.BOUNCE_SECONDS", 600)
+    monkeypatch.setattr("suggest_app.ui.desk.ticket_commands.DEBOUNCE_SECONDS", 600)
     press("Alt+Down")
     write("Not ready")
     press("Alt+N")
@@ -144,7 +143,7 @@ def test_mail_that_was_held_leaves_before_the_window_closes(
     inbox, post_office, workspace, request, press, write
 ):
     inbox.put(mail(cc="bo@home.example"))
-    arrivals.exchange(workspace)
+    sync.sync(workspace)
     desk = request.getfixturevalue("open_desk")()
     assert desk.view.composer.send.text() == "Send" and "Cc bo@home.example" in desk.view.composer.hint.text()
     write("It left today.")
@@ -180,11 +179,11 @@ def test_a_draft_belongs_to_its_ticket_and_agent(
     assert editor.text == ""
     window.close()
     assert not list((workspace.folder / "unsaved").iterdir())
-    again = open_window().show_page(Window.DESK).view
+    again = open_window().show_page(WindowAction.DESK).view
     qtbot.waitUntil(lambda: again.composer.reply.text == picked.text)
     assert again.drafting.draft.picked == picked
     workspace.save(Profile("Kim"))
-    assert ticket.read(workspace, ids[0]).draft.text == ""
+    assert tickets.read(workspace, ids[0]).draft.text == ""
 
 
 def test_a_process_killed_during_an_import_loses_neither_a_draft_nor_a_held_reply(ids, workspace, log):
@@ -193,6 +192,6 @@ def test_a_process_killed_during_an_import_loses_neither_a_draft_nor_a_held_repl
     with workspace.database.write(), subprocess.Popen(command, **pipes) as process:
         assert process.stdout.readline().strip() == b"ready"
         process.kill()
-    first, second = (ticket.read(workspace, each) for each in ids[:2])
+    first, second = (tickets.read(workspace, each) for each in ids[:2])
     assert (first.entry.status, first.draft.text) == ("open", "Sent a moment ago") and not log()
     assert second.draft.text == "Half a sente"

@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 from sqlalchemy import select
 
-from store import macros
+from store import library
 from store.schema import flags
 from suggest_app.ui.desk.suggestion_panel import NO_MATCH
 
@@ -71,5 +71,5 @@ def test_a_macro_ranks_among_the_cards_until_it_is_retired(arrive, open_desk, da
     qtbot.mouseClick(cards.cards[place], Qt.MouseButton.LeftButton)
     assert desk.view.composer.reply.text == "We are open from nine to five on weekdays."
     with database.write() as connection:
-        macros.retire(connection, cards.items[place].origin_id)
+        library.retire_macro(connection, cards.items[place].origin_id)
     qtbot.waitUntil(lambda: desk.view.composer.reply.text not in texts(cards))

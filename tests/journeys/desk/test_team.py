@@ -7,20 +7,18 @@ from PySide6.QtWidgets import QMessageBox
 from sqlalchemy import select
 
 from store.schema import messages
-from suggest_app.ui.actions import Window
+from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
-from suggest_app.workflows.answering import Answer, log_reply
-from suggest_app.workflows.care import erasure
-from suggest_app.workflows.desk import queue, ticket
-from suggest_app.workflows.teamwork import claiming
+from suggest_app.workflows import erasure, queue, sessions, tickets
+from suggest_app.workflows.sending import Reply, log_reply
 from suggest_app.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)
 def quick_pulse(monkeypatch):
-    monkeypatch.setattr("suggest_app.workflows.teamwork.pulse.PULSE_SECONDS", 0.1)
-    monkeypatch.setattr("suggest_app.ui.outage.RETRY_SECONDS", 0.1)
-    monkeypatch.setattr("suggest_app.ui.desk.ticket_commands.BOUNCE_SECONDS", 0)
+    monkeypatch.setattr("suggest_app.workflows.change_feed.POLL_SECONDS", 0.1)
+    monkeypatch.setattr("suggest_app.ui.tasks.RETRY_SECONDS", 0.1)
+    monkeypatch.setattr("suggest_app.ui.desk.ticket_commands.DEBOUNCE_SECONDS", 0)
 
 
 @pytest.fixture
@@ -42,7 +40,7 @@ def test_only_the_ticket_in_hand_is_claimed_and_a_colleagues_is_passed_over(
     desk, ids, kim, workspace, window, press, write, settle, qtbot
 ):
     assert claims(workspace) == {ids[0]: "Sam"}
-    kim(claiming.hold, "hers", [ids[1]])  # so late that this desk goes there first
+    kim(sessions.claim_first, "hers", [ids[1]])  # so late that this desk goes there first
     write("It left today.")
     press("Ctrl+Return")
     settle()
@@ -53,9 +51,9 @@ def test_only_the_ticket_in_hand_is_claimed_and_a_colleagues_is_passed_over(
     press("Alt+W")
     settle()
     assert desk.empty.isVisible() and "colleagues" in desk.empty.title.text()
-    kim(claiming.leave, "hers")
+    kim(sessions.leave, "hers")
     qtbot.waitUntil(lambda: claims(workspace).get(ids[1]) == "Sam")
-    window.show_page(Window.INSIGHTS)
+    window.show_page(WindowAction.INSIGHTS)
     qtbot.waitUntil(lambda: ids[1] not in claims(workspace))
 
 
@@ -63,7 +61,7 @@ def test_who_loses_a_ticket_is_told_keeps_the_draft_and_can_take_it_back(
     desk, ids, kim, editor, window, press, write, settle, log, qtbot
 ):
     write("Half a sente")
-    kim(claiming.take_over, ids[0], "hers")
+    kim(sessions.take_over, ids[0], "hers")
     qtbot.waitUntil(lambda: "Kim took this ticket over" in desk.view.meanwhile.message.text())
     press("Ctrl+Return", "Ctrl+Return")
     assert desk.view.ticket.id == ids[0] and editor.text == "Half a sente" and editor.hasFocus()
@@ -78,7 +76,7 @@ def test_an_answer_that_appears_while_typing_stops_the_first_send_but_not_a_foll
     desk, ids, workspace, window, press, write, log, qtbot
 ):
     write("Tomorrow.")
-    log_reply(workspace, Answer(ids[0], "Soon."))
+    log_reply(workspace, Reply(ids[0], "Soon."))
     qtbot.waitUntil(lambda: "Soon." in desk.view.conversation.toPlainText())
     press("Ctrl+Return")
     assert desk.view.ticket.id == ids[0] and "answered meanwhile" in desk.view.meanwhile.message.text()
@@ -92,7 +90,7 @@ def test_a_reply_that_is_stopped_as_the_window_closes_keeps_it_open(
 ):
     write("It left today.")
     press("Ctrl+Return")
-    kim(claiming.take_over, ids[0], "hers")
+    kim(sessions.take_over, ids[0], "hers")
     assert not window.close() and window.isVisible() and "Kim is working" in window.toast.message.text()
     assert window.close() and not log()
 
@@ -128,7 +126,7 @@ def test_a_restart_shows_one_banner_and_loses_neither_a_draft_nor_a_held_reply(
     postgres.stop("immediate")
     notices = []
     window.shell.noticed.connect(notices.append)
-    monkeypatch.setattr("suggest_app.ui.desk.outgoing.UNDO_SECONDS", 0)
+    monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0)
     press("Ctrl+Return")
     qtbot.waitUntil(window.outage.isVisible)
     write("Half a sente")
@@ -141,7 +139,7 @@ def test_a_restart_shows_one_banner_and_loses_neither_a_draft_nor_a_held_reply(
         lambda: not window.outage.isVisible() and cards.items != before and window.shell.tasks.idle
     )
     assert [reply["text"] for reply in log()] == ["It left today."] and cards.items
-    assert ticket.read(workspace, ids[1]).draft.text == editor.text == "Half a sente"
+    assert tickets.read(workspace, ids[1]).draft.text == editor.text == "Half a sente"
     assert not [notice for notice in notices if notice.problem]
 
 
@@ -156,7 +154,7 @@ def test_a_window_opens_while_the_database_is_away_and_starts_work_by_itself(
         window.start()
         qtbot.waitUntil(window.outage.isVisible)
         postgres.start()
-        view = window.show_page(Window.DESK).view
+        view = window.show_page(WindowAction.DESK).view
         qtbot.waitUntil(lambda: bool(view.suggestions.items) and claims(workspace) == {ids[0]: "Ben"})
         assert not window.outage.isVisible()
         window.close()
@@ -167,7 +165,7 @@ def test_a_copied_reply_leaves_the_clipboard_when_a_colleague_was_quicker(
     desk, ids, kim, window, press, write, settle, log
 ):
     write("It left today.")
-    kim(log_reply, Answer(ids[0], "Soon.", desk_id=window.shell.desk_id))
+    kim(log_reply, Reply(ids[0], "Soon.", desk_id=window.shell.desk_id))
     press("Ctrl+Return")
     settle()
     assert not QGuiApplication.clipboard().text() and "Kim answered" in window.toast.message.text()
@@ -183,7 +181,7 @@ def test_search_results_follow_other_desks(desk, arrive, settle, qtbot):
 
 
 def test_the_agents_own_other_window_is_not_taken_for_a_colleague(desk, ids, workspace, press, write, qtbot):
-    claiming.take_over(workspace, ids[0], "other")
+    sessions.take_over(workspace, ids[0], "other")
     qtbot.waitUntil(lambda: "another window" in desk.view.meanwhile.message.text())
     write("Soon.")
     press("Ctrl+Return")
@@ -205,4 +203,4 @@ def test_a_note_that_is_the_first_to_meet_an_outage_waits_and_is_added_once(
     assert window.shell.tasks.has_unsaved
     postgres.start()
     qtbot.waitUntil(lambda: not window.outage.isVisible() and window.shell.tasks.idle)
-    assert [post.text for post in ticket.read(workspace, ids[0]).posts[1:]] == ["Ask the warehouse"]
+    assert [post.text for post in tickets.read(workspace, ids[0]).posts[1:]] == ["Ask the warehouse"]

@@ -10,11 +10,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QScrollArea, QWidget
 
 from suggest_app.ui import theme
-from suggest_app.ui.actions import Window
-from suggest_app.ui.pages import PAGES, action_tables
-from suggest_app.ui.profile import Welcome
-from suggest_app.ui.shortcuts import ShortcutSheet
-from suggest_app.workflows.desk import queue, ticket
+from suggest_app.ui.actions import WindowAction
+from suggest_app.ui.navigation import PAGES, ShortcutSheet, action_tables
+from suggest_app.ui.profile_dialog import Welcome
+from suggest_app.workflows import queue, tickets
 from suggest_app.workspace import Profile
 
 ACTIONS = [action for table in action_tables().values() for action in table if action.keys]
@@ -42,7 +41,7 @@ def test_drafts_follow_a_change_of_name(desk, ids, workspace, write, press, sett
     dialog.name.setText("Samira")
     QTest.keyClick(dialog.name, Qt.Key.Key_Return)
     settle()
-    found = ticket.read(workspace, ids[0])
+    found = tickets.read(workspace, ids[0])
     assert (workspace.agent, found.entry.assignee, found.draft.text) == ("Samira", "Samira", "Half a sente")
 
 
@@ -64,7 +63,7 @@ def test_the_theme_and_the_layout_are_remembered(desk, window, open_window, qtbo
     window.close()
     theme.apply(theme.LIGHT)
     again = open_window()
-    stack = again.show_page(Window.DESK).view.stack
+    stack = again.show_page(WindowAction.DESK).view.stack
     qtbot.waitUntil(stack.isVisible)
     assert theme.colors() == theme.DARK and stack.sizes() == pytest.approx(sizes, abs=4)
 
@@ -119,7 +118,7 @@ def test_the_sheet_and_the_menus_hold_the_same_shortcuts(desk, window, press):
 
 def test_no_page_takes_a_key_twice():
     for table in action_tables().values():
-        keys = [action.keys for action in {*table, *Window} if action.keys]
+        keys = [action.keys for action in {*table, *WindowAction} if action.keys]
         assert len(keys) == len(set(keys))
 
 
@@ -138,7 +137,7 @@ def test_the_window_imports_no_model():
 
 
 def test_enter_on_cancel_does_not_save(window, workspace, settle):
-    window.shell.requested.emit(Window.PROFILE)
+    window.shell.requested.emit(WindowAction.PROFILE)
     dialog = QApplication.activeModalWidget()
     dialog.name.setText("Samira")
     cancel = next(each for each in dialog.findChildren(QAbstractButton) if each.text() == "Cancel")

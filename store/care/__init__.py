@@ -1,1 +1,0 @@
-"""Snapshots, restores and erasures."""

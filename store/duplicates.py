@@ -1,0 +1,65 @@
+"""Looking up what an import may repeat."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Row, select
+
+from store.database.bulk import select_in
+from store.schema import tickets
+
+
+class TicketRef(NamedTuple):
+    """A ticket that a thread may belong to."""
+
+    id: str
+    customer_address: str
+
+
+def has_tickets(connection: Connection, source: str) -> bool:
+    return connection.execute(select(tickets.c.id).filter_by(source=source).limit(1)).first() is not None
+
+
+def mail_with_ids(connection: Connection, mail_ids: Collection[str]) -> Iterator[Row]:
+    """The mail with these Message-IDs, and its tickets. A reply that was sent from here has no import."""
+    query = """SELECT h.mail_id, t.id, t.customer_address, m.import_id, m.text FROM mail_headers h
+        JOIN messages m ON m.id = h.message_id JOIN tickets t ON t.id = m.ticket_id WHERE h.mail_id IN ({})"""
+    return select_in(connection, query, mail_ids)
+
+
+def refs_of_messages(
+    connection: Connection, source: str, external_ids: Collection[str]
+) -> dict[str, TicketRef]:
+    query = """SELECT m.external_id, t.id, t.customer_address FROM messages m
+        JOIN tickets t ON t.id = m.ticket_id WHERE t.source = ? AND m.external_id IN ({})"""
+    return {row[0]: TicketRef(*row[1:]) for row in select_in(connection, query, external_ids, source)}
+
+
+def refs_named(connection: Connection, source: str, external_ids: Collection[str]) -> dict[str, TicketRef]:
+    query = "SELECT external_id, id, customer_address FROM tickets WHERE source = ? AND external_id IN ({})"
+    return {row[0]: TicketRef(*row[1:]) for row in select_in(connection, query, external_ids, source)}
+
+
+def tickets_named(connection: Connection, source: str, external_ids: Collection[str]) -> set[str]:
+    query = "SELECT id FROM tickets WHERE source = ? AND external_id IN ({})"
+    return {row[0] for row in select_in(connection, query, external_ids, source)}
+
+
+def fingerprints_among(connection: Connection, source: str, digests: Collection[int]) -> dict[str, list[int]]:
+    """The tickets that have any of these, and which."""
+    query = """SELECT f.ticket_id, f.digest FROM fingerprints f JOIN tickets t ON t.id = f.ticket_id
+        WHERE t.source = ? AND f.digest IN ({})"""
+    found = defaultdict(list)
+    for ticket_id, digest in select_in(connection, query, digests, source):
+        found[ticket_id].append(digest)
+    return found
+
+
+def conversations(connection: Connection, ticket_ids: Collection[str]) -> Iterator[Row]:
+    """A ticket after another. A message that was only given its import's time has none here."""
+    query = """SELECT t.external_id AS name, t.customer_address, t.subject, t.customer_name, t.status,
+        m.ticket_id, m.id, m.import_id, m.external_id, m.role, m.kind, m.text, NULLIF(m.sent_at, i.created_at)
+        FROM tickets t JOIN messages m ON m.ticket_id = t.id LEFT JOIN imports i ON i.id = m.import_id
+        WHERE t.id IN ({}) ORDER BY t.id, m.sent_at, m.id"""
+    return select_in(connection, query, sorted(ticket_ids))

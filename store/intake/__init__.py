@@ -1,1 +1,0 @@
-"""What an import adds, finds again, changes and takes back."""

@@ -1,1 +1,0 @@
-"""How far the mailbox has been read, and what waits in the outbox."""

@@ -1,1 +1,0 @@
-"""What lets several desks share a database: claims, duties, change marks, people and their roles."""

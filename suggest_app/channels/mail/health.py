@@ -1,0 +1,93 @@
+"""Whether mail is moving, as last recorded by whichever desk. Nothing here touches the network."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from store import leases as leases_store
+from store import mailboxes
+from store.database import Connection
+from store.keys import now
+from store.leases import Lease
+from suggest_app.channels import outbox
+from suggest_app.channels.mail import leases
+from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.workspace import Workspace
+
+_NEGLECT = timedelta(minutes=5)
+_OPEN_ONE = "Open Suggest on a machine that has the mail password, or enter it under Mail settings."
+
+
+@dataclass(frozen=True)
+class SourceHealth:
+    name: str
+    last_good: datetime | None = None
+    error: str = ""
+    checker: str = ""  # the agent at the desk that is on duty
+    desk_id: str = ""
+
+
+@dataclass(frozen=True)
+class MailHealth:
+    sources: list[SourceHealth]
+    unread_files: list[str]  # each with its reason
+    waiting: int
+    troubled: int
+    obstacle: str  # what keeps the waiting mail from going
+
+    @property
+    def broken(self) -> bool:
+        return any(source.error for source in self.sources)
+
+    @property
+    def problems(self) -> list[str]:
+        return [source.error for source in self.sources if source.error] + self.unread_files
+
+    @property
+    def last_good(self) -> datetime | None:
+        """When every source had last been read."""
+        times = [source.last_good for source in self.sources if source.last_good]
+        return min(times) if times and len(times) == len(self.sources) else None
+
+
+def read_health(workspace: Workspace) -> MailHealth:
+    settings, letters = workspace.load(MailSettings), outbox.unsettled(workspace)
+    troubled = sum(letter.troubled for letter in letters)
+    with workspace.database.read() as connection:
+        sources, unread = _mailboxes(connection, settings), []
+        if settings.watched_folder:
+            folder = leases.folder_lease(workspace, settings)
+            sources.append(replace(_source(connection, folder), name=settings.watched_folder))
+            unread = [row.error for row in mailboxes.unread_files(connection, folder.name)]
+        obstacle = _obstacle(connection, settings) if len(letters) > troubled else ""
+    return MailHealth(sources, unread, len(letters) - troubled, troubled, obstacle)
+
+
+def _mailboxes(connection: Connection, settings: MailSettings) -> list[SourceHealth]:
+    """This desk's own. Without one, those that colleagues are checking, or else the last that was set up."""
+    if settings.imap_host:
+        return [_source(connection, leases.mailbox_lease(settings))]
+    known = leases_store.of_kind(connection, "mailbox")
+    shown = [row for row in known if row.holder] or known[:1]
+    return [_watch_over(_source(connection, Lease("mailbox", row.name))) for row in shown]
+
+
+def _watch_over(source: SourceHealth) -> SourceHealth:
+    is_fresh = source.last_good and now() - source.last_good < _NEGLECT
+    if source.error or source.checker or is_fresh:
+        return source
+    return replace(source, error=f"Nobody is checking the mailbox. {_OPEN_ONE}")
+
+
+def _source(connection: Connection, lease: Lease) -> SourceHealth:
+    row, duty = mailboxes.get(connection, lease.name), leases_store.get(connection, lease)
+    checked = (row.succeeded_at, row.error) if row else (None, "")
+    return SourceHealth(lease.name, *checked, *((duty.holder, duty.desk_id) if duty and duty.holder else ()))
+
+
+def _obstacle(connection: Connection, settings: MailSettings) -> str:
+    server, duty = mailboxes.get(connection, outbox.SERVER), leases_store.get(connection, leases.OUTBOX)
+    if not (settings.smtp_host or duty):
+        return "No outgoing server is set. Enter one under Mail settings."
+    if server and server.error:
+        return server.error
+    return "" if settings.smtp_host or (duty and duty.holder) else f"Nobody is sending mail. {_OPEN_ONE}"

@@ -1,0 +1,147 @@
+"""Sends the outbox over SMTP, at most once for each mail.
+
+Either we know for certain what became of a mail, or we say that we do not and a person decides.
+"""
+
+import smtplib
+import time
+from dataclasses import dataclass
+from typing import Literal
+
+from store import mailboxes, outbox
+from store.errors import DatabaseUnavailable
+from suggest_app.channels.mail import connections, imap
+from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.channels.outbox import SERVER, OutboxEntry, is_still, obstacle, unsettled
+from suggest_app.errors import UserError
+from suggest_app.workspace import Workspace
+
+_MOST_ATTEMPTS = 10
+_PATIENCE_SECONDS = 60
+
+_ACCEPT_SECONDS = 60  # servers scan a mail before they answer
+
+
+def empty_outbox(workspace: Workspace) -> int:
+    """Send what is due, and return how many went. While the server is out of reach, mail just waits."""
+    settings, due = workspace.load(MailSettings), [letter for letter in unsettled(workspace) if letter.due]
+    sent, cause = 0, ""
+    if due:
+        try:
+            with connections.smtp(settings) as client:
+                sent = sum(_send(workspace, client, letter) for letter in due if client.sock)
+        except UserError as error:
+            cause = str(error)
+    if due or obstacle(workspace):  # an old one would be blamed for the next mail
+        with workspace.database.write() as connection:
+            mailboxes.record_check(connection, SERVER, cause)
+    return sent
+
+
+def file_copies(workspace: Workspace) -> None:
+    """Put what was sent in the mailbox's Sent folder. Failing here never sends anything again."""
+    if not (settings := workspace.load(MailSettings)).imap_host:
+        return
+    with workspace.database.read() as connection:
+        sent = outbox.in_state(connection, ["sent"])
+    if not sent:
+        return
+    with connections.imap(settings) as box:
+        folder = imap.open_sent(box)
+        for row in sent:
+            with workspace.database.read() as connection:
+                content = outbox.get(connection, row.reply_id).content
+            imap.file_copy(box, folder, row.mail_id, content)
+            with workspace.database.write() as connection:
+                if is_still(connection, row.reply_id, row.attempt, "sent"):
+                    outbox.advance(connection, row.reply_id, row.attempt, "filed", row.detail)
+
+
+def _send(workspace: Workspace, client: smtplib.SMTP, letter: OutboxEntry) -> bool:
+    attempt = letter.attempt + (letter.state == "deferred")
+    # "sending" is on disk before the first byte leaves, so a crash can only leave it unknown.
+    with workspace.database.write() as connection:
+        unchanged = is_still(connection, letter.reply_id, letter.attempt, letter.state)
+        if not (unchanged and outbox.advance(connection, letter.reply_id, attempt, "sending")):
+            return False
+        mail = outbox.get(connection, letter.reply_id)
+    outcome = hand_over(client, mail.sender, mail.recipients, mail.content)
+    state = "failed" if outcome.state == "deferred" and attempt >= _MOST_ATTEMPTS else outcome.state
+    _record(workspace, letter.reply_id, attempt, state, outcome.detail)
+    return state == "sent"
+
+
+def _record(workspace: Workspace, reply_id: str, attempt: int, state: str, detail: str) -> None:
+    """Wait out a restart of the database, or a person would have to find out whether this mail went."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            with workspace.database.write() as connection:
+                outbox.advance(connection, reply_id, attempt, state, detail)
+            return
+        except DatabaseUnavailable:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
+
+
+@dataclass(frozen=True, slots=True)
+class SmtpResult:
+    state: Literal["sent", "deferred", "failed", "unknown"]  # deferred and failed: certainly not sent
+    detail: str = ""
+
+
+def hand_over(client: smtplib.SMTP, sender: str, recipients: list[str], content: bytes) -> SmtpResult:
+    """The first recipient is the customer: without them nothing goes out."""
+    try:
+        refused = _announce(client, sender, recipients)
+    except smtplib.SMTPResponseException as error:
+        return _refusal(error.smtp_code, error.smtp_error)
+    except smtplib.SMTPNotSupportedError:
+        return SmtpResult("failed", "The server cannot send to an address with letters outside ASCII.")
+    except OSError:
+        return SmtpResult("deferred", "The connection dropped before the mail was handed over.")
+    outcome = _transmit(client, content)
+    if refused and outcome.state == "sent":
+        return SmtpResult("sent", f"The server refused the copy to {', '.join(refused)}.")
+    return outcome
+
+
+def _announce(client: smtplib.SMTP, sender: str, recipients: list[str]) -> list[str]:
+    """Returns the people in copy whom the server refused."""
+    client.rset()
+    _expect(client.mail(sender, [] if "".join([sender, *recipients]).isascii() else ["SMTPUTF8"]))
+    _expect(client.rcpt(recipients[0]))
+    refused = []
+    for address in recipients[1:]:
+        code, words = client.rcpt(address)
+        if code >= 500:
+            refused.append(address)
+        else:
+            _expect((code, words))
+    return refused
+
+
+def _transmit(client: smtplib.SMTP, content: bytes) -> SmtpResult:
+    try:
+        if client.sock:
+            client.sock.settimeout(_ACCEPT_SECONDS)
+        _expect(client.data(content))
+    except OSError as error:
+        if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 400:
+            return _refusal(error.smtp_code, error.smtp_error)
+        client.close()
+        return SmtpResult(
+            "unknown", "The connection dropped before the server said whether it took the mail."
+        )
+    return SmtpResult("sent")
+
+
+def _expect(answer: tuple[int, bytes]) -> None:
+    if not 200 <= answer[0] < 300:
+        raise smtplib.SMTPResponseException(*answer)
+
+
+def _refusal(code: int, words: bytes | str) -> SmtpResult:
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words
+    return SmtpResult("failed" if code >= 500 else "deferred", f"The server said: {code} {text[:300]}")

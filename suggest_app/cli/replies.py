@@ -1,0 +1,129 @@
+"""The commands that list tickets, reply to one, read the log and review it."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from engine.records import Conversation
+from suggest_app.cli.suggesting import Tone, parse_tone, ready_suggester
+from suggest_app.cli.terminal import AsJson, open_workspace, say, say_json, tell
+from suggest_app.errors import UserError
+from suggest_app.formatting import counted, one_line
+
+if TYPE_CHECKING:
+    from suggest_app.workflows.sending import Reply
+    from suggest_app.workspace import Workspace
+
+
+def tickets(context: typer.Context, as_json: AsJson = False) -> None:
+    """List every ticket."""
+    from suggest_app.workflows.queue import all_tickets
+
+    for ticket in all_tickets(open_workspace(context)):
+        if as_json:
+            say_json(ticket)
+        else:
+            opening = next((message["content"] for message in ticket["messages"]), "")
+            say(f"{ticket['id']}  {ticket['status']:9} {one_line(ticket['subject'] or opening, 70)}")
+
+
+def reply(
+    context: typer.Context,
+    ticket: Annotated[str, typer.Argument(help="Its id in `tickets`, or in the file that it came from.")],
+    pick: Annotated[int | None, typer.Option(metavar="N", help="Start from suggestion 1, 2 or 3.")] = None,
+    text: Annotated[str | None, typer.Option(help="Your own reply, or your edit of the pick.")] = None,
+    tone: Tone = "auto",
+    follow_up: Annotated[
+        bool, typer.Option("--follow-up", help="Reply to a ticket that is not open.")
+    ] = False,
+    take_over: Annotated[
+        bool, typer.Option("--take-over", help="Reply although a colleague is working on the ticket.")
+    ] = False,
+    seen: Annotated[
+        int | None, typer.Option(metavar="N", help="Stop unless the ticket still has N messages.")
+    ] = None,
+) -> None:
+    """Log a reply to a ticket, and print its id. Nothing is delivered."""
+    from suggest_app.workflows import sending, sessions
+
+    if pick is None and text is None:
+        raise UserError("Give --pick N, --text or both.")
+    workspace = open_workspace(context)
+    asked = sending.read_snapshot(workspace, ticket)
+    if asked.status != "open" and not follow_up:
+        raise UserError(f"Ticket {ticket} is not open but {asked.status}. Add --follow-up to reply anyway.")
+    if seen not in (None, count := len(asked.conversation.messages)):
+        raise UserError(
+            f"Ticket {ticket} has {count} messages, not {seen}, so nothing was sent. Read it again."
+        )
+    answer = sending.Reply(asked.ticket_id, text or "", tone=parse_tone(tone), seen=asked.seen)
+    if pick is not None:
+        answer = _with_pick(workspace, answer, asked.conversation, pick, text)
+    if take_over:
+        answer = replace(answer, desk_id=context.with_resource(sessions.session(workspace)))
+        sessions.take_over(workspace, answer.ticket_id, answer.desk_id)
+    say(_log(workspace, answer))
+    tell("Logged.")
+
+
+def log(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the logged replies, oldest first."""
+    from suggest_app.workflows.queue import all_replies
+
+    for each in all_replies(open_workspace(context)):
+        if as_json:
+            say_json(each)
+        else:
+            review = each["review"] or "to review"
+            say(f"{each['id']}  {each['outcome']:9} {review:9} {one_line(each['text'], 70)}")
+
+
+def _log(workspace: "Workspace", answer: "Reply") -> str:
+    from suggest_app.workflows.conflicts import Conflict
+    from suggest_app.workflows.sending import log_reply
+
+    try:
+        return log_reply(workspace, answer)
+    except Conflict as error:
+        for message in error.news:
+            say(f"{message.author or message.role}: {message.text}")
+        raise
+
+
+def _with_pick(
+    workspace: "Workspace", answer: "Reply", conversation: Conversation, pick: int, text: str | None
+) -> "Reply":
+    if not 1 <= pick <= 3:
+        raise UserError(f"There is no suggestion {pick}. Pick 1, 2 or 3.")
+    suggester = ready_suggester(workspace)
+    shown = suggester.suggest(conversation, answer.tone)
+    if pick > len(shown.items):
+        raise UserError(f"This ticket has only {len(shown.items)} suggestions. Write a reply with --text.")
+    picked = shown.items[pick - 1]
+    final = picked.text if text is None else text
+    return replace(answer, text=final, shown=(shown,), picked=picked, model_id=suggester.model_id)
+
+
+def review(
+    context: typer.Context,
+    replies: Annotated[list[str], typer.Argument(metavar="REPLY...", help="Ids that `log` lists.")],
+    approve: Annotated[
+        bool, typer.Option("--approve", help="Add them to the library and to exports.")
+    ] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Never suggest their text again.")] = False,
+    reason: Annotated[str, typer.Option(help="Why they are rejected.", show_default=False)] = "",
+) -> None:
+    """Approve or reject logged replies. The latest decision stands."""
+    if approve == reject:
+        raise UserError("Give either --approve or --reject.")
+    if reason and approve:
+        raise UserError("Only a rejection takes a reason. Leave out --reason.")
+    from suggest_app.workflows import review
+
+    workspace = open_workspace(context)
+    if approve:
+        review.approve(workspace, replies, overrule=True)
+    else:
+        review.reject(workspace, replies, reason, overrule=True)
+    tell(f"{'Approved' if approve else 'Rejected'} {counted(len(set(replies)), 'reply')}.")

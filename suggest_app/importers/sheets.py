@@ -1,0 +1,94 @@
+"""Finding the table in a file: its delimiter, and its header under any title rows."""
+
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from suggest_app.importers.cell_values import plain
+from suggest_app.importers.column_mapping import TableLayout, match_headers, signature_of
+from suggest_app.importers.csv_files import Row, delimited_rows, file_encoding
+from suggest_app.importers.files import InputFile
+from suggest_app.importers.workbooks import workbook_sheets
+
+SAMPLE_ROWS = 60
+
+
+@dataclass
+class Sheet:
+    file: InputFile
+    layout: TableLayout
+    rows: Iterator[Row]  # below the header, none empty, and each as wide as the header
+    place: str = "line"
+
+    def fail(self, number: int, reason: str, messages: int = 1) -> None:
+        self.file.fail(f"{self.place} {number}", reason, messages)
+
+    def column(self, *titles: str) -> int | None:
+        return next(iter(self.columns(*titles)), None)
+
+    def columns(self, *titles: str) -> list[int]:
+        return [column for column, title in enumerate(self.layout.header) if plain(title) in titles]
+
+
+def read_delimited(file: InputFile, known: Collection[str]) -> Iterator[Sheet]:
+    """`known` holds the signatures of headers that the user has mapped before."""
+    encoding = file_encoding(file)
+    delimiter = max(",;\t|", key=lambda delimiter: _fit(file, encoding, delimiter, known))
+    yield from _sheet(file, file.name, "line", delimited_rows(file, encoding, delimiter), known)
+
+
+def read_workbook(file: InputFile, known: Collection[str]) -> Iterator[Sheet]:
+    for name, rows in workbook_sheets(file):
+        yield from _sheet(file, f"{file.name}, sheet {name}", f"sheet {name}, row", rows, known)
+
+
+def _fit(file: InputFile, encoding: str, delimiter: str, known: Collection[str]) -> tuple[int, int]:
+    """How well a delimiter explains the first rows: the headers that it finds, then the even rows."""
+    with closing(delimited_rows(InputFile(file.path, file.name), encoding, delimiter)) as rows:
+        head = [cells for _, cells in _first(rows)]
+    header = head[_header_index(head, known)] if head else []
+    return _familiarity(header, known), sum(len(cells) == len(header) > 1 for cells in head)
+
+
+def _first(rows: Iterator[Row]) -> list[Row]:
+    return list(islice((row for row in rows if "".join(row[1]).strip()), SAMPLE_ROWS))
+
+
+def _familiarity(cells: list[str], known: Collection[str]) -> int:
+    return 100 if signature_of(cells) in known else len(match_headers(cells))
+
+
+def _header_index(head: list[list[str]], known: Collection[str]) -> int:
+    """Titles are narrower than the table, so the header is at or above the first row of the usual width."""
+    widths = [sum(bool(cell.strip()) for cell in cells) for cells in head]
+    usual = sorted(widths)[len(widths) * 3 // 4]
+    last = next(index for index, width in enumerate(widths) if width >= usual)
+    return max(range(last + 1), key=lambda index: (_familiarity(head[index], known), widths[index], -index))
+
+
+def _sheet(
+    file: InputFile, name: str, place: str, rows: Iterator[Row], known: Collection[str]
+) -> Iterator[Sheet]:
+    if head := _first(rows):
+        index = _header_index([cells for _, cells in head], known)
+        header, body = [title.strip() for title in head[index][1]], head[index + 1 :]
+        sheet = Sheet(file, TableLayout(name, header, [cells for _, cells in body], {}), iter(()), place)
+        sheet.rows = _even_rows(sheet, chain(body, rows), head[index][1])
+        yield sheet
+
+
+def _even_rows(sheet: Sheet, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
+    width = len(header)
+    for row in rows:
+        number, cells = row
+        if len(cells) != width:
+            if "".join(cells[width:]).strip():
+                sheet.fail(
+                    number,
+                    f"{len(cells)} cells under {width} headers. Quote text that holds the separator",
+                )
+                continue
+            cells[:] = [*cells, *[""] * width][:width]
+        if (cells[0].strip() or "".join(cells).strip()) and cells != header:  # joined files repeat it
+            yield row

@@ -1,1 +1,0 @@
-"""Readers of the files and mailboxes that teams bring. Each yields the same Thread."""

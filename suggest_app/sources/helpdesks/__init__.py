@@ -1,1 +1,0 @@
-"""The exports and API responses of other helpdesks."""

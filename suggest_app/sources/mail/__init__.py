@@ -1,1 +1,0 @@
-"""Mail: files and mailboxes read into threads."""

@@ -1,1 +1,0 @@
-"""Backup, restore and erasure in the window."""

@@ -1,0 +1,193 @@
+"""A conversation as bubbles. One document built from plain text, so no markup runs and nothing loads."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from PySide6.QtCore import QEvent, QRectF, Qt, QUrl, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFrame,
+    QTextFrameFormat,
+)
+from PySide6.QtWidgets import QTextBrowser
+
+from suggest_app.formatting import moment
+from suggest_app.ui.theme import colors, font
+from suggest_app.ui.widgets import set_kind
+
+LONG_MESSAGE = 3000  # characters; the rest unfolds a part at a time, as laying out a megabyte takes seconds
+NEWEST = 20  # messages; older ones unfold the same way
+_INDENT, _GAP = 72, 5
+_AUTHORS = {"user": "Customer", "assistant": "Your team"}
+
+
+@dataclass(frozen=True, slots=True)
+class Bubble:
+    role: str  # "user", "assistant", "note" (private) or "event" (automatic mail and the like)
+    text: str
+    author: str = ""
+    at: datetime | None = None
+    quoted: str = ""
+    attachments: tuple[str, ...] = ()
+    remark: str = ""  # such as the state of a reply's delivery
+
+
+class ConversationView(QTextBrowser):
+    attachment_chosen = Signal(int, int)  # the bubble's position, then the attachment's
+
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setUndoRedoEnabled(False)
+        self._bubbles: list[Bubble] = []
+        self._frames: list[tuple[QTextFrame, str]] = []
+        self._unfolded: dict[str, int] = {}
+        self.setAccessibleName("Conversation")
+        self.document().setDocumentMargin(0)
+        set_kind(self, "bare")
+        self.anchorClicked.connect(self._follow)
+
+    def display(self, bubbles: Iterable[Bubble]) -> None:
+        """Show the conversation, scrolled to the start of its newest message."""
+        self._bubbles, self._unfolded = list(bubbles), {}
+        self._write()
+        if self._frames:
+            self.verticalScrollBar().setValue(round(self._bounds(self._frames[-1][0]).top()) - _GAP)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange:
+            self._rewrite()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(0, -self.verticalScrollBar().value())
+            for frame, role in self._frames:
+                _paint_bubble(painter, self._bounds(frame), role)
+        super().paintEvent(event)
+
+    def _bounds(self, frame: QTextFrame) -> QRectF:
+        look = frame.frameFormat()
+        outer = self.document().documentLayout().frameBoundingRect(frame)
+        return outer.adjusted(look.leftMargin() + 0.5, _GAP + 0.5, -look.rightMargin() - 0.5, -_GAP - 0.5)
+
+    def _follow(self, link: QUrl) -> None:
+        name = link.toString()
+        if name.startswith("attachment/"):
+            self.attachment_chosen.emit(*map(int, name.split("/")[1:]))
+            return
+        hide = name.startswith("quote/") and name in self._unfolded
+        if hide:
+            del self._unfolded[name]
+        else:
+            self._unfolded[name] = self._unfolded.get(name, 0) + 1
+        self._rewrite()
+
+    def _rewrite(self) -> None:
+        position = self.verticalScrollBar().value()
+        self._write()
+        self.document().documentLayout().documentSize()  # finishes the layout, which sets the scroll range
+        self.verticalScrollBar().setValue(position)
+
+    def _write(self) -> None:
+        self._frames = []
+        self.document().clear()
+        cursor = QTextCursor(self.document())
+        cursor.beginEditBlock()
+        first = max(0, len(self._bubbles) - NEWEST * (1 + self._unfolded.get("older", 0)))
+        if first:
+            cursor.setBlockFormat(_spacing(alignment=Qt.AlignmentFlag.AlignCenter))
+            cursor.insertText(f"Show earlier messages ({first})", _link("older"))
+        for position in range(first, len(self._bubbles)):
+            self._write_bubble(cursor, position)
+        cursor.endEditBlock()
+
+    def _write_bubble(self, cursor: QTextCursor, position: int) -> None:
+        bubble = self._bubbles[position]
+        self._frames.append((cursor.insertFrame(_frame(bubble.role)), bubble.role))
+        _write_heading(cursor, bubble)
+        self._write_text(
+            cursor, bubble.text, f"text/{position}", "muted" if bubble.role == "event" else "text"
+        )
+        if bubble.quoted:
+            self._write_quote(cursor, bubble.quoted, position)
+        for number, name in enumerate(bubble.attachments):
+            cursor.insertBlock(_spacing())
+            cursor.insertText(f"Attachment: {name}", _link(f"attachment/{position}/{number}"))
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.setBlockCharFormat(_ink("text", 1))  # Qt keeps an empty line after each frame
+
+    def _write_quote(self, cursor: QTextCursor, quoted: str, position: int) -> None:
+        shown = f"quote/{position}" in self._unfolded
+        cursor.insertBlock(_spacing())
+        cursor.insertText("Hide quoted text" if shown else "Show quoted text", _link(f"quote/{position}"))
+        if shown:
+            self._write_text(cursor, quoted, f"quoted/{position}", "muted")
+
+    def _write_text(self, cursor: QTextCursor, text: str, name: str, color: str) -> None:
+        limit = LONG_MESSAGE * 4 ** self._unfolded.get(name, 0)
+        cursor.insertBlock(_spacing())
+        cursor.insertText("\u2028".join(text[:limit].strip().splitlines()), _ink(color, 14))
+        if len(text) > limit:
+            cursor.insertText(f"… Show more ({len(text) - limit:,} characters)", _link(name))
+
+
+def _write_heading(cursor: QTextCursor, bubble: Bubble) -> None:
+    author = bubble.author[:80] or _AUTHORS.get(bubble.role, "")
+    when = moment(bubble.at) if bubble.at else ""
+    if bubble.role == "note":
+        cursor.insertText("Private note, never sent   ", _ink("warning", 12, QFont.Weight.DemiBold))
+    cursor.insertText(f"{author}   " if author else "", _ink("text", 12, QFont.Weight.DemiBold))
+    cursor.insertText("  ·  ".join(filter(None, [when, bubble.remark])), _ink("muted", 12))
+
+
+def _paint_bubble(painter: QPainter, bounds: QRectF, role: str) -> None:
+    theme = colors()
+    fill, edge = {
+        "user": (theme.surface, theme.border),
+        "assistant": (theme.accent_soft, theme.accent_soft),
+        "note": (theme.warning_soft, theme.warning),
+    }.get(role, (theme.canvas, theme.border))
+    painter.setBrush(QColor(fill))
+    painter.setPen(QPen(QColor(edge), 1, Qt.PenStyle.DashLine if role == "note" else Qt.PenStyle.SolidLine))
+    painter.drawRoundedRect(bounds, 10, 10)
+
+
+def _frame(role: str) -> QTextFrameFormat:
+    look = QTextFrameFormat()
+    look.setPadding(12)
+    look.setTopMargin(_GAP)
+    look.setBottomMargin(_GAP)
+    look.setLeftMargin(0 if role == "user" else _INDENT)
+    look.setRightMargin(_INDENT if role == "user" else 0)
+    return look
+
+
+def _spacing(alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeading) -> QTextBlockFormat:
+    look = QTextBlockFormat()
+    look.setTopMargin(5)
+    look.setAlignment(alignment)
+    look.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+    return look
+
+
+def _ink(color: str, pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QTextCharFormat:
+    look = QTextCharFormat()
+    look.setFont(font(pixels, weight))
+    look.setForeground(QColor(getattr(colors(), color)))
+    return look
+
+
+def _link(name: str) -> QTextCharFormat:
+    look = _ink("accent", 12, QFont.Weight.Medium)
+    look.setAnchor(True)
+    look.setAnchorHref(name)
+    return look

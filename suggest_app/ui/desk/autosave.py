@@ -1,0 +1,152 @@
+"""Keeps the open ticket's draft: what is typed, shown and picked. It is saved as it is typed."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from engine.records import Suggestion
+from suggest_app.ui.desk.composer import Composer
+from suggest_app.ui.desk.suggestion_panel import SuggestionPanel
+from suggest_app.ui.shell import Shell
+from suggest_app.workflows import drafts
+from suggest_app.workflows.assistance import Offer
+from suggest_app.workflows.drafts import Draft
+from suggest_app.workflows.sending import Reply
+from suggest_app.workflows.tickets import Ticket
+
+SAVE_WITHIN = 250  # milliseconds of a key, however long the agent goes on typing
+
+
+class Autosave(QObject):
+    def __init__(self, shell: Shell, composer: Composer, panel: SuggestionPanel) -> None:
+        super().__init__(composer)
+        self.ticket: Ticket | None = None
+        self._shell, self._composer, self._panel = shell, composer, panel
+        self._draft = Draft()
+        self._written: dict[str, Draft] = {}  # newer than what a ticket that was read ahead holds
+        self._picks: dict[str, Suggestion | None] = {}  # by text, so that undoing a pick takes it back
+        self._opened_at = 0.0
+        self._timer = QTimer(self, singleShot=True, interval=SAVE_WITHIN)
+        self._timer.timeout.connect(self.save)
+        composer.reply.edited.connect(self._edited)
+        composer.note.edited.connect(self._edited)
+        composer.proposal.shown.connect(self._log)
+        composer.proposal.taken.connect(self._take_rewrite)
+        shell.tasks.changed.connect(self._forget_cards)
+        panel.shown.connect(self._shown)
+        panel.picked.connect(partial(self._use, composer.reply.replace_all))
+        panel.inserted.connect(partial(self._use, composer.reply.insert))
+
+    @property
+    def draft(self) -> Draft:
+        text, note = self._composer.reply.text, self._composer.note.text
+        seconds = self._draft.seconds + time.monotonic() - self._opened_at
+        return replace(self._draft, text=text, note=note, tone=self._panel.tone, seconds=seconds)
+
+    def answer(self) -> Reply:
+        assert self.ticket
+        draft = self.draft
+        chosen = draft.shown, draft.picked, draft.tone, draft.model_id, draft.seconds
+        return Reply(self.ticket.id, draft.text, *chosen)
+
+    def open(self, ticket: Ticket) -> None:
+        self.leave()
+        self.ticket, self._opened_at = ticket, time.monotonic()
+        self._draft, self._picks = self._written.get(ticket.id, ticket.draft), {}
+        self._composer.open(ticket, self._draft)
+        self._panel.open(ticket, self._draft.tone)
+        self._panel.mark(self._draft.picked)
+
+    def follow(self, ticket: Ticket) -> None:
+        """The open ticket was read again. The draft stays as it is."""
+        before, self.ticket = self.ticket, ticket
+        if before and (before.route, before.conversation) != (ticket.route, ticket.conversation):
+            self._composer.follow(ticket)
+            self._panel.open(ticket, self._panel.tone)
+
+    def leave(self) -> None:
+        if self._timer.isActive() or not self.draft.is_empty:
+            self.save()
+        elif self.ticket:
+            self._written[self.ticket.id] = self.draft  # for the log: the cards seen and the time spent
+        self.ticket = None
+
+    def save(self) -> None:
+        self._timer.stop()
+        if self.ticket:
+            self._write(self.ticket.id, self.draft)
+
+    def rewrite(self) -> None:
+        """At the slider's tone, which under Auto is the one that the team would use."""
+        self._composer.switch(is_note=False)
+        self._composer.proposal.ask(self._panel.slider.value() / 2 - 1)
+
+    def restore_note(self, ticket_id: str, note: str) -> None:
+        """A note that could not be added becomes a draft again."""
+        if self.ticket and self.ticket.id == ticket_id:
+            self._composer.switch(is_note=True)
+            self._composer.note.insert(note)
+        else:
+            draft = self._written[ticket_id]
+            self._write(ticket_id, replace(draft, note=f"{note}\n{draft.note}".strip()))
+
+    def sent(self, ticket_id: str) -> None:
+        self._written[ticket_id] = Draft(note=self._written[ticket_id].note)
+
+    def _write(self, ticket_id: str, draft: Draft) -> None:
+        before, self._written[ticket_id] = self._written.get(ticket_id, self._draft), draft
+        drafts.autosave(self._shell.workspace, ticket_id, draft)
+        changes = ["tickets"] if before.is_empty != draft.is_empty else []  # the queue marks drafts
+        work = partial(drafts.save, self._shell.workspace, ticket_id, draft)
+        self._shell.tasks.database(self, work, changes=changes, repeatable=True, key=f"draft {ticket_id}")
+
+    def _edited(self) -> None:
+        text = self._composer.reply.text
+        self._set_pick(None if len(text.strip()) < 2 else self._picks.get(text, self._draft.picked))
+        self._save_soon()
+
+    def _save_soon(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _shown(self, offer: Offer) -> None:
+        self._composer.proofreader.tone = self._panel.tone
+        self._composer.proposal.follow(self._panel.slider.value() / 2 - 1)
+        self._log(offer)
+
+    def _log(self, offer: Offer) -> None:
+        draft = self._draft
+        if offer.suggestions not in draft.shown:
+            model_id = draft.model_id if draft.picked else offer.model_id
+            self._draft = replace(draft, shown=(*draft.shown, offer.suggestions), model_id=model_id)
+            if not self.draft.is_empty:
+                self._save_soon()
+
+    def _forget_cards(self, topic: str) -> None:
+        """They may quote a customer who has just been erased."""
+        if topic == "erasure":
+            self._written = {
+                each: replace(draft, shown=(), picked=None) for each, draft in self._written.items()
+            }
+            self._draft, self._picks = replace(self._draft, shown=(), picked=None), {}
+            self._save_soon()
+
+    def _use(self, put: Callable[[str], None], suggestion: Suggestion) -> None:
+        self._picks[self._composer.reply.text] = self._draft.picked
+        self._composer.write_note(False)
+        put(suggestion.text)
+        self._picks[self._composer.reply.text] = suggestion
+        self._draft = replace(self._draft, model_id=self._panel.model_id)
+        self._set_pick(suggestion)
+
+    def _take_rewrite(self, text: str) -> None:
+        """The pick stays as it was: a rewrite of the agent's own words saved no typing, and needs review."""
+        self._picks[self._composer.reply.text] = self._picks[text] = self._draft.picked
+        self._composer.reply.replace_all(text)
+
+    def _set_pick(self, suggestion: Suggestion | None) -> None:
+        self._draft = replace(self._draft, picked=suggestion)
+        self._panel.mark(suggestion)

@@ -1,0 +1,185 @@
+"""The Insights page: how suggestions are used, edits that recur, and questions with no good answer."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QStackedWidget, QTabBar, QWidget
+
+from store.filters import Filter
+from suggest_app.formatting import counted, duration, one_line
+from suggest_app.ui.diff_view import fitted_difference
+from suggest_app.ui.filters import FilterBar
+from suggest_app.ui.library_page import LibraryEditor
+from suggest_app.ui.shell import Shell
+from suggest_app.ui.usage_charts import OUTCOMES, ByCategory, Charts, OverTime, Swatch
+from suggest_app.ui.widgets import EmptyState, Line, Part, button, column, frame, label, row
+from suggest_app.workflows import coverage_gaps, usage
+from suggest_app.workflows.coverage_gaps import Gap, GapCandidate
+from suggest_app.workflows.library_editing import LibraryEntry
+from suggest_app.workflows.recurring_edits import RecurringEdit, recurring_edits
+from suggest_app.workflows.usage import DAY, HOUR, UsageReport
+
+CUTS = {"agent": "By agent", "tone": "By tone", "card": "By card", "model": "By model"}
+FIGURES = "Replies", "From a suggestion", "Typing saved", "Median time to reply"
+_JUDGED_AT_ONCE = 4  # tickets, which is all that a request for suggestions may have to wait for
+_NO_MATCH = "No reply matches", "Choose other filters to see more."
+_NO_REPLIES = "No replies yet", "Charts appear here once agents have answered tickets."
+
+SHOWN = 8  # the next ones move up as these are dealt with
+_UNLIMITED = 2**24 - 1  # Qt's own default
+
+
+class InsightsPage(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell, self._curator, self._report = shell, LibraryEditor(shell, self), UsageReport()
+        self.filters, self.cuts = FilterBar(shell), QTabBar(expanding=False)
+        self.figures = {name: label(kind="figure") for name in FIGURES}
+        self.over_time, self.by_cut = Charts(OverTime), Charts(ByCategory)
+        self.edits = Findings(
+            "Edits that agents keep making",
+            "None yet. An edit shows here once agents have made it three times.",
+        )
+        self.gaps = Findings(
+            "Tickets with no good answer",
+            "None yet. A question shows here once three tickets have asked it in vain.",
+        )
+        self._lay_out()
+        self.setFocusProxy(self.cuts)
+        self.cuts.currentChanged.connect(self._draw_cut)
+        self.filters.changed.connect(self.load)
+        shell.watch(self, {"library", "replies"}, self.load)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.load()
+
+    def load(self) -> None:
+        tasks, chosen = self._shell.tasks, self.filters.filter
+        tasks.job(self, lambda _: usage.report(self._shell.workspace, chosen), self._draw, key="usage")
+        tasks.shelf(self, recurring_edits, chosen, done=self._list_edits, failed=self.edits.say, key="edits")
+        tasks.shelf(
+            self, coverage_gaps.candidates, chosen, done=self._judge, failed=self.gaps.say, key="gaps"
+        )
+
+    def _judge(self, waiting: list[GapCandidate], weak: tuple[GapCandidate, ...] = ()) -> None:
+        ask = partial(self._shell.tasks.model, self, failed=self.gaps.say, key="gaps")
+        if waiting:
+            some, rest = waiting[:_JUDGED_AT_ONCE], waiting[_JUDGED_AT_ONCE:]
+            ask(coverage_gaps.unanswered, some, done=lambda found: self._judge(rest, (*weak, *found)))
+        else:
+            ask(coverage_gaps.cluster, list(weak), done=self._list_gaps)
+
+    def _draw(self, report: UsageReport) -> None:
+        self._report, used = report, report.overall
+        self._body.setCurrentIndex(1 if used.total else 0)
+        if not used.total:
+            is_filtered = self.filters.filter != Filter()
+            self.empty.say(*(_NO_MATCH if is_filtered else _NO_REPLIES))
+            return
+        time = "–" if used.seconds is None else duration(used.seconds)
+        figures = f"{used.total:,}", f"{1 - used.own / used.total:.0%}", f"{used.saved:.0%}", time
+        for name, figure in zip(FIGURES, figures, strict=True):
+            self.figures[name].setText(figure)
+        period, form = {HOUR: ("hour", "%a %H:%M"), DAY: ("day", "%d %b")}.get(
+            report.step, ("week", "%d %b %y")
+        )
+        self._period.setText(f"By {period}")
+        self.over_time.display(
+            [(start.strftime(form).lstrip("0"), part) for start, part in report.over_time.items()]
+        )
+        self._draw_cut()
+
+    def _draw_cut(self) -> None:
+        if parts := self._report.by.get(list(CUTS)[self.cuts.currentIndex()]):
+            self.by_cut.display(list(parts.items()))
+
+    def _list_edits(self, found: list[RecurringEdit]) -> None:
+        self.edits.display(map(partial(edit_card, self._curator), found[:SHOWN]), len(found))
+
+    def _list_gaps(self, found: list[Gap]) -> None:
+        self.gaps.display(map(partial(gap_card, self._curator), found[:SHOWN]), len(found))
+
+    def _lay_out(self) -> None:
+        self.empty, self._body = EmptyState("chart", "", ""), QStackedWidget()
+        self._body.addWidget(self.empty)
+        self._body.addWidget(self._chart_cards())
+        findings = column((self.edits, 1), (self.gaps, 1), gap=12)
+        findings.addStretch(0)
+        heading = row(label("Insights", "title"), 16, (self.filters, 1))
+        self.setLayout(
+            column(heading, (row((self._body, 7), (findings, 3), gap=16), 1), gap=12, margin=(24, 16, 24, 16))
+        )
+
+    def _chart_cards(self) -> QWidget:
+        self.cuts.setAccessibleName("Break down")
+        for name in CUTS.values():
+            self.cuts.addTab(name)
+        self._period, rows = label(kind="strong"), QScrollArea(widgetResizable=True)
+        rows.setWidget(self.by_cut)
+        cards = (
+            frame(column(label(name, "small"), figure, gap=0, margin=(14, 10, 14, 8)))
+            for name, figure in self.figures.items()
+        )
+        over_time = frame(
+            column(row(self._period, None, _legend()), (self.over_time, 1), margin=(14, 12, 14, 8))
+        )
+        by_cut = frame(column(row(self.cuts, None), (rows, 1), margin=(14, 4, 14, 8)))
+        return frame(column(row(*cards, gap=10), (over_time, 1), (by_cut, 1), gap=10), "")
+
+
+def _legend() -> QHBoxLayout:
+    return row(
+        *(row(Swatch(opacity), label(words, "small"), gap=5) for words, opacity in OUTCOMES.values()), gap=12
+    )
+
+
+class Findings(QWidget):
+    """A heading over a column of cards."""
+
+    def __init__(self, heading: str, when_none: str) -> None:
+        super().__init__()
+        self.cards: list[QWidget] = []
+        self._when_none, self._count = when_none, label(kind="muted")
+        self._area = QScrollArea(widgetResizable=True)
+        self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setLayout(column(row(label(heading, "strong"), self._count, None), self._area))
+        self.say("Looking…")
+
+    def say(self, text: str) -> None:
+        self.cards = []
+        self._count.clear()
+        self._hold([frame(column(label(text, "muted", wrap=True), margin=14))])
+
+    def display(self, cards: Iterable[QWidget], total: int) -> None:
+        self.say(self._when_none)
+        if total:
+            self.cards = list(cards)
+            self._count.setText(f"{total:,}")
+            self._hold(self.cards)
+
+    def _hold(self, cards: list[QWidget]) -> None:
+        self._area.setWidget(frame(column(*cards, None), ""))
+        self.setMaximumHeight(_UNLIMITED if self.cards else 110)  # a remark leaves the room to the other list
+
+
+def edit_card(curator: LibraryEditor, found: RecurringEdit) -> QWidget:
+    difference = fitted_difference(tallest=150)
+    difference.compare(found.entry.text, found.proposal)
+    who = Line(f"{counted(found.times, 'time')}, by {', '.join(found.agents)}", "small")
+    apply = partial(curator.reword, found.entry, "Apply to the library", found.proposal)
+    return _card(difference, row((who, 1), button("Apply to the library", apply, "link")))
+
+
+def gap_card(curator: LibraryEditor, gap: Gap) -> QWidget:
+    typical = one_line(gap.questions[0], 200)
+    others = [Line(question, "muted") for question in gap.questions[1:3]]
+    write = partial(curator.reword, LibraryEntry(), "Write an answer", gap.draft, gap.title)
+    size = Line(counted(len(gap.questions), "ticket"), "small")
+    return _card(label(typical, wrap=True), *others, row((size, 1), button("Write one", write, "link")))
+
+
+def _card(*parts: Part) -> QWidget:
+    return frame(column(*parts, gap=4, margin=(12, 10, 8, 6)))

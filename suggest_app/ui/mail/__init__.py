@@ -1,1 +1,0 @@
-"""Mail settings, the outbox, and their status in the window."""

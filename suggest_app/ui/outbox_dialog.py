@@ -1,0 +1,101 @@
+"""Mail that has not gone, or may not have, and the decisions that only a person can make about it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QStackedWidget, QWidget
+
+from suggest_app.channels import outbox
+from suggest_app.channels.outbox import Decision, OutboxEntry, words_for
+from suggest_app.formatting import moment
+from suggest_app.ui import icons
+from suggest_app.ui.dialogs import Dialog, confirm
+from suggest_app.ui.shell import Shell
+from suggest_app.ui.widgets import Banner, EmptyState, Line, button, column, label, row
+
+_ADVICE = {
+    "unknown": "The customer may or may not have it, so Suggest will not send it again by itself. "
+    "Look in the Sent folder or the server's log, then decide.",
+    "failed": "The customer does not have it.",
+    "bounced": "It came back undelivered. The ticket holds the report.",
+    "queued": "It goes out at the next check.",
+    "deferred": "Suggest will try again.",
+    "sending": "It is being handed to the server.",
+}
+
+
+class OutboxDialog(Dialog):
+    def __init__(self, shell: Shell, parent: QWidget) -> None:
+        super().__init__(parent, "Outbox")
+        self._shell = shell
+        self._letters: list[OutboxEntry] = []
+        self.list = QListWidget()
+        self.list.setAccessibleName("Unsent mail")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._show_letter)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(EmptyState("done", "The outbox is empty", "No mail is waiting or in doubt."))
+        self._pages.addWidget(self._build_letters())
+        close = row(None, button("Close", self.accept))
+        self.setLayout(column(label("Outbox", "heading"), (self._pages, 1), close, gap=12, margin=20))
+        self.resize(820, 480)
+        shell.tasks.changed.connect(self._refresh)
+        self._refresh("mail")
+
+    def _build_letters(self) -> QWidget:
+        self._subject, self._recipients, self.advice = Line(kind="strong"), Line(kind="muted"), Banner()
+        self._text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self._text.setAccessibleName("The reply")
+        self.sent_button = button("It was sent", partial(self._settle, "sent"), icon="check")
+        self.again_button = button("Send again…", self._ask_to_send, icon="send")
+        self.discard_button = button("Discard and reopen", partial(self._settle, "discard"), "danger")
+        decisions = row(self.sent_button, self.again_button, None, self.discard_button)
+        detail = column(self._subject, self._recipients, self.advice, (self._text, 1), decisions)
+        page = QWidget()
+        page.setLayout(row((self.list, 1), (detail, 2), gap=16))
+        return page
+
+    def _refresh(self, topic: str) -> None:
+        if topic in ("mail", "replies"):
+            self._shell.tasks.database(
+                self, partial(outbox.unsettled, self._shell.workspace), self._fill, key="rows"
+            )
+
+    def _fill(self, letters: list[OutboxEntry]) -> None:
+        chosen = self._letters[self.list.currentRow()].reply_id if self._letters else None
+        self.list.clear()
+        self._letters = sorted(letters, key=lambda letter: not letter.troubled)
+        for letter in self._letters:
+            icon = icons.icon("alert", "danger") if letter.troubled else icons.icon("clock")
+            QListWidgetItem(
+                icon, f"{words_for(letter.state, letter.since)}\n{letter.recipients[0]}", self.list
+            )
+        ids = [letter.reply_id for letter in self._letters]
+        self.list.setCurrentRow(ids.index(chosen) if chosen in ids else 0)
+        self._pages.setCurrentIndex(bool(letters))
+
+    def _show_letter(self, position: int) -> None:
+        if position < 0:
+            return
+        letter = self._letters[position]
+        self._subject.setText(letter.subject or "No subject")
+        self._recipients.setText(f"To {', '.join(letter.recipients)} · {moment(letter.since)}")
+        self._text.setPlainText(letter.text)
+        advice = f"{_ADVICE[letter.state]}\n{letter.detail}".strip()
+        self.advice.say(advice, "warning" if letter.troubled else "neutral")
+        self.sent_button.setVisible(letter.state in ("unknown", "bounced"))
+        self.sent_button.setText("It was sent" if letter.state == "unknown" else "Only a copy bounced")
+        self.again_button.setVisible(letter.troubled)
+        self.discard_button.setVisible(letter.state != "sending")
+
+    def _ask_to_send(self) -> None:
+        letter = self._letters[self.list.currentRow()]
+        risk = " If the first one arrived, they will have it twice." if letter.state != "failed" else ""
+        question = f"Send this mail to {', '.join(letter.recipients)} again?{risk}"
+        confirm(self, question, "Send again", partial(self._settle, "again", letter))
+
+    def _settle(self, decision: Decision, letter: OutboxEntry | None = None) -> None:
+        work = partial(
+            outbox.settle, self._shell.workspace, letter or self._letters[self.list.currentRow()], decision
+        )
+        self._shell.tasks.database(self, work, changes=["mail", "tickets"])

@@ -1,0 +1,165 @@
+"""One reply in full: the ticket at the left, and at the right what was offered and what was sent."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QListWidget, QPushButton, QWidget
+
+from store.reviews import Priority, Row
+from suggest_app.formatting import duration, moment, one_line, tone_name
+from suggest_app.ui.actions import ReviewAction
+from suggest_app.ui.conversation_view import Bubble, ConversationView
+from suggest_app.ui.diff_view import fitted_difference
+from suggest_app.ui.row_list import Summary
+from suggest_app.ui.widgets import (
+    Banner,
+    Line,
+    Tint,
+    action_button,
+    chip,
+    column,
+    frame,
+    label,
+    plain_tip,
+    row,
+    scrolling,
+    set_kind,
+)
+from suggest_app.workflows.review import Group, ReplyContext
+
+Deed = Callable[[], None]
+
+_TAGS: dict[object, tuple[str, Tint]] = {
+    Priority.FLAGGED: ("Flagged", "danger"),
+    Priority.HEAVY_EDIT: ("Heavy edit", "warning"),
+    Priority.OWN: ("By hand", "warning"),
+    Priority.LIGHT_EDIT: ("Light edit", "success"),
+    Priority.UNCHANGED: ("Unchanged", "neutral"),
+    "approved": ("Approved", "success"),
+    "corrected": ("Corrected", "success"),
+    "rejected": ("Rejected", "danger"),
+}
+_CARD_CHARACTERS = 320
+
+
+def summarise(group: Group) -> Summary:
+    first, agents = group[0], dict.fromkeys(reply.agent for reply in group)
+    count = f"{len(group)} alike" if len(group) > 1 else ""
+    return Summary(
+        *_TAGS[first.verdict or first.priority], ", ".join(agents), first.correction or first.text, count
+    )
+
+
+class TicketPane(QWidget):
+    """The conversation, and under it the other questions that got the same answer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._subject, self._customer = Line(kind="heading"), Line(kind="small")
+        self.conversation = ConversationView()
+        self.alike = QListWidget()
+        self.alike.setAccessibleName("Replies in this group")
+        self.alike.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.alike.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the page's arrow keys move in it
+        self._alike_heading, self._group = label(kind="section"), QWidget()
+        keys = label("←", "key"), label("→", "key"), label("look", "small"), 4, label("S", "key")
+        heading = row(self._alike_heading, None, *keys, label("set apart", "small"), gap=4)
+        self._group.setLayout(column(heading, self.alike, margin=(0, 10, 0, 0)))
+        self.setLayout(
+            column(self._subject, self._customer, 6, (self.conversation, 1), (self._group, 1), gap=2)
+        )
+
+    def list_group(self, group: Group, position: int) -> None:
+        self.alike.blockSignals(True)
+        self.alike.clear()
+        self.alike.addItems([one_line(reply.preview or reply.subject) for reply in group])
+        self.alike.setCurrentRow(position)
+        self.alike.blockSignals(False)
+        self._alike_heading.setText(f"{len(group)} decided together")
+        self._group.setVisible(len(group) > 1)
+
+    def display(self, reply: Row, seen: ReplyContext) -> None:
+        self._subject.setText(reply.subject or "Ticket")
+        when = moment(reply.created_at)
+        self._customer.setText(" · ".join(filter(None, [reply.customer_name, f"answered {when}"])))
+        authors = {"user": reply.customer_name}
+        self.conversation.display(
+            Bubble(each.role, each.text, authors.get(each.role, "")) for each in seen.messages
+        )
+
+
+class ReplyPane(QWidget):
+    def __init__(self, approve: Deed, correct: Deed, reject: Deed) -> None:
+        super().__init__()
+        self._tag, self._heading, self.facts = chip(), Line(kind="strong"), label(kind="small", wrap=True)
+        self.remark, self.difference = Banner("danger"), fitted_difference(tallest=240)
+        self.cards, self._cards_heading = [_Card(position) for position in (1, 2, 3)], label(kind="section")
+        sent = frame(column(row(self._tag, (self._heading, 1)), self.difference, self.facts, margin=14))
+        shown = scrolling(column(*self.cards, None, gap=6))
+        buttons = row(
+            (_button(ReviewAction.APPROVE, approve, "primary"), 3),
+            (_button(ReviewAction.CORRECT, correct), 2),
+            (_button(ReviewAction.REJECT, reject, "danger"), 2),
+        )
+        self.setLayout(column(self.remark, sent, 4, self._cards_heading, (shown, 1), buttons))
+
+    def display_sent(self, reply: Row) -> None:
+        """Needs no query, so what a key would decide is on screen at once."""
+        tag, tint = _TAGS[reply.verdict or reply.priority]
+        self._tag.setText(tag)
+        set_kind(self._tag, tint, "chip")
+        self._heading.setText(
+            f"Sent by {reply.agent}" + (f", corrected by {reply.reviewer}" if reply.correction else "")
+        )
+        before = reply.text if reply.correction else reply.suggested or reply.text
+        self.difference.compare(before, reply.correction or reply.text)
+        self.facts.setText("  ·  ".join(_facts(reply)))
+
+    def display(self, reply: Row, seen: ReplyContext) -> None:
+        self.remark.say(_remark(reply, seen.flags))
+        self._cards_heading.setText("Suggestions shown" if seen.cards else "No suggestions were shown")
+        for position, card in enumerate(self.cards):
+            card.setVisible(position < len(seen.cards))
+        for card, shown in zip(self.cards, seen.cards, strict=False):
+            card.display(shown, shown.id == reply.suggestion_id)
+
+
+class _Card(QFrame):
+    def __init__(self, position: int) -> None:
+        super().__init__()
+        set_kind(self, "card")
+        self.text, self._source, self.picked = label(wrap=True), label(kind="small"), chip("Picked", "accent")
+        heading = row(label(str(position), "key"), self._source, None, self.picked)
+        self.setLayout(column(heading, self.text, gap=3, margin=(12, 7, 10, 8)))
+
+    def display(self, shown: Row, picked: bool) -> None:
+        self.text.setText(one_line(shown.text, _CARD_CHARACTERS))
+        self.setToolTip(plain_tip(shown.text) if len(shown.text) > _CARD_CHARACTERS else "")
+        self._source.setText(f"{shown.source.capitalize()}  ·  {tone_name(shown.tone)}")
+        self.picked.setVisible(picked)
+        set_kind(self, picked, "active")
+
+
+def _button(action: ReviewAction, deed: Deed, kind: str = "") -> QPushButton:
+    return action_button(action, deed, kind, text=f"{action.label.rstrip('…')}   {action.keys}")
+
+
+def _facts(reply: Row) -> list[str]:
+    facts = [
+        f"Tone: {'auto' if reply.tone is None else tone_name(reply.tone).lower()}",
+        f"model {reply.model_id}" if reply.model_id else "",
+        f"{reply.saved:.0%} of typing saved" if reply.suggested else "no suggestion used",
+        "" if reply.seconds is None else duration(reply.seconds),
+    ]
+    return list(filter(None, facts))
+
+
+def _remark(reply: Row, flags: Sequence[Row]) -> str:
+    remarks = [f"Flagged{_because(flag.reason)}: “{one_line(flag.text, 140)}”" for flag in flags[:2]]
+    if reply.verdict == "rejected":
+        remarks.insert(0, f"Rejected by {reply.reviewer}{_because(reply.reason)}.")
+    return "\n".join(remarks)
+
+
+def _because(reason: str) -> str:
+    return f" ({reason[:200]})" if reason else ""

@@ -1,0 +1,226 @@
+"""The Review page: the queue, one reply in full, and a key for each decision."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QShortcut, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+
+from store.filters import Filter
+from store.reviews import Priority, Row
+from suggest_app.formatting import counted, one_line
+from suggest_app.ui.actions import ReviewAction, WindowAction, bind
+from suggest_app.ui.dialogs import Dialog, confirm
+from suggest_app.ui.filters import Choice, FilterBar
+from suggest_app.ui.review_detail import ReplyPane, TicketPane, summarise
+from suggest_app.ui.review_model import ReviewModel
+from suggest_app.ui.row_list import RowList, show_one_of
+from suggest_app.ui.shell import Shell
+from suggest_app.ui.widgets import EmptyState, Line, action_button, button, column, frame, label, row
+from suggest_app.ui.wording_dialog import WordingDialog
+from suggest_app.workflows import library_editing, review
+from suggest_app.workflows.review import Group, ReplyContext
+
+STATES = {"waiting": "Waiting", "approved": "Approved", "rejected": "Rejected", "all": "All replies"}
+FIRST = "first"  # no reply has this id, so the queue opens at its top
+
+REASONS = "Wrong information", "Wrong tone", "Promises too much", "Personal details", "Badly written"
+_CONSEQUENCE = "Its text will never be suggested again, to anyone. If it only missed this ticket, correct it."
+
+
+class ReviewPage(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell, self.session = shell, ReviewModel(shell, self)
+        self._shown_id, self._question = "", ""
+        self._displayed: Row | None = None
+        self.state, self.filters = Choice("Which replies", STATES), FilterBar(shell)
+        self.queue: RowList[Group] = RowList("Replies to review", summarise)
+        self.ticket, self.reply = TicketPane(), ReplyPane(self.approve, self.correct, self.reject)
+        self.summary, self.last = Line(kind="muted"), label(kind="muted")
+        self._lay_out()
+        self._bind_keys()
+        self._connect()
+        # The library, insights and export come next, and their first reading of a large library is slow.
+        shell.tasks.shelf(shell, library_editing.search, failed=lambda _: None, key="library")
+
+    @property
+    def current(self) -> Row | None:
+        group = self.queue.current
+        return group[self.ticket.alike.currentRow()] if group else None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.session.load()
+
+    def approve(self) -> None:
+        if group := self.queue.current:
+            self.session.approve(group)
+
+    def correct(self) -> None:
+        if (group := self.queue.current) and (reply := self.current):
+            note = f"“{self._question}”"
+            if len(group) > 1:
+                note += f"\n\nThe same changes go to the {counted(len(group) - 1, 'reply')} alike."
+            self._ask_wording(group, reply, note, reply.correction or reply.text)
+
+    def reject(self) -> None:
+        if group := self.queue.current:
+            ReasonDialog(
+                self, f"Reject {counted(len(group), 'reply')}", partial(self.session.reject, group)
+            ).open()
+
+    def approve_unchanged(self) -> None:
+        work = partial(review.unchanged, self._shell.workspace, self.session.filter)
+        self._shell.tasks.database(self, work, self._confirm_unchanged, key="unchanged")
+
+    def _ask_wording(self, group: Group, reply: Row, note: str, text: str) -> None:
+        def save() -> None:
+            self.session.correct(
+                group, reply, dialog.text, partial(self._ask_wording, group, reply, note, dialog.text)
+            )
+
+        dialog = WordingDialog(self, "Correct and approve", note, reply.text, text, "Approve")
+        dialog.ask(save)
+
+    def _confirm_unchanged(self, reply_ids: list[str]) -> None:
+        if not reply_ids:
+            self._shell.notify("No unchanged pick is waiting.")
+            return
+        question = f"Approve {counted(len(reply_ids), 'suggestion')} that agents sent word for word?"
+        confirm(self, question, "Approve", partial(self.session.approve_all, reply_ids), is_harmless=True)
+
+    def _set_apart(self) -> None:
+        if reply := self.current:
+            self.session.set_apart(reply)
+
+    def _step_in_group(self, step: int) -> None:
+        if count := self.ticket.alike.count():
+            self.ticket.alike.setCurrentRow((self.ticket.alike.currentRow() + step) % count)
+
+    def _narrow(self) -> None:
+        self.session.state, self.session.filter = self.state.currentData(), self.filters.filter
+        self.session.load(show=FIRST)
+
+    def _list(self, show: str) -> None:
+        """Stay on the same reply if it is still there, and else in the same place."""
+        groups, self._shown_id = self.session.groups, show or self._shown_id
+        found = (n for n, group in enumerate(groups) if any(reply.id == self._shown_id for reply in group))
+        self.queue.fill(groups, next(found, 0 if show else self.queue.position))
+        self._describe()
+
+    def _open_group(self) -> None:
+        group = self.queue.current or ()
+        self.ticket.list_group(
+            group, next((n for n, reply in enumerate(group) if reply.id == self._shown_id), 0)
+        )
+        self._open_reply()
+
+    def _open_reply(self) -> None:
+        if reply := self.current:
+            self._shown_id = reply.id
+            self.reply.display_sent(reply)
+            work = partial(review.reply_context, self._shell.workspace, reply)
+            self._shell.tasks.read(self, work, partial(self._display, reply), key="reply")
+
+    def _display(self, reply: Row, seen: ReplyContext) -> None:
+        if reply == self._displayed:  # a reload must not move what is being read
+            return
+        self._displayed = reply
+        self._question = one_line(seen.messages[-1].text, 400) if seen.messages else ""
+        self.ticket.display(reply, seen)
+        self.reply.display(reply, seen)
+
+    def _describe(self) -> None:
+        session, is_waiting = self.session, self.session.state == "waiting"
+        total, listed = session.counts.total(), sum(map(len, session.groups))
+        words = f"{total:,} waiting" if is_waiting else counted(total, "reply")
+        if listed < total:
+            words += f", the first {listed:,} listed"
+        elif len(session.groups) < total:
+            words += f" in {counted(len(session.groups), 'group')}"
+        self.summary.setText(words)
+        self._bulk.setText(f"Approve {session.counts[Priority.UNCHANGED]:,} unchanged")
+        self._bulk.setVisible(is_waiting and session.counts[Priority.UNCHANGED] > 0)
+        self._show_body(is_filtered=session.filter != Filter())
+
+    def _show_body(self, is_filtered: bool) -> None:
+        if is_filtered or self.session.state != "waiting":
+            self.empty.say("No reply matches", "Choose other filters to see more.")
+        else:
+            self.empty.say(
+                "All reviewed", "Replies wait here as agents send them. Approved ones are suggested at once."
+            )
+        self._clear.setVisible(is_filtered)
+        show_one_of(self, self._body, self.queue if self.session.groups else self.empty)
+
+    def _lay_out(self) -> None:
+        self._bulk = action_button(ReviewAction.APPROVE_UNCHANGED, self.approve_unchanged, icon="check")
+        undo = action_button(ReviewAction.UNDO, self.session.undo, "quiet", "undo")
+        export = action_button(
+            WindowAction.EXPORT, partial(self._shell.requested.emit, WindowAction.EXPORT), icon="export"
+        )
+        self._clear = button("Clear the filters", self.filters.clear)
+        self.empty, self._body, panes = EmptyState("done", "", "", self._clear), QStackedWidget(), QWidget()
+        listed = frame(column(self.queue, margin=(0, 3, 0, 3)))
+        panes.setLayout(row((listed, 27), (self.ticket, 33), (self.reply, 40), gap=16))
+        self._body.addWidget(self.empty)
+        self._body.addWidget(panes)
+        heading = row(label("Review", "title"), 6, (self.summary, 1), self.last, undo, self._bulk, export)
+        narrowing = row((self.state, 2), (self.filters, 13))
+        self.setLayout(column(heading, narrowing, 2, (self._body, 1), gap=10, margin=(24, 16, 24, 16)))
+
+    def _bind_keys(self) -> None:
+        deciding = {
+            ReviewAction.APPROVE: self.approve,
+            ReviewAction.CORRECT: self.correct,
+            ReviewAction.REJECT: self.reject,
+            ReviewAction.UNDO: self.session.undo,
+            ReviewAction.SET_APART: self._set_apart,
+            ReviewAction.APPROVE_UNCHANGED: self.approve_unchanged,
+        }
+        for action in bind(self, deciding).values():
+            action.setAutoRepeat(False)  # a key held down must not approve the whole day
+        moving: dict[ReviewAction, Callable[[], object]] = {
+            ReviewAction.NEXT: lambda: self.queue.go_to(self.queue.position + 1),
+            ReviewAction.PREVIOUS: lambda: self.queue.go_to(self.queue.position - 1),
+            ReviewAction.NEXT_ALIKE: partial(self._step_in_group, 1),
+            ReviewAction.PREVIOUS_ALIKE: partial(self._step_in_group, -1),
+            ReviewAction.SEARCH: self.filters.text.setFocus,
+        }
+        bind(self, moving)
+
+    def _connect(self) -> None:
+        self.session.changed.connect(self._list)
+        self.session.told.connect(self.last.setText)
+        self._shell.watch(self, {"queue", "library", "replies"}, self.session.catch_up)
+        self.queue.moved.connect(self._open_group)
+        self.ticket.alike.currentRowChanged.connect(self._open_reply)
+        self.state.currentIndexChanged.connect(self._narrow)
+        self.filters.changed.connect(self._narrow)
+        self.filters.text.returnPressed.connect(self.setFocus)
+        for choice in self.findChildren(Choice):
+            choice.closed.connect(self.setFocus)
+        self.setFocusProxy(self.empty)
+
+
+class ReasonDialog(Dialog):
+    """A digit chooses a usual reason. The one after them leads to a field for any other."""
+
+    def __init__(self, parent: QWidget, heading: str, on_reason: Callable[[str], object]) -> None:
+        super().__init__(parent, "Reject")
+        self._on_reason = on_reason
+        self.other = QLineEdit(placeholderText="Another reason, then Enter")
+        self.other.setAccessibleName("Another reason")
+        self.other.returnPressed.connect(lambda: self._give(self.other.text().strip()))
+        usual = [button(reason, partial(self._give, reason)) for reason in REASONS]
+        lines = [row(label(str(n), "key"), (part, 1)) for n, part in enumerate([*usual, self.other], 1)]
+        note = label(_CONSEQUENCE, "muted", wrap=True)
+        self.setLayout(column(label(heading, "heading"), note, 6, *lines, margin=20))
+        for digit, act in enumerate([*(each.click for each in usual), self.other.setFocus], 1):
+            QShortcut(str(digit), self, act)
+        usual[0].setFocus()
+
+    def _give(self, reason: str) -> None:
+        if reason:
+            self.accept()
+            self._on_reason(reason)

@@ -1,0 +1,194 @@
+"""The list of replies in Review and Library, and the painting of rows that the queue shares with it."""
+
+from bisect import bisect
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import (
+    QListView,
+    QStackedWidget,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
+
+from suggest_app.formatting import one_line
+from suggest_app.ui.theme import colors, font
+from suggest_app.ui.widgets import Tint, set_kind
+
+Index = QModelIndex | QPersistentModelIndex
+
+_MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+TOP = QModelIndex()
+Item = TypeVar("Item")
+
+
+class Summary(NamedTuple):
+    tag: str
+    tint: Tint
+    heading: str
+    text: str
+    uses: str = ""
+
+
+class SummaryPainter(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(200, 80)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        summary = index.model().summary(index)  # type: ignore[attr-defined]
+        inside = option.rect.adjusted(18, 11, -14, -8)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint_background(painter, option)
+        _paint_heading(painter, QRect(inside.left(), inside.top(), inside.width(), 18), summary)
+        _paint_text(painter, inside.adjusted(0, 23, 0, 0), summary.text)
+        painter.restore()
+
+
+def paint_background(painter: QPainter, option: QStyleOptionViewItem) -> None:
+    """The selected row has a bar, so that colour is not the only sign."""
+    theme, state, box = colors(), option.state, option.rect.toRectF().adjusted(5.5, 1.5, -5.5, -1.5)
+    is_selected = QStyle.StateFlag.State_Selected in state
+    if is_selected or QStyle.StateFlag.State_MouseOver in state:
+        painter.setBrush(QColor(theme.accent_soft if is_selected else theme.hover))
+        has_focus = QStyle.StateFlag.State_HasFocus in state
+        painter.setPen(QColor(theme.accent) if has_focus else Qt.PenStyle.NoPen)
+        painter.drawRoundedRect(box, 8, 8)
+    if is_selected:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(theme.primary))
+        painter.drawRoundedRect(QRectF(box.left() + 2.5, box.top() + 12, 3, box.height() - 24), 1.5, 1.5)
+
+
+def _paint_heading(painter: QPainter, line: QRect, summary: Summary) -> None:
+    theme = colors()
+    painter.setFont(font(11, QFont.Weight.DemiBold))
+    tag = QRect(line.left(), line.top(), painter.fontMetrics().horizontalAdvance(summary.tag) + 14, 18)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(getattr(theme, f"{summary.tint}_soft", theme.hover)))
+    painter.drawRoundedRect(tag, 9, 9)
+    painter.setPen(QColor(getattr(theme, summary.tint, theme.muted)))
+    painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, summary.tag)
+    painter.setPen(QColor(theme.accent))
+    count = painter.drawText(line, _MIDDLE | Qt.AlignmentFlag.AlignRight, summary.uses)
+    room = line.adjusted(tag.width() + 8, 0, -count.width() - 8, 0)
+    painter.setFont(font(12))
+    painter.setPen(QColor(theme.muted))
+    painter.drawText(room, _MIDDLE, elided(painter, summary.heading, room.width()))
+
+
+def _paint_text(painter: QPainter, room: QRect, text: str) -> None:
+    painter.setFont(font(13))
+    painter.setPen(QColor(colors().text))
+    first, rest = split_at(painter, text, room.width())
+    for number, line in enumerate([first, rest]):
+        painter.drawText(
+            QRect(room.left(), room.top() + 18 * number, room.width(), 18),
+            _MIDDLE,
+            elided(painter, line, room.width()),
+        )
+
+
+def split_at(painter: QPainter, text: str, width: int) -> tuple[str, str]:
+    """The words that fit the width, or at least one, and the others."""
+    words, length = one_line(text).split(" "), painter.fontMetrics().horizontalAdvance
+    count = bisect(range(1, len(words) + 1), width, key=lambda n: length(" ".join(words[:n]))) or 1
+    return " ".join(words[:count]), " ".join(words[count:])
+
+
+def elided(painter: QPainter, text: str, width: int) -> str:
+    return painter.fontMetrics().elidedText(one_line(text, 200), Qt.TextElideMode.ElideRight, width)
+
+
+class RowList(QListView, Generic[Item]):
+    """Holds the items themselves, and asks `summarise` only for those in sight."""
+
+    moved = Signal()
+
+    def __init__(self, name: str, summarise: Callable[[Item], Summary]) -> None:
+        super().__init__(uniformItemSizes=True)
+        self._rows = _Rows(self, summarise)
+        self.setModel(self._rows)
+        self.setItemDelegate(SummaryPainter(self))
+        self.setAccessibleName(name)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        set_kind(self, "bare")
+
+    @property
+    def items(self) -> Sequence[Item]:
+        return self._rows.items
+
+    @property
+    def position(self) -> int:
+        return self.currentIndex().row()
+
+    @property
+    def current(self) -> Item | None:
+        return self.items[self.position] if self.position >= 0 else None
+
+    def fill(self, items: Sequence[Item], position: int = 0) -> None:
+        scrolled = self.verticalScrollBar().value()
+        self._rows.replace(items)
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+        self.go_to(position)
+        if not items:
+            self.moved.emit()
+
+    def go_to(self, position: int) -> None:
+        self.setCurrentIndex(self._rows.index(max(0, min(position, len(self.items) - 1))))
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        self.moved.emit()
+
+    def keyboardSearch(self, search: str) -> None:
+        """A stray letter must not move the selection just before a decision."""
+
+
+class _Rows(QAbstractListModel):
+    def __init__(self, parent: QListView, summarise: Callable[[Any], Summary]) -> None:
+        super().__init__(parent)
+        self.items: Sequence[Any] = []
+        self._summarise = summarise
+
+    def replace(self, items: Sequence[Any]) -> None:
+        self.beginResetModel()
+        self.items = items
+        self.endResetModel()
+
+    def summary(self, index: Index) -> Summary:
+        return self._summarise(self.items[index.row()])
+
+    def rowCount(self, parent: Index = TOP) -> int:
+        return 0 if parent.isValid() else len(self.items)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role != Qt.ItemDataRole.AccessibleTextRole or not index.isValid():
+            return None
+        summary = self.summary(index)
+        return ". ".join(filter(None, [summary.tag, summary.heading, summary.uses, summary.text[:300]]))
+
+
+def show_one_of(page: QWidget, body: QStackedWidget, shown: QWidget) -> None:
+    """Switch between a list and its empty state. Qt would hand the focus to a field that swallows keys."""
+    had_focus = page.isVisible() and (page.hasFocus() or body.isAncestorOf(page.focusWidget()))
+    body.setCurrentIndex(1 if isinstance(shown, RowList) else 0)
+    page.setFocusProxy(shown)
+    if had_focus:
+        page.setFocus()

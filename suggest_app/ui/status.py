@@ -1,0 +1,85 @@
+"""Shows the state of the engine and of the database, and fetches the sentence encoder if it is missing."""
+
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+
+from engine.records import Progress
+from suggest_app.ui.shell import Shell
+from suggest_app.ui.widgets import Banner, Line, announce, chip, plain_tip, row, set_kind
+from suggest_app.workflows import assistance
+
+
+class EngineStatus(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self._resting = ""
+        self._has_tried_fetching = False
+        self.text = Line(kind="small")
+        self.bar = QProgressBar()
+        self.bar.setMaximumWidth(110)
+        self.bar.setVisible(False)
+        self.bar.setAccessibleName("The engine's progress")
+        self.training = chip(tint="accent")
+        self.training.hide()
+        self.setLayout(row(self.bar, (self.text, 1), self.training, margin=(10, 0, 0, 0)))
+        shell.training_progressed.connect(self._show_training)
+        shell.tasks.engine_progressed.connect(self._progressed)
+
+    def start(self) -> None:
+        """Load the model now, so that it is ready when the first ticket is."""
+        self.text.setText("Starting the suggestion engine…")
+        self._shell.tasks.changed.connect(
+            lambda topic: self._check() if topic in ("models", "history") else None
+        )
+        self._check()
+
+    def _check(self) -> None:
+        self._shell.tasks.model(self, assistance.state, done=self._checked, failed=self._rest, key="state")
+
+    def _checked(self, state: tuple[list[str], bool]) -> None:
+        notices, lacks_encoder = state
+        self._rest(" ".join(notices) or "Suggestions are made on this machine.")
+        if lacks_encoder and not self._has_tried_fetching:
+            self._has_tried_fetching = True
+            self._shell.tasks.download(self, assistance.fetch_encoder, self._fetched, failed=self._rest)
+
+    def _fetched(self, is_there: bool) -> None:
+        self._rest(self._resting)
+        if is_there:
+            self._shell.tasks.model(self, assistance.reload, changes=["models"])
+
+    def _progressed(self, progress: Progress | None) -> None:
+        if progress is None:
+            self._rest(self._resting)
+            return
+        self.text.setText(f"{progress.stage[:1].upper()}{progress.stage[1:]}…")
+        self.bar.setValue(round(100 * progress.fraction))
+        self.bar.show()
+
+    def _show_training(self, progress: Progress | None) -> None:
+        self.training.setText(f"Training: {progress.fraction:.0%}" if progress else "")
+        self.training.setVisible(bool(progress))
+
+    def _rest(self, text: str) -> None:
+        self._resting = text
+        self.text.setText(text)
+        self.setToolTip(plain_tip(text))
+        self.bar.hide()
+
+
+class OutageBanner(QFrame):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        set_kind(self, "header")
+        self._shell, self.message = shell, Banner()
+        self.setLayout(row(self.message, margin=6))
+        self.hide()
+        shell.tasks.outage.changed.connect(self._follow)
+
+    def _follow(self, cause: str) -> None:
+        self.setVisible(bool(cause))
+        if cause:
+            self.message.say(f"{cause} Your drafts are kept, and Suggest carries on by itself.")
+            announce(self, self.message.text())
+        else:
+            self._shell.notify("The database is back.")

@@ -1,0 +1,105 @@
+"""Asks the engine for suggestions, completions, rewrites, tone and spelling.
+
+Each function is given a `Suggester`, so that the window can run it in the engine's process.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import engine
+from engine.records import Conversation, Suggestion, Suggestions
+from engine.text.checks import concerns
+from engine.text.framing import MAX_CHARACTERS
+from engine.text.tone import mood_of, tone_miss, tone_of
+from store import queue
+from suggest_app.errors import UserError
+from suggest_app.workflows import spelling
+
+if TYPE_CHECKING:
+    from suggest_app.workflows.suggesting import Suggester
+
+
+@dataclass(frozen=True)
+class Offer:
+    suggestions: Suggestions
+    model_id: str
+
+
+@dataclass(frozen=True)
+class DraftAnalysis:
+    """What the engine makes of a draft."""
+
+    tone: float
+    misspelt: frozenset[str]
+
+
+def offer(suggester: "Suggester", conversation: Conversation, tone: float | None, exclude: tuple) -> Offer:
+    return Offer(suggester.suggest(conversation, tone, exclude), suggester.model_id)
+
+
+def complete(suggester: "Suggester", conversation: Conversation, draft: str, tone: float | None) -> str:
+    return suggester.complete(conversation, draft, tone)
+
+
+def analyse_draft(suggester: "Suggester", conversation: Conversation, draft: str) -> DraftAnalysis:
+    known = spelling.team_words(suggester.workspace, suggester.library) | spelling.names_in(conversation)
+    return DraftAnalysis(tone_of(draft), spelling.misspelt(draft, known))
+
+
+def respell(suggester: "Suggester", word: str) -> list[str]:
+    return spelling.corrections(word, spelling.team_words(suggester.workspace, suggester.library))
+
+
+def read_moods(suggester: "Suggester", ticket_ids: list[str]) -> dict[str, tuple[float, bool]]:
+    """Each customer's mood, and whether they raise a grave matter, which calm words can hide."""
+    with suggester.workspace.database.read() as connection:
+        texts = {each: queue.latest_question(connection, each)[:MAX_CHARACTERS] for each in ticket_ids}
+    return {each: (mood_of(text), bool(concerns(text))) for each, text in texts.items()}
+
+
+def state(suggester: "Suggester") -> tuple[list[str], bool]:
+    """What the user should know about the model, and whether the sentence encoder is missing."""
+    suggester.refresh()
+    return suggester.notices, suggester.lacks_encoder
+
+
+def fetch_encoder(suggester: "Suggester") -> bool:
+    return engine.fetch_encoder(suggester.on_progress)
+
+
+def reload(suggester: "Suggester") -> None:
+    suggester.reload()
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    suggestion: Suggestion | None
+    model_id: str = ""
+    reason: str = ""  # why there is none
+
+
+def rewrite(
+    suggester: "Suggester", draft: str, tone: float, conversation: Conversation | None = None
+) -> Rewrite:
+    if not draft.strip():
+        return Rewrite(None, reason="There is nothing to rewrite.")
+    if found := suggester.refresh().rewrite(draft, tone, conversation):
+        return Rewrite(found, suggester.model_id)
+    if tone_miss(draft, tone):
+        return Rewrite(None, reason="No rewrite at this tone says the same, so the draft stays.")
+    return Rewrite(None, reason="The draft has this tone already.")
+
+
+def drafts_in(path: Path) -> list[str]:
+    """One for each line, blank ones too, so that the output lines up with the file."""
+    from suggest_app.importers.plain_text import encoding_of
+    from suggest_app.importers.threads import clean_text
+
+    if not path.is_file():
+        raise UserError(f"There is no file {path}. Check its name.")
+    try:
+        with path.open(encoding=encoding_of(path.read_bytes())) as lines:
+            return [clean_text(line).removeprefix("\ufeff").strip() for line in lines]
+    except UnicodeError as error:
+        raise UserError(f"{path.name} is not plain text. Save it as UTF-8, with one text a line.") from error

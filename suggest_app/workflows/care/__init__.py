@@ -1,1 +1,0 @@
-"""Backing up, restoring, checking and erasing."""

@@ -1,0 +1,70 @@
+"""Whether a ticket is still as its agent saw it. Asked inside the write, so that no desk can slip between."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+from store import queue, tickets
+from store.database import Connection
+from suggest_app.errors import UserError
+
+
+class PublicMessage(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def role(self) -> str: ...
+    @property
+    def author(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Seen:
+    """By default only that the ticket was open, so a follow-up takes a ticket that was read."""
+
+    status: str = "open"
+    message_ids: frozenset[str] | None = None  # all of them, as a late mail may sort anywhere
+
+    @classmethod
+    def of(cls, status: str, public: Sequence[PublicMessage]) -> Self:
+        return cls(status, frozenset(message.id for message in public))
+
+    def news(self, status: str, public: Sequence[PublicMessage]) -> Sequence[PublicMessage]:
+        if self.message_ids is None:
+            return public[-1:] if status == "waiting" != self.status else []
+        return [message for message in public if message.id not in self.message_ids]
+
+    def change(self, status: str, public: Sequence[PublicMessage]) -> str:
+        """What has happened since, in words. Empty when nothing has that should stop the agent."""
+        news = self.news(status, public)
+        if answers := [message for message in news if message.role == "assistant"]:
+            return f"{answers[-1].author[:40] or 'A colleague'} answered meanwhile"
+        if news:
+            return "The customer wrote again meanwhile"
+        if status in (self.status, "open"):
+            return ""
+        return "This ticket was closed meanwhile" if self.status == "open" else "This ticket has moved on"
+
+
+class Conflict(UserError):
+    """Someone else got there first. `news` is what they wrote: the message may be logged, so it has none."""
+
+    def __init__(self, message: str, news: Sequence[PublicMessage] = ()) -> None:
+        super().__init__(message)
+        self.news = news
+
+
+def check_conflicts(
+    connection: Connection, ticket_id: str, seen: Seen, agent: str, desk_id: str, outcome: str
+) -> None:
+    """Raises Overtaken. Without a desk, as on the command line, the agent's own windows are no obstacle."""
+    if not (ticket := queue.entry(connection, ticket_id, agent)):
+        raise UserError(f"This ticket was erased or its import undone, so {outcome}.")
+    public = [row for row in tickets.all_messages(connection, ticket_id) if row.kind == "public"]
+    if change := seen.change(ticket.status, public):
+        raise Conflict(f"{change}, so {outcome}. Read the ticket again.", seen.news(ticket.status, public))
+    if ticket.holder and (ticket.claimed_by != desk_id if desk_id else ticket.holder != agent):
+        cure = "Leave it to them, or take it over."
+        raise Conflict(f"{ticket.holder} is working on this ticket, so {outcome}. {cure}")

@@ -1,0 +1,108 @@
+"""Clusters of similar tickets that the library has no good answer to.
+
+In three steps, so that the engine can judge a few tickets at a time and suggest in between.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from engine.records import Conversation, Example
+from engine.text.framing import body
+from engine.text.tokens import words
+from store import insights
+from store.filters import Filter
+from suggest_app.workflows.redacted_library import RedactedLibrary, example_at
+from suggest_app.workflows.suggesting import Suggester
+
+if TYPE_CHECKING:
+    import numpy as np
+
+MIN_TICKETS = 3
+MIN_WORDS = 4  # "Thanks!" is no topic
+LATEST = 300  # answered tickets read, and as many open ones
+SIMILAR = 0.5  # the cosine from which two questions are on one topic
+
+
+class GapCandidate(NamedTuple):
+    conversation: Conversation
+    question: str
+    title: str  # the question with slots, for a macro
+    draft: str  # what an agent wrote, with slots; empty if none did
+    topic: bytes = b""  # the question's vector
+
+
+@dataclass(frozen=True)
+class Gap:
+    questions: tuple[str, ...]  # one for each ticket, the most typical first
+    title: str
+    draft: str
+
+
+def candidates(shelf: RedactedLibrary, chosen: Filter) -> list[GapCandidate]:
+    """One a ticket: open tickets, and those on which suggestions saved little."""
+    with shelf.reading() as connection:
+        found = {key: example_at(connection, key) for key in insights.open_tickets(connection, LATEST)}
+        for row in insights.poorly_served(connection, chosen, LATEST):
+            found.setdefault(row.ticket_id, example_at(connection, row.ticket_id, row.id, row.text))
+    return [_candidate(shelf, each) for each in found.values() if len(words(_question(each))) >= MIN_WORDS]
+
+
+def unanswered(suggester: Suggester, some: list[GapCandidate]) -> list[GapCandidate]:
+    """Those with no good match, each with its topic. The page asks again after every reply that is sent."""
+    engine = suggester.refresh()
+    topics = _judged(suggester, suggester.version)
+    if new := [each for each in some if each.conversation not in topics]:
+        sure = engine.confident([each.conversation for each in new])
+        weak = [each for each, confident in zip(new, sure, strict=True) if not confident]
+        vectors = engine.embed([each.question for each in weak])
+        topics |= {each.conversation: b"" for each in new}
+        topics |= {each.conversation: vector.tobytes() for each, vector in zip(weak, vectors, strict=True)}
+    return [each._replace(topic=topic) for each in some if (topic := topics[each.conversation])]
+
+
+def cluster(suggester: Suggester, weak: list[GapCandidate]) -> list[Gap]:
+    """Largest first. A topic that a macro's title names counts as answered."""
+    import numpy as np  # the window imports this module, and numpy would stall it
+
+    if len(weak) < MIN_TICKETS:
+        return []
+    titles = [macro.title for macro in suggester.library.macros]
+    answered = suggester.refresh().embed(titles)
+    topics = np.stack([np.frombuffer(each.topic, np.float32) for each in weak])
+    groups = (group for group in neighbourhoods(topics) if not (answered @ topics[group[0]] >= SIMILAR).any())
+    found = (_gap([weak[n] for n in group]) for group in groups)
+    return [gap for gap in found if gap.title not in titles]
+
+
+def neighbourhoods(vectors: "np.ndarray") -> list[list[int]]:
+    """Takes the vector with the most neighbours, and those neighbours, until too few are left together."""
+    likeness, found = vectors @ vectors.T, []
+    near = likeness >= SIMILAR
+    while near.any() and (sizes := near.sum(axis=1)).max() >= MIN_TICKETS:
+        centre = (sizes + (likeness * near).mean(axis=1)).argmax()
+        members = [int(n) for n in (-likeness[centre]).argsort(kind="stable") if near[centre, n]]
+        found.append(members)
+        near[members], near[:, members] = False, False
+    return found
+
+
+@lru_cache(maxsize=1)
+def _judged(_suggester: Suggester, _version: int) -> dict[Conversation, bytes]:
+    """Each ticket's topic, or nothing where the library has a good match."""
+    return {}
+
+
+def _candidate(shelf: RedactedLibrary, example: Example) -> GapCandidate:
+    title = " ".join(shelf.redactor.context(example)[-1].content.split()[:30])
+    return GapCandidate(example.context, _question(example), title, shelf.slotted(example))
+
+
+def _question(example: Example) -> str:
+    """Empty when the customer did not speak last."""
+    return "".join(body(last.content) for last in example.context.messages[-1:] if last.role == "user")
+
+
+def _gap(tickets: list[GapCandidate]) -> Gap:
+    draft = next((each.draft for each in tickets if each.draft), "")
+    return Gap(tuple(each.question for each in tickets), tickets[0].title, draft)

@@ -1,0 +1,154 @@
+"""Erasing a customer: whom a name means, what would go, and what else holds them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from store import backups, erasure, removals
+from store.database import Connection
+from store.erasure import ErasureScope
+from store.keys import now
+from store.schema import attachments, drafts, messages, replies, tickets
+from suggest_app import backup_archive
+from suggest_app.errors import UserError
+from suggest_app.formatting import counted
+from suggest_app.importers import tombstones
+from suggest_app.importers.cell_values import is_no_reply
+from suggest_app.importers.threads import clean_text
+from suggest_app.workflows import cleanup
+from suggest_app.workflows.models import training_lock
+from suggest_app.workspace import Workspace
+
+_COUNTED = {
+    "ticket": tickets,
+    "message": messages,
+    "logged reply": replies,
+    "draft": drafts,
+    "attachment": attachments,
+}
+_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Customer:
+    """An address or handle. Without one, nothing says that two tickets are one person's, so each is one."""
+
+    address: str
+    ticket_id: str
+    name: str
+    subject: str = ""
+
+    def __str__(self) -> str:
+        about = self.address or f"ticket {self.ticket_id} {self.subject[:60]}".strip()
+        return f"{self.name} ({about})" if self.name else about
+
+
+@dataclass(frozen=True)
+class Footprint:
+    counts: dict[str, int]
+    backups: list[str]
+    exports: list[str]
+    models: list[str]
+    mentions: list[str]  # other customers' tickets
+    damaged: list[Path]  # databases that a restore set aside
+    obstacle: str = ""  # why their bytes are not gone yet
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(counted(count, noun) for noun, count in self.counts.items() if count)
+
+    def remarks(self) -> Iterator[str]:
+        """What an erasure does not reach, and what to do about each."""
+        if self.obstacle:
+            yield self.obstacle
+        for path in self.backups:
+            yield f"Backup {path} holds them. Make a new backup, then delete this one."
+        for path in self.exports:
+            yield f"Export {path} holds them. Export again, then delete this one and its copies."
+        for model in self.models:
+            yield f"Model {model} learned from them. Activate one that did not, and train again."
+        if self.mentions:
+            ids = ", ".join(self.mentions[:_LISTED]) + ", …" * (len(self.mentions) > _LISTED)
+            yield f"Other tickets name them, or a namesake: {ids}. Read those, and erase any that are theirs."
+        for folder in self.damaged:
+            yield f"The damaged database in {folder} cannot be searched, so it is deleted too."
+
+
+def find(workspace: Workspace, name: str) -> list[Customer]:
+    """Everyone whom an address, a handle, a name or a ticket's id may mean."""
+    if not (name := clean_text(name).strip()):
+        return []
+    with workspace.database.read() as connection:
+        found = list(map(_customer, erasure.tickets_by_name(connection, name)))
+        if not found and "@" in name[1:] and erasure.written_elsewhere(connection, [name.lower()]):
+            return [Customer(name.lower(), "", "")]
+    return list({each.address or each.ticket_id: each for each in found}.values())
+
+
+def named(workspace: Workspace, name: str) -> Customer:
+    if not (found := find(workspace, name)):
+        raise UserError(
+            f"No customer goes by {name!r}. Give an address, a handle, a full name or a ticket's id."
+        )
+    if len(found) > 1:
+        choices = "; ".join(each.address or each.ticket_id for each in found[:_LISTED])
+        raise UserError(
+            f"{name!r} may be {len(found):,} people. Give each address or ticket that you mean: {choices}"
+        )
+    return found[0]
+
+
+def survey(workspace: Workspace, chosen: Sequence[Customer]) -> Footprint:
+    workspace.require_supervisor("erase a customer")
+    with workspace.database.read() as connection:
+        return _footprint(workspace, connection, _scope(connection, chosen))
+
+
+def erase(workspace: Workspace, chosen: Sequence[Customer]) -> Footprint:
+    """The rows go in one transaction. If the rest is cut short, the next command or window finishes it."""
+    workspace.require_supervisor("erase a customer")
+    with (
+        training_lock(workspace),
+        cleanup.exclusive(workspace),
+        workspace.database.write(is_slow=True) as connection,
+    ):
+        scope = _scope(connection, chosen)
+        footprint = _footprint(workspace, connection, scope)
+        removals.add_tombstones(connection, dict.fromkeys(tombstones.tombstones_of(connection, scope), now()))
+        erasure.erase(connection, scope)
+        removals.add_removal(connection, "erasure", workspace.agent)
+    try:
+        cleanup.catch_up(workspace)
+    except UserError as error:
+        return replace(footprint, obstacle=f"{error} `suggest-app check` finishes the erasure.")
+    return footprint
+
+
+def _customer(ticket: Any) -> Customer:
+    address = "" if is_no_reply(ticket.customer_address) else ticket.customer_address.lower()
+    return Customer(address, ticket.id, ticket.customer_name, ticket.subject or ticket.preview)
+
+
+def _scope(connection: Connection, chosen: Sequence[Customer]) -> ErasureScope:
+    addresses = [each.address for each in chosen if each.address]
+    ticket_ids = [each.ticket_id for each in chosen if not each.address]
+    return ErasureScope(addresses, ticket_ids, erasure.written_elsewhere(connection, addresses))
+
+
+def _footprint(workspace: Workspace, connection: Connection, scope: ErasureScope) -> Footprint:
+    found = erasure.tickets_in(connection, scope)
+    if not (found or scope.message_ids):
+        raise UserError("This customer's tickets are gone already.")
+    terms = {*scope.addresses, *(row.customer_name for row in found if " " in row.customer_name)}
+    first_id = min([*(row.id for row in found), *scope.message_ids])
+    stored_at = datetime.fromtimestamp(int(first_id[:12], 16) / 1000, UTC)  # an id begins with its time
+    return Footprint(
+        {noun: erasure.count(connection, scope, table) for noun, table in _COUNTED.items()},
+        backups.backups_since(connection, stored_at),
+        erasure.exports_with(connection, scope),
+        erasure.models_with(connection, scope),
+        erasure.mentioning(connection, scope, terms),
+        sorted((workspace.folder / backup_archive.SAFETY_COPIES).glob("damaged-*")),
+    )

@@ -1,0 +1,122 @@
+"""Scoring models on conversations that neither they nor their library have seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+
+import engine
+from engine.records import Progress
+from store import examples
+from suggest_app.errors import UserError
+from suggest_app.workflows import models
+from suggest_app.workflows.splits import FEWEST_HELD_OUT, Split, make_split, spread
+from suggest_app.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.evaluation import Case, Evaluation
+
+MEASURES = {
+    "saved": "Typing saved",
+    "rouge": "Same wording",
+    "meaning": "Same meaning",
+    "specific": "Specific",
+}
+EXAMPLES_KEPT = 20
+EVALUATION_SHARE = 0.2  # nothing is lost to training here, so more can be held out
+
+OnProgress = Callable[[Progress], None]
+Scores = dict[str, float]
+Losses = dict[str, list[tuple[float, float]]]  # for each stage of training: seconds since the start, loss
+
+
+@dataclass(frozen=True)
+class EvaluationReport:
+    model_id: str
+    conversations: int
+    replies: int
+    scores: Scores
+    search: Scores  # plain search of past questions, for scale
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Plain JSON values, as it is stored with the new model."""
+
+    conversations: int
+    replies: int
+    old: Scores
+    new: Scores
+    search: Scores
+    examples: list[dict[str, Any]]  # ids and suggestions: the customers' words stay with their tickets
+    losses: Losses
+
+    @property
+    def won(self) -> bool:
+        return fmean(self.new[name] - self.old[name] for name in MEASURES) > 0
+
+
+class ScoredCards(TypedDict):
+    texts: list[str]
+    saved: float
+
+
+class SideBySide(NamedTuple):
+    question: str
+    reply: str
+    old: ScoredCards
+    new: ScoredCards
+
+
+def evaluate(workspace: Workspace, model_id: str | None, on_progress: OnProgress) -> EvaluationReport:
+    """Score a model, by default the active one."""
+    model_id = models.find(workspace, model_id).id
+    course = make_split(workspace, model_id, EVALUATION_SHARE)
+    if course.held_out < FEWEST_HELD_OUT or not course.taught:
+        raise UserError(
+            f"Scoring needs more than {FEWEST_HELD_OUT} conversations that the model has not learned from. "
+            "Approve more edited replies in review, or import your history."
+        )
+    engine.fetch_encoder(on_progress)
+    desk = models.open_engine(workspace, model_id)
+    load_library(desk, course, within(on_progress, 0, 0.7))
+    result = engine.evaluate(desk, course.exam, within(on_progress, 0.7, 1))
+    return EvaluationReport(model_id, course.held_out, len(course.exam), result.scores, result.search)
+
+
+def load_library(desk: "engine.Engine", course: Split, on_progress: OnProgress) -> None:
+    """The library for an exam. Macros stay out, as one may have been made from a held-out reply."""
+    desk.update_library(course.taught, (), course.library.retired, on_progress)
+
+
+def compare(course: Split, old: "Evaluation", new: "Evaluation", losses: Losses) -> Comparison:
+    kept = [
+        {
+            "id": before.example.id,
+            "ticket_id": before.example.conversation_id,
+            "old": _offer(before),
+            "new": _offer(after),
+        }
+        for before, after in spread(list(zip(old.cases, new.cases, strict=True)), EXAMPLES_KEPT)
+    ]
+    return Comparison(course.held_out, len(course.exam), old.scores, new.scores, old.search, kept, losses)
+
+
+def _offer(case: "Case") -> ScoredCards:
+    return {"texts": [card.text for card in case.suggestions.items], "saved": case.saved}
+
+
+def side_by_side(workspace: Workspace, comparison: Comparison) -> list[SideBySide]:
+    with workspace.database.read() as connection:
+        found = examples.approved(connection, [kept["ticket_id"] for kept in comparison.examples])
+        real = {each.id: (each.context[-1].content, each.text) for each in found}
+    return [
+        SideBySide(*real[kept["id"]], kept["old"], kept["new"])
+        for kept in comparison.examples
+        if kept["id"] in real
+    ]
+
+
+def within(on_progress: OnProgress, start: float, end: float) -> OnProgress:
+    """Reports a step's progress as the stretch from `start` to `end` of a larger job."""
+    return lambda step: on_progress(replace(step, fraction=start + (end - start) * step.fraction))

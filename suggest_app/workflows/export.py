@@ -1,0 +1,217 @@
+"""Exports approved replies: chooses the pairs, previews them, and writes the files with a manifest."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from engine.records import Example
+from engine.text.tone import polarity, tone_of
+from store import exports, removals, reviews
+from store.database import Connection
+from store.filters import Filter
+from store.keys import new_id, now
+from suggest_app.errors import UserError
+from suggest_app.runtime.atomic_files import clear_leftovers, replacing
+from suggest_app.workflows.export_formats import ExportPair, Format, write
+from suggest_app.workflows.redacted_library import RedactedLibrary, example_at
+from suggest_app.workspace import Workspace
+
+PREVIEWED = 3
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    format: Format = Format.MESSAGES
+    filter: Filter = field(default_factory=Filter)
+    include_history: bool = False
+    since_last: bool = False
+    keep_personal: bool = False
+    validation: float = 0.0  # the share of conversations set apart
+
+
+class ExportSelection:
+    """Chooses the examples at once, but makes a pair only when asked, so that a preview is quick."""
+
+    def __init__(self, shelf: RedactedLibrary, options: ExportOptions) -> None:
+        self._shelf, self._options = shelf, options
+        with shelf.reading() as connection:
+            self._facts = exports.logged_facts(connection)
+            self._rejected = _rejected(connection) if options.format is Format.UNPAIRED else {}
+            self.examples = self._decided(connection)
+            self._narrow(connection)
+
+    def pairs(self, examples: list[Example]) -> Iterator[ExportPair]:
+        for some in self._shelf.in_steps("Exporting", examples):
+            yield from map(self._pair, some)
+
+    def _pair(self, example: Example) -> ExportPair:
+        facts, reply = self._facts.get(example.id), self._text(example, example.reply)
+        keep = self._options.keep_personal
+        return ExportPair(
+            id=example.id,
+            context=example.context.messages if keep else self._shelf.redactor.context(example),
+            reply=reply,
+            tone=float(tone_of(reply) if not facts or facts.tone is None else facts.tone),
+            polarity=round(float(polarity(reply)), 3),
+            suggested=self._suggested(example),
+            edited=bool(facts and facts.suggested and facts.suggested.split() != example.reply.split()),
+            model=facts.model_id if facts else "",
+            approved=example.id not in self._rejected,
+        )
+
+    def _decided(self, connection: Connection) -> list[Example]:
+        approved = self._shelf.library.examples
+        wanted = self._shelf.all_examples(connection, history=self._options.include_history)
+        if wanted or self._rejected:
+            return wanted + list(self._rejected.values())
+        waiting = sum(reviews.count(connection, "waiting", Filter()).values())
+        cures = [f"Review the {waiting:,} waiting" if waiting else "Answer a ticket and approve the reply"]
+        cures += [f"include the {len(approved):,} from imported history"] if approved else []
+        raise UserError(f"Nothing to export: no reply is approved in review. {', or '.join(cures)}.")
+
+    def _narrow(self, connection: Connection) -> None:
+        options = self._options
+        if options.filter != Filter():
+            matching = exports.matching(connection, options.filter)
+            self._keep(
+                lambda example: example.id in matching, "no approved reply matches the filters. Loosen them"
+            )
+        if options.since_last:
+            old = exports.already_exported(connection, options.format)
+            why = f"nothing is new since the last {options.format} export. Review more, or export them all"
+            self._keep(lambda example: example.id not in old, why)
+        if options.format is Format.PREFERENCE:
+            self._keep(
+                self._replaces_suggestion,
+                "no approved reply is an edit of a suggestion. Choose another format",
+            )
+        why = "the approved replies hold only greetings or sign-offs. Approve others"
+        self._keep(lambda example: bool(self._text(example, example.reply)), why)
+
+    def _keep(self, wanted: Callable[[Example], bool], why_none: str) -> None:
+        steps = self._shelf.in_steps("Counting", self.examples)
+        self.examples = [example for some in steps for example in some if wanted(example)]
+        if not self.examples:
+            raise UserError(f"Nothing to export: {why_none}.")
+
+    def _replaces_suggestion(self, example: Example) -> bool:
+        """Filling in a name or a number is no preference once both are slots again."""
+        return self._suggested(example).split() not in ([], self._text(example, example.reply).split())
+
+    def _suggested(self, example: Example) -> str:
+        facts = self._facts.get(example.id)
+        return self._text(example, facts.suggested) if facts and facts.suggested else ""
+
+    def _text(self, example: Example, text: str) -> str:
+        return text if self._options.keep_personal else self._shelf.slotted(example, text)
+
+
+def _rejected(connection: Connection) -> dict[str, Example]:
+    found = (example_at(connection, row.ticket_id, row.id, row.text) for row in exports.rejected(connection))
+    return {example.id: example for example in found if example.context.messages}
+
+
+@dataclass(frozen=True)
+class ExportPreview:
+    counts: dict[str, int]  # by split
+    pairs: list[ExportPair]
+
+
+def preview(shelf: RedactedLibrary, options: ExportOptions) -> ExportPreview:
+    selection = ExportSelection(shelf, options)
+    counts = {name: len(examples) for name, examples in split(selection.examples, options.validation).items()}
+    return ExportPreview(counts, list(selection.pairs(selection.examples[:PREVIEWED])))
+
+
+def export(shelf: RedactedLibrary, out: Path, options: ExportOptions) -> dict[str, Any]:
+    """Returns the manifest. No file is replaced until all are complete."""
+    shelf.workspace.require_supervisor("export")
+    export_id, out = new_id(), out.expanduser().resolve()
+    _check_destination(shelf.workspace, out, options)
+    with shelf.workspace.database.read() as connection:
+        removal = removals.last_removal(connection)
+    selection = ExportSelection(shelf, options)
+    clear_leftovers(out.parent)
+    with ExitStack() as drafts:
+        manifest = _write_all(drafts, out, selection, options)
+        with shelf.workspace.database.write() as connection:
+            removals.refuse_if_removed_since(connection, removal, "export")
+            exports.record(
+                connection, export_id, str(out), manifest, [each.id for each in selection.examples]
+            )
+    with shelf.workspace.database.write() as connection:
+        exports.finish(connection, export_id, options.format)
+    return manifest
+
+
+def split(examples: list[Example], share: float) -> dict[str, list[Example]]:
+    """A conversation's id decides its side, so it stays there from one export to the next."""
+    if not share:
+        return {"train": examples}
+    if not 0 < share < 1:
+        raise UserError("The validation share must lie between 0 and 1, such as 0.1.")
+    lots = {example.conversation_id: _lot(example.conversation_id) for example in examples}
+    if len(lots) < 2:
+        raise UserError("A split needs two conversations, and there is one. Export it without a split.")
+    drawn = sorted(lots.values())
+    limit = min(max(share, drawn[0]), drawn[-2])  # leaves neither side empty
+    return {
+        "train": [example for example in examples if lots[example.conversation_id] > limit],
+        "validation": [example for example in examples if lots[example.conversation_id] <= limit],
+    }
+
+
+def _lot(conversation_id: str) -> float:
+    return int.from_bytes(hashlib.sha256(conversation_id.encode()).digest()[:6]) / 2**48
+
+
+def _check_destination(workspace: Workspace, out: Path, options: ExportOptions) -> None:
+    if not out.parent.is_dir():
+        raise UserError(f"There is no folder {out.parent}. Name a file in a folder that exists.")
+    if out.exists() and not out.is_file():
+        raise UserError(f"{out} is a folder or a device. Name a file.")
+    if workspace.folder.resolve() in out.parents and out.suffix.lower() not in (".jsonl", ".csv"):
+        raise UserError(f"{out} could overwrite the workspace's own files. Export to another folder.")
+    if options.since_last and out.exists():
+        raise UserError(f"{out} exists, and would lose its pairs to the new ones. Choose another name.")
+
+
+def _write_all(
+    drafts: ExitStack, out: Path, selection: ExportSelection, options: ExportOptions
+) -> dict[str, Any]:
+    files = []
+    manifest_draft = drafts.enter_context(replacing(out.with_name(f"{out.name}.manifest.json")))
+    for name, examples in split(selection.examples, options.validation).items():
+        path = out if name == "train" else out.with_stem(f"{out.stem}.{name}")
+        draft = drafts.enter_context(replacing(path))
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            write(file, selection.pairs(examples), options.format)
+        files.append({"name": path.name, "split": name, "count": len(examples), "sha256": _digest(draft)})
+    manifest = _manifest(options, files)
+    manifest_draft.write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+    return manifest
+
+
+def _manifest(options: ExportOptions, files: list[dict[str, Any]]) -> dict[str, Any]:
+    """It travels with the files, so a search for a customer or an agent must not name them there."""
+    chosen = {name: str(value) for name, value in asdict(options.filter).items() if value}
+    if not options.keep_personal:
+        chosen |= {name: f"{{{name}}}" for name in ("agent", "text") if name in chosen}
+    return {
+        "created_at": now().isoformat(timespec="seconds"),
+        "created_by": f"suggest-app {version('suggest-app')}",
+        "count": sum(file["count"] for file in files),
+        **asdict(options),
+        "filter": chosen,
+        "files": files,
+    }
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,113 @@
+"""The shapes that a pair can take in a file: TRL's conversational datasets, and CSV for Excel."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, TextIO
+
+from engine.records import Message
+
+EXCEL_CELL_LIMIT = 32_767
+
+Row = dict[str, Any]
+
+
+class Format(StrEnum):
+    MESSAGES = "messages"
+    PROMPT_COMPLETION = "prompt-completion"
+    PREFERENCE = "preference"
+    UNPAIRED = "unpaired"
+    CSV = "csv"
+
+    @property
+    def suffix(self) -> str:
+        return ".csv" if self is Format.CSV else ".jsonl"
+
+
+@dataclass(frozen=True, slots=True)
+class ExportPair:
+    """No field is ever None: `datasets` takes a column's type from its first rows, and may then fail."""
+
+    id: str
+    context: tuple[Message, ...]
+    reply: str
+    tone: float
+    polarity: float
+    suggested: str = ""
+    edited: bool = False
+    model: str = ""
+    approved: bool = True
+
+
+def write(file: TextIO, pairs: Iterable[ExportPair], format: Format) -> None:
+    """The file must be open as UTF-8 with `newline=""`."""
+    rows = (_row(pair, format) for pair in pairs)
+    if format is Format.CSV:
+        file.write("\N{BYTE ORDER MARK}")  # without it Excel assumes a legacy code page
+        csv.writer(file).writerows(_table(rows))
+    else:
+        file.writelines(_json_line(row) for row in rows)
+
+
+def as_written(pairs: Iterable[ExportPair], format: Format) -> str:
+    """What the file would hold, for reading on a screen."""
+    file = io.StringIO()
+    write(file, pairs, format)
+    return file.getvalue().removeprefix("\N{BYTE ORDER MARK}").rstrip()
+
+
+def _row(pair: ExportPair, format: Format) -> Row:
+    facts = {name: getattr(pair, name) for name in ("tone", "polarity", "suggested", "edited", "model")}
+    return {"id": pair.id, **_columns(pair, format), **facts}
+
+
+def _columns(pair: ExportPair, format: Format) -> Row:
+    prompt = [{"role": message.role, "content": message.content} for message in pair.context]
+    reply = [{"role": "assistant", "content": pair.reply}]
+    match format:
+        case Format.MESSAGES:
+            return {"messages": prompt + reply}
+        case Format.PROMPT_COMPLETION:
+            return {"prompt": prompt, "completion": reply}
+        case Format.PREFERENCE:
+            rejected = [{"role": "assistant", "content": pair.suggested}]
+            return {"prompt": prompt, "chosen": reply, "rejected": rejected}
+        case Format.UNPAIRED:
+            return {"prompt": prompt, "completion": reply, "label": pair.approved}
+        case Format.CSV:
+            return _spreadsheet_columns(pair)
+
+
+def _spreadsheet_columns(pair: ExportPair) -> Row:
+    """The question is all that the customer wrote since the team last spoke."""
+    asked = max((n + 1 for n, message in enumerate(pair.context) if message.role == "assistant"), default=0)
+    speakers = {"user": "Customer", "assistant": "Agent"}
+    return {
+        "question": "\n".join(message.content for message in pair.context[asked:]),
+        "reply": pair.reply,
+        "earlier": "\n".join(f"{speakers[m.role]}: {m.content}" for m in pair.context[:asked]),
+    }
+
+
+def _json_line(row: Row) -> str:
+    line = json.dumps(row, ensure_ascii=False)
+    for separator in "\x85\u2028\u2029":  # legal in JSON, yet many readers end a line there
+        line = line.replace(separator, f"\\u{ord(separator):04x}")
+    return line + "\n"
+
+
+def _table(rows: Iterable[Row]) -> Iterator[Iterable[Any]]:
+    for number, row in enumerate(rows):
+        if number == 0:
+            yield row.keys()
+        yield [_as_text(value) if isinstance(value, str) else value for value in row.values()]
+
+
+def _as_text(cell: str) -> str:
+    """An apostrophe keeps Excel from running a formula. An overlong cell would spill into the next row."""
+    if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")):
+        cell = "'" + cell
+    return cell if len(cell) <= EXCEL_CELL_LIMIT else cell[: EXCEL_CELL_LIMIT - 1] + "…"

@@ -1,1 +1,0 @@
-"""Writing approved replies to files that other tools can learn from."""

@@ -1,1 +1,0 @@
-"""What the log says: how suggestions are used, and where the library falls short."""

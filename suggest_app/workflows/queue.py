@@ -1,0 +1,162 @@
+"""Lists tickets and logged replies, for the window and for scripts, and closes or snoozes a ticket."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, fields
+from datetime import datetime, time, timedelta
+from typing import Any
+
+from store import queue, replies, search, tickets
+from store.keys import now
+from store.queue import View
+from suggest_app.workflows.conflicts import Seen, check_conflicts
+from suggest_app.workspace import Workspace
+
+COUNTED: tuple[View, ...] = ("open", "mine", "waiting")
+
+_LOGGED = "id", "ticket_id", "text", "agent", "outcome", "pick", "suggested", "tone", "saved", "seconds"
+
+
+@dataclass(frozen=True, slots=True)
+class QueueEntry:
+    """A ticket as the queue shows it."""
+
+    id: str
+    subject: str
+    customer_name: str
+    customer_address: str
+    preview: str
+    status: str
+    assignee: str | None
+    snoozed_until: datetime | None
+    waiting_since: datetime
+    created_at: datetime
+    has_draft: bool = False
+    claimed_by: str | None = None
+    holder: str | None = None  # the agent at that desk, while it lives
+    is_reserved: bool | None = False  # assigned to a colleague who is at work
+
+    @classmethod
+    def of(cls, row: Any) -> "QueueEntry":
+        return cls(
+            **{field.name: getattr(row, field.name) for field in fields(cls) if field.name in row._fields}
+        )
+
+    @property
+    def customer(self) -> str:
+        return self.customer_name or self.customer_address or "Customer"
+
+    @property
+    def state(self) -> str:
+        """The status, or "snoozed"."""
+        return "snoozed" if self.status == "open" and queue.is_snoozed(self.snoozed_until) else self.status
+
+    def held_by_other(self, desk_id: str) -> str:
+        """Who is working on it at another desk."""
+        return self.holder or "" if self.claimed_by != desk_id else ""
+
+    def is_free_for(self, desk_id: str) -> bool:
+        """Whether "next ticket" may stop here."""
+        return not self.held_by_other(desk_id) and not (self.is_reserved and self.status == "open")
+
+
+def listing(workspace: Workspace, view: View, words: str, size: int) -> list[QueueEntry]:
+    """The start of a view or, given words, of the search results."""
+    with workspace.database.read() as connection:
+        if words.strip():
+            rows = queue.matching(connection, words, workspace.agent, size)
+        else:
+            rows = queue.page(connection, view, workspace.agent, size)
+    return [QueueEntry.of(row) for row in rows]
+
+
+def counts(workspace: Workspace, without: Collection[str] = ()) -> dict[View, int]:
+    with workspace.database.read() as connection:
+        return {view: queue.count(connection, view, workspace.agent, without) for view in COUNTED}
+
+
+def index_more(workspace: Workspace) -> bool:
+    """Make a few more messages quick to search. True while there are others."""
+    if workspace.database.is_shared:  # which needs no help, and whose lock every desk would take for nothing
+        return False
+    with workspace.database.write() as connection:
+        return search.index_more(connection, 500)
+
+
+def close(workspace: Workspace, ticket_id: str, seen: Seen, desk_id: str) -> None:
+    _put_aside(workspace, ticket_id, seen, desk_id, status="done", waiting_since=now(), snoozed_until=None)
+
+
+def snooze(workspace: Workspace, ticket_id: str, seen: Seen, desk_id: str, until: datetime) -> None:
+    """It comes back to the place that its wait has earned."""
+    _put_aside(workspace, ticket_id, seen, desk_id, status="open", snoozed_until=until)
+
+
+def reopen(workspace: Workspace, ticket_id: str) -> None:
+    with workspace.database.write() as connection:
+        queue.change(connection, ticket_id, status="open", snoozed_until=None)
+
+
+def put_back(workspace: Workspace, entry: QueueEntry) -> None:
+    """Undo a close or a snooze, unless the customer or a colleague has moved the ticket on since."""
+    before = {name: getattr(entry, name) for name in ("status", "waiting_since", "snoozed_until")}
+    with workspace.database.write() as connection:
+        ticket = tickets.get(connection, entry.id)
+        if ticket and QueueEntry.of(ticket).state in ("done", "snoozed"):
+            queue.change(connection, entry.id, **before)
+
+
+def toggle_mine(workspace: Workspace, ticket_id: str) -> None:
+    with workspace.database.write() as connection:
+        is_mine = tickets.named(connection, ticket_id).assignee == workspace.agent
+        queue.change(connection, ticket_id, assignee=None if is_mine else workspace.agent)
+
+
+def snooze_times(moment: datetime) -> dict[str, datetime]:
+    """Mornings are at nine on this machine's clock."""
+    today = moment.astimezone().date()
+    tomorrow, monday = (
+        datetime.combine(today + timedelta(days), time(9)).astimezone() for days in (1, 7 - today.weekday())
+    )
+    return {
+        "For an hour": moment + timedelta(hours=1),
+        "For four hours": moment + timedelta(hours=4),
+        "Until tomorrow morning": tomorrow,
+        "Until Monday morning": monday,
+    }
+
+
+def _put_aside(workspace: Workspace, ticket_id: str, seen: Seen, desk_id: str, **values: object) -> None:
+    """Never a message that the agent has not read, or a ticket that a colleague is answering."""
+    with workspace.database.write() as connection:
+        ticket = tickets.get(connection, ticket_id)
+        if ticket and ticket.status == values["status"] == "done":
+            return
+        check_conflicts(connection, ticket_id, seen, workspace.agent, desk_id, "it stays where it is")
+        queue.change(connection, ticket_id, claimed_by=None, **values)
+
+
+def all_tickets(workspace: Workspace) -> Iterator[dict[str, Any]]:
+    with workspace.database.read() as connection:
+        for ticket, messages in tickets.with_public_messages(connection):
+            yield {
+                "id": ticket.id,
+                "imported_id": ticket.external_id,
+                "subject": ticket.subject,
+                "status": ticket.status,
+                "messages": [{"role": message.role, "content": message.text} for message in messages],
+            }
+
+
+def all_replies(workspace: Workspace) -> Iterator[dict[str, Any]]:
+    with workspace.database.read() as connection:
+        for reply in replies.logged(connection):
+            yield {name: getattr(reply, name) for name in _LOGGED} | {
+                "model": reply.model_id or None,
+                "logged_at": reply.created_at.isoformat(timespec="seconds"),
+                "review": reply.verdict,
+                "correction": reply.correction,
+                "shown": [
+                    {"text": card.text, "source": card.source, "tone": card.tone}
+                    for card in replies.shown_with(connection, reply.id)
+                ],
+            }

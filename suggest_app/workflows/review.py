@@ -1,0 +1,194 @@
+"""Lists logged replies for review, and approves, corrects or rejects them.
+
+Replies that say the same are grouped, so that one decision covers them all. Each decision returns the ids
+of the replies that it changed.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from engine.text.details import DETAIL, HARMLESS, details
+from engine.text.framing import MAX_CHARACTERS, body
+from engine.text.tokens import words
+from store import filters, replies, reviews, tickets
+from store.filters import Filter
+from store.reviews import Priority, Row, State, Verdict
+from suggest_app.errors import UserError
+from suggest_app.workflows import sending
+from suggest_app.workflows.word_diff import carry_over, changes
+from suggest_app.workspace import Workspace
+
+AT_ONCE = 1000  # replies; more than a day's, and the next follow when these are decided
+
+Group = tuple[Row, ...]
+
+SAME_WORDS = 0.85
+
+_WORD = re.compile(r"[\w'{}]+|[^\w\s.,!?;:]")
+# One such word reverses or changes a promise, however alike the rest is.
+_DECISIVE = re.compile(r"no|not|never|cannot|unable|without|.*n't|.*\d.*")
+
+
+@dataclass(frozen=True)
+class ReviewQueue:
+    groups: list[Group]
+    counts: dict[Priority, int]  # of all that match, also beyond the groups
+    log_size: int
+
+
+@dataclass(frozen=True)
+class ReplyContext:
+    """What the agent had in front of them."""
+
+    messages: Sequence[Row]
+    cards: Sequence[Row]  # the set that the pick came from, or else the last one shown
+    flags: Sequence[Row]
+
+
+def load_queue(
+    workspace: Workspace, state: State, chosen: Filter, apart: Collection[str] = ()
+) -> ReviewQueue:
+    """Only waiting replies are grouped, and none whose id is in `apart`."""
+    with workspace.database.read() as connection:
+        rows = reviews.queue(connection, state, chosen, AT_ONCE)
+        listed = Counter(Priority(row.priority) for row in rows)
+        counts = reviews.count(connection, state, chosen) if len(rows) == AT_ONCE else listed
+        log_size = reviews.size(connection)
+    return ReviewQueue(
+        _grouped(rows, apart) if state == "waiting" else [(row,) for row in rows], counts, log_size
+    )
+
+
+def log_size(workspace: Workspace) -> int:
+    with workspace.database.read() as connection:
+        return reviews.size(connection)
+
+
+def filter_choices(workspace: Workspace) -> tuple[list[str], list[str]]:
+    with workspace.database.read() as connection:
+        return filters.choices(connection)
+
+
+def unchanged(workspace: Workspace, chosen: Filter) -> list[str]:
+    """The waiting replies that are a suggestion word for word, on tickets without a flag."""
+    with workspace.database.read() as connection:
+        return reviews.waiting_unchanged(connection, chosen)
+
+
+def reply_context(workspace: Workspace, reply: Row) -> ReplyContext:
+    with workspace.database.read() as connection:
+        said = tickets.public_messages(connection, reply.ticket_id)
+        shown, flags = replies.shown_with(connection, reply.id), reviews.flags_on(connection, reply.ticket_id)
+    cards = [card for card in shown if card.source != "rewrite"]
+    batch = max((card.batch for card in cards if reply.suggestion_id in (None, card.id)), default=0)
+    before = list(takewhile(lambda message: message.id != reply.id, said))
+    return ReplyContext(before, [card for card in cards if card.batch == batch], flags)
+
+
+def _grouped(rows: list[Row], apart: Collection[str]) -> list[Group]:
+    alone = {n for n, row in enumerate(rows) if row.id in apart or _stands_alone(row)}
+    others = [n for n in range(len(rows)) if n not in alone]
+    found = group_near_duplicates([_impersonal(rows[n]) for n in others])
+    groups = [[n] for n in alone] + [[others[member] for member in group] for group in found]
+    return [tuple(rows[n] for n in group) for group in sorted(groups)]
+
+
+def _stands_alone(reply: Row) -> bool:
+    """No flag may be passed over, and of a very long reply only the start would be compared."""
+    return reply.priority == Priority.FLAGGED or len(reply.text) > MAX_CHARACTERS
+
+
+def _impersonal(reply: Row) -> str:
+    """Without what differs from customer to customer. Amounts and links stay: a wrong one matters."""
+    kept = {*HARMLESS, "amount", "link"}
+    text = DETAIL.sub(lambda found: found[0] if found.lastgroup in kept else "", body(reply.text))
+    names = set(words(reply.customer_name))
+    return " ".join(piece for piece in text.split() if piece.lower().strip(",.!?:") not in names)
+
+
+def group_near_duplicates(texts: Sequence[str]) -> list[list[int]]:
+    """Positions of the texts, grouped. Each member is close to its group's first, so groups cannot drift."""
+    groups: list[list[int]] = []
+    firsts: dict[tuple[str, ...], dict[int, list[str]]] = {}
+    for position, text in enumerate(texts):
+        words = _WORD.findall(text.casefold().replace("’", "'"))
+        rivals = firsts.setdefault(tuple(filter(_DECISIVE.fullmatch, words)), {})
+        match = process.extractOne(
+            words, rivals, scorer=Levenshtein.normalized_similarity, score_cutoff=SAME_WORDS
+        )
+        if match:
+            groups[match[2]].append(position)
+        else:
+            rivals[len(groups)] = words
+            groups.append([position])
+    return groups
+
+
+def approve(workspace: Workspace, reply_ids: Sequence[str], *, overrule: bool = False) -> list[str]:
+    """Without `overrule`, a reply that a colleague decided meanwhile keeps that decision."""
+    return _decide(workspace, dict.fromkeys(reply_ids), "approved", overrule)
+
+
+def reject(
+    workspace: Workspace, reply_ids: Sequence[str], reason: str = "", *, overrule: bool = False
+) -> list[str]:
+    return _decide(workspace, dict.fromkeys(reply_ids), "rejected", overrule, reason.strip())
+
+
+def correct(
+    workspace: Workspace, reply: Row, text: str, alike: Sequence[Row] = (), *, overrule: bool = False
+) -> list[str]:
+    """Approve a better wording. Those `alike` get the same changes where they fit, not the same text."""
+    text, before = text.strip(), reply.correction or reply.text
+    if not text:
+        raise UserError("The correction is empty. Write the reply as it should be, or reject it.")
+    added = " ".join(change.replacement for change in changes(before, text))
+    if _is_personal(workspace, reply, added):
+        alike = ()
+    moved = set(words(added)) & set(words(before))  # may be a name that only this reply has
+    alike = [other for other in alike if moved <= set(words(other.text))]
+    carried = {other.id: carry_over(before, text, other.text) for other in alike}
+    texts = {reply_id: merged for reply_id, merged in carried.items() if merged}
+    return _decide(workspace, {reply.id: text} | texts, "corrected", overrule)
+
+
+def undo(workspace: Workspace) -> list[str]:
+    """Take back this user's latest decision."""
+    with workspace.database.write() as connection:
+        reply_ids = reviews.undo(connection, workspace.agent)
+    if not reply_ids:
+        raise UserError("There is no decision of yours to undo.")
+    return reply_ids
+
+
+def _decide(
+    workspace: Workspace, texts: Mapping[str, str | None], verdict: Verdict, overrule: bool, reason: str = ""
+) -> list[str]:
+    with workspace.database.write() as connection:
+        standing = reviews.verdicts(connection, list(texts))
+        if unknown := [reply_id for reply_id in texts if reply_id not in standing]:
+            raise UserError(f"There is no reply {unknown[0]!r}. Use an id that `suggest-app log` lists.")
+        # Approving again must not wipe out a correction.
+        settled = {"approved": ("approved", "corrected")}.get(verdict, ())
+        due = {
+            key: text
+            for key, text in texts.items()
+            if not standing[key] or (overrule and standing[key] not in settled)
+        }
+        reviews.decide(connection, due, verdict, workspace.agent, reason)
+    return list(due)
+
+
+def _is_personal(workspace: Workspace, reply: Row, added: str) -> bool:
+    """Whether the words hold this customer's name, or a number or an address from this ticket."""
+    said = "\n".join(
+        m.content for m in sending.read_snapshot(workspace, reply.ticket_id).conversation.messages
+    )
+    named = set(words(added)) & set(words(reply.customer_name))
+    return bool(named or set(details(added)) & set(details(said)))

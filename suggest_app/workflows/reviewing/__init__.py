@@ -1,1 +1,0 @@
-"""Reviewing logged replies: what waits, and deciding on it."""

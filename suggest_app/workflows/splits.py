@@ -1,0 +1,113 @@
+"""What a model is taught, and what is held back to examine it on."""
+
+from collections import Counter
+from dataclasses import dataclass
+from hashlib import sha256
+from math import ceil
+from typing import TypeVar
+
+import engine
+from engine.records import Example
+from store import models
+from store.examples import ApprovedExample
+from store.models import TrainedExample
+from suggest_app.workflows.library import StoredLibrary
+from suggest_app.workflows.models import find
+from suggest_app.workflows.suggesting import Suggester
+from suggest_app.workspace import Workspace
+
+HELD_OUT_SHARE = 0.05
+FEWEST_HELD_OUT, USUAL_HELD_OUT, MOST_HELD_OUT = 10, 30, 150  # conversations
+MOST_EXAMINED = 300  # replies
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Readiness:
+    new_replies: int
+    shortfall: str  # how much more is needed; empty when training can start
+
+
+@dataclass(frozen=True)
+class Split:
+    library: StoredLibrary
+    taught: list[Example]  # everything outside the held-out conversations
+    lessons: list[TrainedExample]  # those of `taught` that are new to the model
+    exam: list[Example]
+    held_out: int  # conversations
+    new_replies: int
+
+    @property
+    def shortfall(self) -> str:
+        replies = max(0, engine.MIN_EXAMPLES - len(self.lessons))
+        conversations = max(0, FEWEST_HELD_OUT - self.held_out)
+        if not (replies or conversations):
+            return ""
+        own_words = f", {conversations} of them edited or written by hand" if conversations else ""
+        return (
+            f"Training needs at least {replies + conversations} more approved replies{own_words} "
+            f"(new so far: {self.new_replies}). Approve some in review, or import your history."
+        )
+
+
+def readiness(suggester: Suggester) -> Readiness:
+    """Uses the library that is already in memory."""
+    course = make_split(suggester.workspace, find(suggester.workspace).id, library=suggester.library)
+    return Readiness(course.new_replies, course.shortfall)
+
+
+def make_split(
+    workspace: Workspace, model_id: str, share: float = HELD_OUT_SHARE, library: StoredLibrary | None = None
+) -> Split:
+    with workspace.database.read() as connection:
+        learned = models.trained_examples(connection, model_id)
+        if library is None:
+            (library := StoredLibrary()).refresh(connection)
+    new = [lesson for lesson in map(_trained_example, library.approved) if lesson not in learned]
+    seen = {lesson.ticket_id for lesson in learned}
+    evidence = [each for each in library.approved if each.ticket_id not in seen and _is_evidence(each)]
+    held_out, examined = _hold_out(library.approved, evidence, new, share), {each.id for each in evidence}
+    exam = [each for each in library.examples if each.conversation_id in held_out and each.id in examined]
+    return Split(
+        library,
+        taught=[each for each in library.examples if each.conversation_id not in held_out],
+        lessons=[lesson for lesson in new if lesson.ticket_id not in held_out],
+        exam=spread(exam, MOST_EXAMINED),
+        held_out=len(held_out),
+        new_replies=len(new),
+    )
+
+
+def spread(items: list[Item], limit: int) -> list[Item]:
+    """At most `limit` items, evenly spaced."""
+    count = min(limit, len(items))
+    return [items[place * len(items) // count] for place in range(count)]
+
+
+def _hold_out(
+    approved: list[ApprovedExample], evidence: list[ApprovedExample], new: list[TrainedExample], share: float
+) -> set[str]:
+    """The most recent conversations, but beyond the fewest, never at the cost of a third of what is new."""
+    wanted = ceil(share * len({each.ticket_id for each in approved}))
+    recent = list(dict.fromkeys(each.ticket_id for each in reversed(evidence)))
+    sizes, spare = (
+        Counter(lesson.ticket_id for lesson in new),
+        min(len(new) // 3, len(new) - engine.MIN_EXAMPLES),
+    )
+    chosen: set[str] = set()
+    for ticket_id in recent[: min(max(wanted, USUAL_HELD_OUT), MOST_HELD_OUT)]:
+        spare -= sizes[ticket_id]
+        if spare < 0 and len(chosen) >= FEWEST_HELD_OUT:
+            break
+        chosen.add(ticket_id)
+    return chosen
+
+
+def _is_evidence(example: ApprovedExample) -> bool:
+    """A suggestion that was sent unchanged would only show that the old model agrees with itself."""
+    return example.outcome != "unchanged" or example.corrected
+
+
+def _trained_example(example: ApprovedExample) -> TrainedExample:
+    return TrainedExample(example.id, example.ticket_id, sha256(example.text.encode()).hexdigest()[:16])

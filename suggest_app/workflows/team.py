@@ -1,0 +1,118 @@
+"""Moving a workspace to PostgreSQL, joining one there, and the people who may."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from engine.records import Progress
+from store import team
+from store.database import Database
+from store.database.postgres import Server
+from store.roles import Role
+from store.team import TeamMember
+from suggest_app.errors import UserError
+from suggest_app.runtime import credentials
+from suggest_app.workflows import shared_files
+from suggest_app.workspace import Profile, TeamDatabase, Workspace
+
+
+@dataclass(frozen=True)
+class Moved:
+    counts: dict[str, int]  # rows, by table
+    retired: Path
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Invitation:
+    url: str
+    password: str
+
+
+def move(workspace: Workspace, server: Server, on_progress: Callable[[Progress], object]) -> Moved:
+    """All or nothing. The workspace is closed afterwards, and next opens on the server."""
+    if workspace.database.is_shared:
+        raise UserError(f"This workspace already uses {workspace.database.place}, so it has nothing to move.")
+    with closing(Database(server, as_found=True)) as shared, workspace.database.alone() as source:
+        with shared.lock() as target:
+            settings = _remember(server, "supervisor")
+            counts = team.move(source, target, lambda share: on_progress(Progress("Moving", share)))
+            team.take_name(target, workspace.agent)
+            notices = shared_files.upload_all(target, workspace)
+        workspace.save(settings)
+    return Moved(counts, _retire(workspace.database_file), notices)
+
+
+def join(folder: Path | None, server: Server) -> TeamMember:
+    """Also for a new password or address, when the workspace can no longer be opened."""
+    with closing(Database(server, as_found=True)) as shared, shared.read():
+        pass  # a wrong URL or password fails here, before any folder is made
+    with Workspace(folder, server) as workspace:
+        with workspace.database.read() as connection:
+            me = TeamMember(team.me(connection), workspace.role)
+        _leave_own_file(workspace, _remember(server, me.role))
+        profile = workspace.load(Profile)
+        with workspace.database.write() as connection:
+            if not (profile.name and team.take_name(connection, profile.name)):
+                workspace.save(replace(profile, name=me.name))
+    return me
+
+
+def members(workspace: Workspace) -> list[TeamMember]:
+    with _shared(workspace).read() as connection:
+        return team.everyone(connection)
+
+
+def add(workspace: Workspace, name: str, role: Role) -> Invitation:
+    """Someone who is in the team already gets this role, and a new password."""
+    workspace.require_supervisor("add people")
+    password = secrets.token_hex(12)
+    with _shared(workspace).write() as connection:
+        team.add(connection, name, role, password)
+    return Invitation(Server(workspace.load(TeamDatabase).url).url_for(name), password)
+
+
+def remove(workspace: Workspace, name: str) -> None:
+    workspace.require_supervisor("remove people")
+    with _shared(workspace).write() as connection:
+        team.remove(connection, name)
+
+
+def _shared(workspace: Workspace) -> Database:
+    if not workspace.database.is_shared:
+        raise UserError("This workspace serves one machine. Share it with `suggest-app team move URL`.")
+    return workspace.database
+
+
+def _remember(server: Server, role: Role) -> TeamDatabase:
+    if server.password:
+        try:
+            credentials.save_database_password(server.url, server.password)
+        except UserError as error:
+            raise UserError(
+                f"{error} Or put the password in PostgreSQL's password file, ~/.pgpass."
+            ) from error
+    return TeamDatabase(server.url, bool(server.password), role)
+
+
+def _leave_own_file(workspace: Workspace, settings: TeamDatabase) -> None:
+    """Joining must not hide work that only this machine has. A move that was cut short ends here too."""
+    if not workspace.database_file.exists():
+        workspace.save(settings)
+        return
+    with closing(Database(workspace.database_file, as_found=True)) as own, own.alone() as source:
+        with workspace.database.read() as target:
+            if not team.is_contained(source, target):
+                raise UserError(
+                    "This workspace has tickets of its own, which joining would hide. "
+                    "Join from a new one: `suggest-app --workspace DIR team join URL`."
+                )
+        workspace.save(settings)
+    _retire(workspace.database_file)
+
+
+def _retire(file: Path) -> Path:
+    return file.rename(file.with_suffix(f".retired-{datetime.now():%Y%m%d-%H%M%S}.db"))

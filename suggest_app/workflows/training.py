@@ -1,0 +1,268 @@
+"""Fine-tunes the active model, and activates the result only if it does better.
+
+The work runs in a child process, which changes nothing in the database, so it can be cancelled at any
+moment and leaves nothing behind.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from threading import Event, Thread
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+import engine
+from engine.records import Device, EngineError, Progress
+from store import models, removals
+from store.errors import StoreError
+from suggest_app.errors import UserError, explain
+from suggest_app.runtime import logs
+from suggest_app.runtime.atomic_files import flush
+from suggest_app.workflows import shared_files
+from suggest_app.workflows.evaluation import Comparison, Losses, OnProgress, compare, load_library, within
+from suggest_app.workflows.models import folder_of, open_last_good, training_lock
+from suggest_app.workflows.splits import Split, make_split
+from suggest_app.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.evaluation import Evaluation
+
+
+TRAINING = 0.12, 0.88  # its stretch of the progress bar, between the two examinations
+
+_OUT_OF_MEMORY = "out of memory", "can't allocate memory", "not enough memory"  # torch raises no MemoryError
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    minutes: float = 10.0  # for the whole job, the comparison included
+    device: Device = "auto"
+    glove: Path | None = None  # word vectors to start new words from, instead of fitting them
+    in_background: bool = False  # give way to the window's suggestions
+
+
+@dataclass(frozen=True)
+class Trained:
+    parent_id: str
+    card: dict[str, Any]
+    comparison: Comparison
+    lessons: list[models.TrainedExample]
+    notice: str = ""  # why it did not start from the active model
+
+
+def _fine_tune(
+    workspace: Workspace, lineage: list[str], out: Path, options: TrainingOptions, tell: OnProgress
+) -> Trained:
+    """Writes the new model to `out`. All share one cache, so that no text is encoded twice by one model."""
+    deadline = time.monotonic() + options.minutes * 60
+    parent_id, notice, course, old, exam_seconds = _examine_parent(
+        workspace, lineage, options, within(tell, 0, TRAINING[0])
+    )
+    watch = _Watch(within(tell, *TRAINING), exam_seconds)
+    card = engine.train(
+        course.taught,
+        out,
+        folder_of(workspace, parent_id),
+        device=options.device,
+        minutes=max((deadline - time.monotonic() - exam_seconds) / 60, options.minutes / 2),
+        fresh=None if parent_id == models.STARTER else {lesson.example_id for lesson in course.lessons},
+        on_progress=watch,
+        cache=workspace.cache,
+        glove=options.glove,
+    )
+    desk, scoring = engine.Engine(out, workspace.cache, options.device), _named("Scoring the new model", tell)
+    load_library(desk, course, within(scoring, TRAINING[1], 0.95))
+    new = engine.evaluate(desk, course.exam, within(scoring, 0.95, 1))
+    return Trained(parent_id, card, compare(course, old, new, watch.losses), course.lessons, notice)
+
+
+def _examine_parent(
+    workspace: Workspace, lineage: list[str], options: TrainingOptions, tell: OnProgress
+) -> tuple[str, str, Split, "Evaluation", float]:
+    """The model to start from, a notice about it, its course, its marks, and the exam's seconds."""
+    tell(Progress("Reading the approved replies", 0))
+    course = _checked_plan(workspace, lineage[0])
+    engine.fetch_encoder(within(tell, 0, 0))
+    parent_id, desk, notice = open_last_good(workspace, lineage, options.device)
+    if parent_id != lineage[0]:
+        course = _checked_plan(workspace, parent_id)
+    scoring = _named("Scoring the current model", tell)
+    load_library(desk, course, within(scoring, 0, 0.7))
+    started = time.monotonic()
+    marks = engine.evaluate(desk, course.exam, within(scoring, 0.7, 1))
+    return parent_id, notice, course, marks, time.monotonic() - started
+
+
+def _checked_plan(workspace: Workspace, model_id: str) -> Split:
+    course = make_split(workspace, model_id)
+    if course.shortfall:
+        raise UserError(course.shortfall)
+    return course
+
+
+def _named(stage: str, on_progress: OnProgress) -> OnProgress:
+    return lambda step: on_progress(Progress(stage, step.fraction))
+
+
+class _Watch:
+    """Keeps the loss curve, and adds the coming examination to the time left."""
+
+    def __init__(self, on_progress: OnProgress, seconds_after: float) -> None:
+        self._seconds_after = seconds_after
+        self.losses: Losses = {}
+        self._on_progress = on_progress
+        self._started = time.monotonic()
+
+    def __call__(self, step: Progress) -> None:
+        if step.loss is not None:
+            point = round(time.monotonic() - self._started, 2), round(step.loss, 4)
+            self.losses.setdefault(step.stage, []).append(point)
+        if step.seconds_left is not None:
+            step = replace(step, seconds_left=step.seconds_left + self._seconds_after)
+        self._on_progress(step)
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    model_id: str
+    parent_id: str
+    comparison: Comparison
+    activated: bool
+    notice: str = ""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.notice} {self._verdict()}".lstrip()
+
+    def _verdict(self) -> str:
+        if self.activated:
+            return f"Model {self.model_id} did better than {self.parent_id} and is now active."
+        if self.comparison.won:
+            return f"Model {self.model_id} did better, but another was activated meanwhile and stays active."
+        return f"Model {self.model_id} did no better than {self.parent_id}, so it is kept but not active."
+
+
+def train(
+    workspace: Workspace, options: TrainingOptions, on_progress: OnProgress, cancel: Event | None = None
+) -> TrainingResult | None:
+    """Blocks until the training ends. None when it was cancelled."""
+    workspace.require_supervisor("train a model")
+    if not 0 < options.minutes < float("inf"):
+        raise UserError("Training needs some time. Give a number of minutes above 0.")
+    if options.glove and not options.glove.is_file():
+        raise UserError(f"There is no file {options.glove}. Check its name.")
+    with training_lock(workspace) as staging:
+        out = staging / uuid4().hex
+        with workspace.database.read() as connection:
+            lineage = models.lineage(connection, models.active_id(connection))
+            removal = removals.last_removal(connection)
+        with _child(workspace.folder, lineage, out, options) as (news, process):
+            trained = _follow(news, process, on_progress, cancel or Event())
+        return _keep(workspace, out, trained, lineage[0], removal) if trained else None
+
+
+@contextmanager
+def _child(
+    folder: Path, lineage: list[str], out: Path, options: TrainingOptions
+) -> Iterator[tuple[Connection, BaseProcess]]:
+    context = multiprocessing.get_context("spawn")
+    news, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(sender, folder, lineage, out, options), daemon=True)
+    with news:
+        with sender:
+            process.start()
+        try:
+            yield news, process
+        finally:
+            process.kill()
+            process.join()
+            process.close()
+
+
+def _work(sender: Connection, folder: Path, lineage: list[str], out: Path, options: TrainingOptions) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl+C, and ends this process
+    logs.silence_child()
+    Thread(target=_end_with_parent, daemon=True).start()
+    if options.in_background and sys.platform != "win32":
+        os.nice(5)
+    with suppress(BrokenPipeError):  # the parent is gone
+        try:
+            with Workspace(folder) as workspace:
+                sender.send(_fine_tune(workspace, lineage, out, options, sender.send))
+        except (UserError, StoreError, EngineError, OSError) as error:
+            sender.send(UserError(explain(error)))
+        except Exception as error:
+            sender.send(_crash(error))
+
+
+def _end_with_parent() -> None:
+    """An orphan would go on writing where the next training works."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _crash(error: Exception) -> UserError:
+    """The error's own words stay here, as they may quote a ticket."""
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in _OUT_OF_MEMORY):
+        return UserError("Training ran out of memory. Nothing changed. Close other programs, then try again.")
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    fault = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+    return UserError(f"Training failed on a fault in Suggest ({fault}). Nothing changed. Please report it.")
+
+
+def _death(process: BaseProcess) -> UserError:
+    process.join()
+    code = process.exitcode or 0
+    if sys.platform != "win32" and code == -signal.SIGKILL:
+        cause = "it was killed, by a person or by the system for lack of memory"
+    elif code < 0:
+        cause = f"its process got a signal ({signal.strsignal(-code)})"
+    else:
+        cause = f"its process ended with code {code}"
+    return UserError(f"Training stopped early, as {cause}. Nothing changed. Try again.")
+
+
+def _follow(news: Connection, process: BaseProcess, on_progress: OnProgress, cancel: Event) -> Trained | None:
+    while not cancel.is_set():
+        try:
+            item = news.recv() if news.poll(0.05) else None
+        except (EOFError, BrokenPipeError):  # the latter on Windows
+            raise _death(process) from None
+        if isinstance(item, Progress):
+            on_progress(item)
+        elif isinstance(item, UserError):
+            raise item
+        elif item is not None:
+            return item
+    return None
+
+
+def _keep(
+    workspace: Workspace, out: Path, trained: Trained, was_active: str, removal: str | None = None
+) -> TrainingResult:
+    """The folder is in place before the row that names it is committed."""
+    model_id = uuid4().hex[:8]
+    for file in out.iterdir():
+        flush(file)
+    row = {"parent_id": trained.parent_id, "card": trained.card, "comparison": asdict(trained.comparison)}
+    with workspace.database.write() as connection:
+        removals.refuse_if_removed_since(connection, removal, "training")
+        models.add(connection, trained.lessons, id=model_id, **row)
+        removals.refuse_if_trained_on_private(connection, model_id)
+        out.rename(workspace.models / model_id)  # under the lock, which clearing unnamed folders takes too
+        flush(workspace.models)
+        shared_files.upload_model(connection, workspace, model_id)
+        activated = trained.comparison.won and models.active_id(connection) == was_active
+        if activated:
+            models.activate(connection, model_id)
+    return TrainingResult(model_id, trained.parent_id, trained.comparison, activated, trained.notice)

@@ -1,0 +1,130 @@
+import io
+import zipfile
+
+import openpyxl
+import pytest
+
+from suggest_app.errors import UserError
+from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS
+from suggest_app.workflows.importing import add_ticket, import_paths, past_imports, preview, undo
+
+
+def zipped(files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def test_folders_and_zips_are_read_by_content_without_their_clutter(desk):
+    desk.write("all/a.csv", desk.line("1", "Hi", "Hello"))
+    desk.write("all/.DS_Store", b"\0\0\0")
+    desk.write(
+        "all/in/b.zip", zipped({"../../c.json": "question,answer\nLate,Sorry\n", "__MACOSX/c": "\0", "d": ""})
+    )
+    counts = desk.load("all")
+    assert sorted(desk.pairs) == [("Hi", "Hello"), ("Late", "Sorry")]
+    assert [(failure.where, failure.reason) for failure in counts.failures] == [
+        ("all/in/b.zip/d", "the file is empty")
+    ]
+
+
+REFUSED = {
+    "Outlook's own format": b"!BDN" + bytes(100),
+    "not a format": b"\x89PNG\r\n\x1a\n" + bytes(100),
+    "damaged": zipped({"a": "a" * 1000})[:50],
+    "not a readable workbook": zipped({"xl/workbook.xml": "oops"}),
+    "Office document": zipped({"[Content_Types].xml": ""}),
+    "nested past the limit of 2": zipped({"b": zipped({"c": zipped({"d": ""})})}),
+    "nested past the limit of 30": b"<helpdesk-tickets>" + b"<a>" * 100,
+    "entities": b'<!DOCTYPE a [<!ENTITY b "c">]><helpdesk-tickets>&b;</helpdesk-tickets>',
+    "broken XML": b"<helpdesk-tickets><a></b>",
+    "2,000,000 characters": b"question,answer\n" + b"a" * (MAX_MESSAGE_CHARACTERS + 1) + b",\n",
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_a_refusal_names_its_cause(desk, cause):
+    counts = desk.load("file", REFUSED[cause])
+    assert counts.added == 0
+    assert cause in counts.failures[0].reason
+
+
+def test_a_zip_past_the_limit_is_not_unpacked(desk, monkeypatch):
+    monkeypatch.setattr("suggest_app.importers.files.MAX_UNPACKED_BYTES", 1000)
+    assert (
+        "unpacks to more than"
+        in desk.load("a.zip", zipped({"a": "a" * 600, "b": "b" * 600})).failures[0].reason
+    )
+
+
+def test_a_line_past_the_limit_costs_only_itself(desk, monkeypatch):
+    monkeypatch.setattr("suggest_app.importers.files.MAX_RECORD_BYTES", 40_000)
+    counts = desk.load("a.jsonl", desk.line("1", "Hi") + desk.line("2", "a" * 200_000) + desk.line("3", "Hi"))
+    assert (counts.added, [failure.where for failure in counts.failures]) == (2, ["a.jsonl, line 2"])
+
+
+def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(desk):
+    book = openpyxl.Workbook()
+    book.active.append(["question", "answer"])
+    book.active["XFD1048576"] = "stray"
+    book.save(saved := io.BytesIO())
+    assert "cell far from" in desk.load("a.xlsx", saved.getvalue()).failures[0].reason
+
+
+def test_a_wrong_path_is_one_line_and_imports_nothing(desk, cli):
+    run = cli("import", desk.write("a.jsonl", desk.line("1", "Hi")), desk.folder / "b", "--as", "tickets")
+    assert (run.code, run.err.count("\n"), desk.messages) == (1, 1, [])
+
+
+def test_a_preview_shows_ten_pairs_and_saves_nothing(desk):
+    path = desk.write("a.jsonl", "".join(desk.line(str(n), f"Q{n}", f"A{n}") for n in range(300)))
+    assert preview(desk.workspace, [path], "history").pairs([]) == [(f"Q{n}", f"A{n}") for n in range(10)]
+    assert desk.messages == []
+
+
+def test_a_cancelled_import_leaves_nothing(desk, monkeypatch):
+    monkeypatch.setattr("suggest_app.importers.saving.BATCH_BYTES", 100_000)
+    path = desk.write("a.jsonl", "".join(desk.line(str(n), "Hi") for n in range(2100)))
+
+    def interrupt(_progress):
+        if desk.messages:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        import_paths(desk.workspace, [path], "tickets", on_progress=interrupt)
+    assert (desk.tickets, past_imports(desk.workspace)) == ([], [])
+
+
+@pytest.mark.on_both
+def test_undo_gives_older_tickets_their_state_back(desk):
+    desk.load("a.jsonl", desk.line("1", "Hi", "Hello"), "tickets")
+    before = desk.tickets, desk.messages
+    counts = desk.load("b.jsonl", desk.line("1", "Hi", "Hello", "More") + desk.line("2", "New"), "tickets")
+    assert undo(desk.workspace, counts.import_id).removed == 2
+    assert (desk.tickets, desk.messages) == before
+    assert desk.load("b.jsonl").added == 2
+    with pytest.raises(UserError, match="no import"):
+        undo(desk.workspace, counts.import_id)
+
+
+def test_undo_keeps_what_later_work_stands_on(desk, cli):
+    first = desk.load("a.jsonl", "".join(desk.line(id, f"Hi {id}") for id in "123"), "tickets")
+    assert cli("reply", "1", "--text", "Hello").code == 0
+    second = desk.load("b.jsonl", desk.line("2", "Hi 2", "Hello"), "tickets")
+    assert cli("imports", "--undo", first.import_id, "--json").rows == [{"removed": 1, "kept": 2}]
+    undo(desk.workspace, second.import_id)
+    assert desk.threads == [["Hi 1", "Hello"]]
+
+
+def test_a_pasted_ticket_is_open_and_not_listed_as_an_import(desk):
+    ids = [add_ticket(desk.workspace, "Late") for _ in range(2)]
+    assert [(ticket.id, ticket.status) for ticket in desk.tickets] == [(id, "open") for id in ids]
+    assert past_imports(desk.workspace) == []
+    with pytest.raises(UserError, match="no text"):
+        add_ticket(desk.workspace, " ")
+
+
+def test_a_zip_whose_files_would_overwrite_each_other_is_refused(desk):
+    twice = zipped({"a.jsonl": desk.line("1", "Hi"), "./a.jsonl": desk.line("2", "Hello")})
+    assert "the same name" in desk.load("a.zip", twice).failures[0].reason

@@ -1,0 +1,118 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from suggest_app.channels.mail.parsing import read_message
+from suggest_app.channels.mail.quotes import fold
+from suggest_app.importers.plain_text import html_to_text
+
+HEADING = "On Mon, 3 Jun 2024 at 09:00, Shop <support@shop.example> wrote:"
+
+
+def folded(path):
+    if path.suffix == ".eml":
+        return read_message(path.read_bytes()).posts[0].text
+    text = path.read_text("utf-8", errors="replace")
+    return fold(html_to_text(text) if path.suffix == ".html" else text)
+
+
+@pytest.mark.parametrize("name", ["crisp_reply_text", "talon"])
+def test_public_samples_fold_as_expected_and_keep_their_new_text(shared, name):
+    folder = shared / "data" / "inbox" / name
+    expected = json.loads((folder / "expected.json").read_bytes())
+    pairs = [(folded(folder / file).split(), text.split()) for file, text in expected.items()]
+    assert sum(got == wanted for got, wanted in pairs) >= 0.9 * len(pairs)
+    for got, wanted in pairs:
+        # talon expects two signatures to stay, which we fold.
+        assert got[: len(wanted)] == wanted or wanted[len(got)] in ("Sent", "--")
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        f"{HEADING}\n> Any news?",
+        f"{HEADING}\n\nAny news?",
+        "Am 03.06.2024 um 09:00 schrieb Shop <\nsupport@shop.example>:\n\n> Any news?",
+        "----- Original Message -----\nFrom: Shop\nTo: Ann\n\nAny news?",
+        "Date: Mon, 3 Jun 2024\nSubject: Hi\nFrom: support@shop.example\nTo: ann@home.example\n\nAny news?",
+        "________________\nFrom: Shop\nSent: 3 June 2024\nTo: Ann\nSubject: Hi\n\nAny news?",
+        "---------- Forwarded message ---------\nFrom: Bo\n\nAny news?",
+        "-- \nAnn Lee, who signs with a whole sentence about herself.",
+        "Sent from my iPhone",
+        "This email is confidential and intended for the addressee only.",
+    ],
+)
+def test_what_each_mail_program_adds_is_folded(old):
+    assert fold(f"It came today.\n\n{old}") == "It came today."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please change my flight.\n\nFrom: Paris\nTo: Rome\nDate: 3 May 2024",
+        "I get this error:\n> Payment declined (402)",
+        "Your colleague wrote:\n> We will refund you.\nSo where is it?",
+        "On 3 May 2024 I wrote:\nthe lamp is broken",
+        "Two things.\n--\nThe lamp is broken, can you send another?",
+        "Hello\n--\nOrder 48213",
+        "Send it here:\n\nAnn Lee\n12 Mill Road\nann@home.example",
+        "Thanks,\nAnn\nann@home.example\nPS it is a gift",
+        "The lamp broke.\nSent from China with no box.",
+        "> only a quote",
+    ],
+)
+def test_new_text_that_looks_old_stays(text):
+    assert fold(text, "Ann Lee") == text
+
+
+def test_answers_between_and_below_quotes_stay():
+    text = f"Hi,\n{HEADING}\n> Which size?\nmedium\n> Which colour?\n\nBlue.\n\n> Thanks\n"
+    assert fold(text).split() == ["Hi,", "medium", "Blue."]
+
+
+def test_a_signature_folds_below_the_name_and_spares_a_postscript():
+    assert fold("It came.\n\nBest,\nAnn\nBuyer, Home Ltd\nwww.home.example") == "It came.\n\nBest,\nAnn"
+    assert fold("It came.\n-- \nAnn\n\nP.S. It is dented.") == "It came.\n\nP.S. It is dented."
+
+
+def test_stray_and_unbreakable_spaces_change_nothing():
+    assert (
+        fold(f"It\xa0came. \n\nAnn \n\n{HEADING} \n> Any news?".replace("On ", "On\xa0")) == "It came.\n\nAnn"
+    )
+
+
+@given(st.lists(st.sampled_from([HEADING, "> old", "", "--", "From: a@b.c", "To: d", "Sent: 1", "x", "\f"])))
+def test_the_first_line_survives_whatever_follows(lines):
+    assert fold("\n".join(["The lamp broke.", *lines])).startswith("The lamp broke.")
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("", ""),
+        ("<p>One\n two</p><p>a &lt;b&gt;<br>c</p>", "One two\n\na <b>\nc"),
+        ("<div>a</div><div><br></div><div>b</div>", "a\n\nb"),
+        ("<style>p{}</style><script>x()</script><i style='display: none'><b>no</b></i>yes", "yes"),
+        ("<a href='https://x.example/h'>Help</a>", "Help (https://x.example/h)"),
+        ("<a href='https://x.example/'>x.example</a><img src='https://x.example/i'>", "x.example"),
+        ("<ol><li>a<li><p>b</p></ol><ul><li>c</ul>", "1. a\n2. b\n\n- c"),
+        ("<table><tr><td>a<td>b<tr><td>c</table>", "a b\nc"),
+        ("new<blockquote>old<br>older</blockquote>", "new\n> old\n> older"),
+        ("<pre>a\n  b</pre>", "a\n  b"),
+        ("<meta charset='koi8-r'>Grüße", "Grüße"),
+        pytest.param("<div>" * 5000 + "deep", "deep", id="deep"),
+    ],
+)
+def test_html_becomes_the_text_that_a_reader_sees(html, text):
+    assert html_to_text(html) == text
+
+
+@given(
+    st.lists(
+        st.sampled_from(["<p>", "</p>", "<li>", "</ol>", "<ol>", "</body>", "<pre>", "<td>", "<br>", "x"])
+    )
+)
+def test_tag_soup_keeps_every_word(pieces):
+    assert html_to_text("".join(pieces)).count("x") == pieces.count("x")

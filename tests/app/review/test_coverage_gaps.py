@@ -1,0 +1,20 @@
+import engine
+from store.filters import Filter
+from suggest_app.workflows import coverage_gaps
+from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.suggesting import Suggester
+
+QUESTION = "Can my parrot travel in the cabin with me?"
+
+
+def test_a_ticket_is_judged_again_only_once_the_library_changes(workspace, load, monkeypatch):
+    judged, confident = [], engine.Engine.confident
+    monkeypatch.setattr(
+        engine.Engine, "confident", lambda desk, some: judged.extend(some) or confident(desk, some)
+    )
+    load([QUESTION], as_="tickets")
+    suggester, waiting = Suggester(workspace), coverage_gaps.candidates(RedactedLibrary(workspace), Filter())
+    [weak] = coverage_gaps.unanswered(suggester, waiting)
+    assert weak.topic and coverage_gaps.unanswered(suggester, waiting) == [weak] and len(judged) == 1
+    load(*[[QUESTION, "Yes, a parrot may travel in the cabin in its cage."]] * 3)
+    assert coverage_gaps.unanswered(suggester, waiting) == [] and len(judged) == 2

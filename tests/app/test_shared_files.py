@@ -1,0 +1,48 @@
+"""Models and attachments reach the other desks through the database."""
+
+import pytest
+
+from store import shared_files as stored
+from store.schema import model_files
+from suggest_app.errors import UserError
+from suggest_app.workflows import importing, models, shared_files
+from suggest_app.workflows.suggesting import Suggester
+from tests.shared_files import ATTACHMENT, add_attachment, add_model
+
+pytestmark = pytest.mark.on_postgresql
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_model_arrives_whole_and_is_fetched_again_when_damaged(workspace, colleague, monkeypatch):
+    monkeypatch.setattr(stored, "PIECE_BYTES", 300_000)
+    model_id, agent = add_model(workspace), colleague()
+    shared_files.fetch_model(agent, model_id)
+    (agent.models / model_id / "newgca.safetensors").write_bytes(b"damaged")
+    (suggester := Suggester(agent)).refresh()
+    assert suggester.model_id == model_id
+    assert [path.name for path in agent.models.iterdir()] == [model_id]
+    assert files(agent.models / model_id) == files(workspace.models / model_id)
+    with pytest.raises(UserError, match="Only a supervisor"):
+        models.roll_back(agent)
+
+
+def test_a_model_that_is_damaged_in_the_database_never_appears(workspace, colleague):
+    add_model(workspace)
+    with workspace.database.write() as connection:
+        connection.execute(model_files.update().filter_by(name="vocabulary.json").values(content=b"[]"))
+    (suggester := Suggester(agent := colleague())).refresh()
+    assert (suggester.model_id, list(agent.models.iterdir())) == ("starter", [])
+    assert "copy is damaged" in suggester.notices[0]
+
+
+def test_an_attachment_is_fetched_checked_and_leaves_the_database_with_its_import(workspace, colleague):
+    digest, agent = add_attachment(workspace), colleague()
+    shared_files.attachment(agent, digest).write_bytes(b"damaged")
+    assert shared_files.attachment(agent, digest).read_bytes() == ATTACHMENT
+    importing.undo(workspace, importing.past_imports(workspace)[0].id)
+    (agent.attachments / digest).unlink()
+    with pytest.raises(UserError, match="missing or damaged"):
+        shared_files.attachment(agent, digest)

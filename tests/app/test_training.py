@@ -1,0 +1,110 @@
+import multiprocessing
+from threading import Event
+
+import pytest
+
+from engine.records import Suggestion, Suggestions
+from store import models
+from store.schema import reviews
+from suggest_app.errors import UserError
+from suggest_app.workflows import training
+from suggest_app.workflows.evaluation import MEASURES, Comparison
+from suggest_app.workflows.models import all_models
+from suggest_app.workflows.sending import Reply, log_reply
+from suggest_app.workflows.splits import make_split
+from suggest_app.workflows.training import Trained, TrainingOptions
+
+
+def pairs(count):
+    return [[f"Question {number}", f"Answer {number}"] for number in range(count)]
+
+
+@pytest.mark.parametrize(("count", "held_out"), [(40, 10), (60, 20), (200, 30), (1000, 50), (4000, 150)])
+def test_a_few_recent_conversations_are_held_out(workspace, load, count, held_out):
+    ids = load(*pairs(count))
+    course = make_split(workspace, "starter")
+    assert [example.conversation_id for example in course.exam] == ids[-held_out:]
+    assert [example.conversation_id for example in course.taught] == ids[:-held_out]
+    assert not course.shortfall
+
+
+def test_too_little_data_says_how_much_is_needed(cli, load):
+    load(*pairs(25))
+    run = cli("train")
+    assert run.code == 1
+    assert "at least 15 more approved replies" in run.err
+
+
+def test_what_an_ancestor_learned_is_never_examined_but_its_correction_is_new(workspace, load):
+    load(*pairs(60))
+    first = make_split(workspace, "starter")
+    with workspace.database.write() as connection:
+        models.add(connection, first.lessons, id="parent", parent_id="starter", card={})
+        models.add(connection, [], id="child", parent_id="parent", card={})
+        corrected = first.lessons[0].example_id
+        connection.execute(reviews.insert().values(reply_id=corrected, verdict="corrected", text="Better"))
+    course = make_split(workspace, "child")
+    assert course.exam and set(course.exam) <= set(first.exam)
+    assert {lesson.example_id for lesson in course.lessons} & {each.id for each in first.taught} == {
+        corrected
+    }
+
+
+def test_unchanged_suggestions_are_no_evidence(workspace, load):
+    card = Suggestion("Soon.", "generated", 0)
+    for ticket_id, text in zip(load(["When?"], ["Where?"], as_="tickets"), ("Soon.", "Here."), strict=True):
+        reply_id = log_reply(workspace, Reply(ticket_id, text, (Suggestions((card,), 0, True),), card))
+        with workspace.database.write() as connection:
+            connection.execute(reviews.insert().values(reply_id=reply_id, verdict="approved"))
+    assert [example.reply for example in make_split(workspace, "starter").exam] == ["Here."]
+
+
+@pytest.mark.parametrize(
+    ("gain", "was_active", "activated"),
+    [(0.1, "starter", True), (0, "starter", False), (0.1, "other", False)],
+)
+def test_only_a_win_over_the_active_model_activates(workspace, tmp_path, gain, was_active, activated):
+    (out := tmp_path / "model").mkdir()
+    old = dict.fromkeys(MEASURES, 0.2)
+    comparison = Comparison(10, 10, old, old | {"saved": 0.2 + gain}, old, [], {})
+    outcome = training._keep(workspace, out, Trained("starter", {}, comparison, []), was_active)
+    assert [(model.id, model.active) for model in all_models(workspace)] == [
+        (outcome.model_id, activated),
+        ("starter", not activated),
+    ]
+
+
+def test_one_training_runs_at_a_time_and_cancel_leaves_nothing(workspace, load):
+    load(*pairs(60))
+    cancel, others = Event(), set(multiprocessing.active_children())
+
+    def on_progress(_):
+        with pytest.raises(UserError, match="already training"):
+            training.train(workspace, TrainingOptions(), print)
+        cancel.set()
+
+    assert training.train(workspace, TrainingOptions(), on_progress, cancel) is None
+    assert (set(multiprocessing.active_children()), list(workspace.models.iterdir())) == (others, [])
+    assert not (workspace.cache / "training").exists()
+
+
+def test_a_killed_training_says_so(workspace, load):
+    load(*pairs(60))
+    others = set(multiprocessing.active_children())
+
+    def kill(_):
+        for child in set(multiprocessing.active_children()) - others:
+            child.kill()
+
+    with pytest.raises(UserError, match="stopped early"):
+        training.train(workspace, TrainingOptions(), kill)
+    assert [model.id for model in all_models(workspace)] == ["starter"]
+
+
+def test_evaluate_scores_only_what_the_library_has_not_seen(cli, load):
+    usual = [["Where is my tent?", "Your tent is on its way."]]
+    load(*usual * 100, *[["Where is my tent?", "Penguins waddle beside frozen harbours"]] * 30)
+    [report] = cli("evaluate", "--json").rows
+    assert (report["conversations"], report["scores"]["saved"], report["search"]["saved"]) == (30, 0, 0)
+    load(*usual * 40)
+    assert cli("evaluate", "starter", "--json").rows[0]["scores"]["saved"] == 1
