@@ -81,22 +81,22 @@ def _approval_delays(supervisor: Workspace, agent: Workspace, ticket_ids: list[s
     """From the supervisor's action, at a random moment, until the reply is in the other desk's library."""
     from suggest_app.workflows.review import approve
 
-    pulse, library, chance = ChangeFeed(agent), StoredLibrary(), random.Random(0)
-    pulse.changes()
+    feed, library, chance = ChangeFeed(agent), StoredLibrary(), random.Random(0)
+    feed.changes()
     with ThreadPoolExecutor(1) as other_desk:
         for ticket_id in ticket_ids:
             reply_id = log_reply(agent, Reply(ticket_id, "It left today."))
-            arrival = other_desk.submit(_wait_for, reply_id, agent, pulse, library)
+            arrival = other_desk.submit(_wait_for, reply_id, agent, feed, library)
             time.sleep(chance.uniform(0, POLL_SECONDS))
             started = time.perf_counter()
             approve(supervisor, [reply_id])
             yield arrival.result() - started
 
 
-def _wait_for(reply_id: str, workspace: Workspace, pulse: ChangeFeed, library: StoredLibrary) -> float:
+def _wait_for(reply_id: str, workspace: Workspace, feed: ChangeFeed, library: StoredLibrary) -> float:
     while reply_id not in (example.id for example in library.examples):
         time.sleep(POLL_SECONDS)
-        if "library" in pulse.changes():
+        if "library" in feed.changes():
             with workspace.database.read() as connection:
                 library.refresh(connection)
     return time.perf_counter()

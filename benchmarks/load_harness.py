@@ -129,7 +129,7 @@ class _Desk:
         if not found or found.entry.status != "open":
             time.sleep(0.05)
             return
-        answer = Reply(found.id, f"On its way. {new_id()}", seen=found.seen, desk_id=self._id)
+        answer = Reply(found.id, f"On its way. {new_id()}", seen=found.seen, session_id=self._id)
         try:
             self._patiently(partial(sending.send, self._workspace, answer))
             self._tell("sent", answer.id)

@@ -126,10 +126,14 @@ def draw(curves: Curves, title: str, path: Path) -> None:
     chart.showGrid(y=True, alpha=0.15)
     styles = zip((LIGHT.accent, LIGHT.success, LIGHT.warning, LIGHT.muted), "ostd", strict=True)
     for (name, points), (color, symbol) in zip(curves.items(), styles, strict=True):
-        marks = {"symbol": symbol, "symbolBrush": color, "symbolPen": None}
+        highlighter = {"symbol": symbol, "symbolBrush": color, "symbolPen": None}
         counts, scores = zip(*points, strict=True)
         chart.plot(
-            counts, [100 * score for score in scores], name=name, pen={"color": color, "width": 2}, **marks
+            counts,
+            [100 * score for score in scores],
+            name=name,
+            pen={"color": color, "width": 2},
+            **highlighter,
         )
     chart.setLimits(yMin=0)
     chart.setYRange(0, 110 * max(score for points in curves.values() for _, score in points))

@@ -126,7 +126,7 @@ def team_tour(window: MainWindow) -> Iterator[str]:
 
 
 def care_tour(window: MainWindow) -> Iterator[str]:
-    window.care.back_up(window.shell.workspace.folder.parent / backup.suggested_name())
+    window.backup_menu.back_up(window.shell.workspace.folder.parent / backup.suggested_name())
     yield "backup"
     window.shell.requested.emit(WindowAction.ERASE)
     QApplication.activeModalWidget().in_hand.click()

@@ -42,7 +42,7 @@ def existing(connection: Connection, table: str, ids: Collection[str]) -> set[st
 def carry_over(present: Connection, restored: Connection) -> int:
     """Backups, exports and sent mail are out in the world, whatever the restored data says.
 
-    Returns how many letters now wait for a person's word.
+    Returns how many replies now wait for a person's word.
     """
     for table in (backups, removals, exports, export_examples):
         _add_missing(restored, table, present)
@@ -65,12 +65,12 @@ def _keep_private(present: Connection, restored: Connection) -> None:
 
 def _hold_unsent(present: Connection, restored: Connection) -> int:
     held = 0
-    for letter in outbox.in_state(restored, ["queued", "deferred", "sending", "unknown", "failed"]):
-        since = outbox.latest(present, letter.reply_id)
+    for entry in outbox.in_state(restored, ["queued", "deferred", "sending", "unknown", "failed"]):
+        since = outbox.latest(present, entry.reply_id)
         if since and since.state in _SETTLED:
-            outbox.advance(restored, letter.reply_id, letter.attempt + 1, since.state, since.detail)
-        elif letter.state != "unknown":  # this database, or another copy, may have sent it
-            held += outbox.advance(restored, letter.reply_id, letter.attempt + 1, "unknown", _HELD)
+            outbox.advance(restored, entry.reply_id, entry.attempt + 1, since.state, since.detail)
+        elif entry.state != "unknown":  # this database, or another copy, may have sent it
+            held += outbox.advance(restored, entry.reply_id, entry.attempt + 1, "unknown", _HELD)
     return held
 
 

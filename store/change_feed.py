@@ -31,15 +31,15 @@ _FOLLOWED = reviews.c.id, library_edits.c.id, imports.c.finished_at, imports.c.u
 
 @contextmanager
 def tracking(connection: Connection) -> Iterator[None]:
-    """Mark the subjects that the statements within have changed, in their transaction."""
+    """Give a new version to each subject that the statements within change, in their transaction."""
     changed: set[str] = set()
 
-    def note(clauseelement: object, result: CursorResult, **_: Any) -> None:
+    def record(clauseelement: object, result: CursorResult, **_: Any) -> None:
         if isinstance(clauseelement, UpdateBase) and (result.returns_rows or result.rowcount):
             table = clauseelement.table.description
             changed.update(subject for subject, tables in _SUBJECTS.items() if table in tables)
 
-    event.listen(connection, "after_execute", note, named=True)
+    event.listen(connection, "after_execute", record, named=True)
     yield
     for subject in sorted(changed):
         _bump(connection, subject)
@@ -50,9 +50,11 @@ def versions(connection: Connection) -> dict[str, str]:
 
 
 def _bump(connection: Connection, subject: str) -> None:
-    mark = new_id()
-    if not connection.execute(pulses.update().where(pulses.c.subject == subject).values(mark=mark)).rowcount:
-        connection.execute(pulses.insert().values(subject=subject, mark=mark))
+    version = new_id()
+    if not connection.execute(
+        pulses.update().where(pulses.c.subject == subject).values(mark=version)
+    ).rowcount:
+        connection.execute(pulses.insert().values(subject=subject, mark=version))
 
 
 class Stamp(NamedTuple):
@@ -103,5 +105,5 @@ def _imported(connection: Connection, since: Stamp) -> list[Select]:
     ]
 
 
-def _since(column: ColumnElement, mark: object) -> ColumnElement[bool]:
-    return true() if mark is None else column > mark
+def _since(column: ColumnElement, version: object) -> ColumnElement[bool]:
+    return true() if version is None else column > version

@@ -1,4 +1,4 @@
-"""Keys and times for new rows. Their order must hold across desks whose clocks differ."""
+"""Keys and times for new rows. Their order must hold across machines whose clocks differ."""
 
 import random
 import threading

@@ -18,9 +18,9 @@ class TrainedExample(NamedTuple):
     digest: str
 
 
-def add(connection: Connection, lessons: Iterable[TrainedExample], **model: Any) -> None:
+def add(connection: Connection, examples: Iterable[TrainedExample], **model: Any) -> None:
     connection.execute(models.insert().values(model))
-    if rows := [lesson._asdict() | {"model_id": model["id"]} for lesson in lessons]:
+    if rows := [example._asdict() | {"model_id": model["id"]} for example in examples]:
         connection.execute(model_examples.insert(), rows)
 
 

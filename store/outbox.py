@@ -1,7 +1,7 @@
 """Mail waiting to go out, and what has become of each reply.
 
 A reply's state is its latest event. Each step is an insert that only one process can make, which is what
-keeps two desks, or a desk and its restarted self, from sending the same mail.
+keeps two sessions, or a session and its restarted self, from sending the same mail.
 """
 
 from collections.abc import Collection, Sequence

@@ -49,7 +49,7 @@ def matching(connection: Connection, words: str, agent: str, size: int) -> list[
 
 
 def count(connection: Connection, view: View, agent: str, without: Collection[str] = ()) -> int:
-    """No more than MOST_COUNTED, as every desk counts again after each change."""
+    """No more than MOST_COUNTED, as every session counts again after each change."""
     counted = select(tickets.c.id).where(_in_view(view, agent), tickets.c.id.not_in(without))
     query = select(func.count()).select_from(counted.limit(MOST_COUNTED).subquery())
     return connection.execute(query).scalar_one()

@@ -35,8 +35,8 @@ def refuse_if_removed_since(connection: Connection, last: str | None, work: str)
 
 def refuse_if_trained_on_private(connection: Connection, model_id: str) -> None:
     """For a new model, which no import could withdraw while it was being trained."""
-    lessons = model_examples.c.model_id == model_id, model_examples.c.example_id == messages.c.id
-    is_secret = connection.scalar(select(exists().where(*lessons, messages.c.kind != "public")))
+    examples = model_examples.c.model_id == model_id, model_examples.c.example_id == messages.c.id
+    is_secret = connection.scalar(select(exists().where(*examples, messages.c.kind != "public")))
     if is_secret or models.withdrawn(connection).intersection(models.lineage(connection, model_id)):
         raise StoreError("A reply was made private during the training, so it was not kept. Start it again.")
 

@@ -36,55 +36,55 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
 IS_ALIVE = desks.c.alive_until > DatabaseClock()
 
 
-def renew(connection: Connection, desk_id: str, agent: str) -> None:
-    """A desk that comes back late still has whatever nobody has taken meanwhile."""
+def renew(connection: Connection, session_id: str, agent: str) -> None:
+    """A session that comes back late still has whatever nobody has taken meanwhile."""
     life = {"agent": agent, "alive_until": DatabaseClock() + LIFE_SECONDS}
-    if not connection.execute(desks.update().where(desks.c.id == desk_id).values(life)).rowcount:
+    if not connection.execute(desks.update().where(desks.c.id == session_id).values(life)).rowcount:
         connection.execute(desks.delete().where(desks.c.alive_until < DatabaseClock() - _KEPT_SECONDS))
-        connection.execute(desks.insert().values(id=desk_id, **life))
+        connection.execute(desks.insert().values(id=session_id, **life))
 
 
-def remove(connection: Connection, desk_id: str) -> None:
-    connection.execute(desks.delete().where(desks.c.id == desk_id))
+def remove(connection: Connection, session_id: str) -> None:
+    connection.execute(desks.delete().where(desks.c.id == session_id))
 
 
 def count(connection: Connection) -> int:
     return connection.execute(select(func.count()).where(IS_ALIVE)).scalar_one()
 
 
-def agent_at(desk_id: ColumnElement) -> ScalarSelect:
-    """Null unless that desk lives."""
-    return select(desks.c.agent).where(desks.c.id == desk_id, IS_ALIVE).scalar_subquery()
+def agent_at(session_id: ColumnElement) -> ScalarSelect:
+    """Null unless that session lives."""
+    return select(desks.c.agent).where(desks.c.id == session_id, IS_ALIVE).scalar_subquery()
 
 
 def is_present(agent: ColumnElement) -> ColumnElement[bool]:
     return select(desks).where(desks.c.agent == agent, IS_ALIVE).exists()
 
 
-def is_free_for(desk_id: str, holder: ColumnElement) -> ColumnElement[bool]:
-    return (holder == desk_id) | agent_at(holder).is_(None)
+def is_free_for(session_id: str, holder: ColumnElement) -> ColumnElement[bool]:
+    return (holder == session_id) | agent_at(holder).is_(None)
 
 
 HOLDER = agent_at(tickets.c.claimed_by).label("holder")
 
 
-def claim(connection: Connection, ticket_id: str, desk_id: str) -> bool:
-    """False when the ticket is not open, or another desk has it."""
-    free = tickets.c.status == "open", is_free_for(desk_id, tickets.c.claimed_by)
-    claim = tickets.update().where(tickets.c.id == ticket_id, *free).values(claimed_by=desk_id)
+def claim(connection: Connection, ticket_id: str, session_id: str) -> bool:
+    """False when the ticket is not open, or another session has it."""
+    free = tickets.c.status == "open", is_free_for(session_id, tickets.c.claimed_by)
+    claim = tickets.update().where(tickets.c.id == ticket_id, *free).values(claimed_by=session_id)
     return connection.execute(claim.returning(tickets.c.id)).first() is not None
 
 
-def release_claims(connection: Connection, desk_id: str, keeping: Collection[str] = ()) -> None:
-    left = tickets.c.claimed_by == desk_id, tickets.c.id.not_in(keeping)
+def release_claims(connection: Connection, session_id: str, keeping: Collection[str] = ()) -> None:
+    left = tickets.c.claimed_by == session_id, tickets.c.id.not_in(keeping)
     connection.execute(tickets.update().where(*left).values(claimed_by=None))
 
 
-def take_over(connection: Connection, ticket_id: str, desk_id: str, agent: str) -> None:
+def take_over(connection: Connection, ticket_id: str, session_id: str, agent: str) -> None:
     ticket = tickets.c.id == ticket_id
-    if holder := connection.scalar(select(HOLDER).where(ticket, tickets.c.claimed_by != desk_id)):
+    if holder := connection.scalar(select(HOLDER).where(ticket, tickets.c.claimed_by != session_id)):
         connection.execute(takeovers.insert().values(ticket_id=ticket_id, agent=agent, taken_from=holder))
-    connection.execute(tickets.update().where(ticket).values(claimed_by=desk_id, assignee=agent))
+    connection.execute(tickets.update().where(ticket).values(claimed_by=session_id, assignee=agent))
 
 
 def takeovers_of(connection: Connection, ticket_id: str) -> Sequence[Row]:

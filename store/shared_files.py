@@ -1,4 +1,4 @@
-"""Attachments and models inside the database, which is how they reach the other desks."""
+"""Attachments and models inside the database, which is how they reach the other machines."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -22,7 +22,7 @@ def digest_of(path: Path) -> str | None:
 
 
 def put_attachment(connection: Connection, digest: str, content: bytes) -> None:
-    """Does nothing on SQLite, where there is no other desk."""
+    """Does nothing on SQLite, where there is no other machine."""
     is_there = select(exists().where(_contents.digest == digest))
     if connection.dialect.name != "sqlite" and not connection.scalar(is_there):
         connection.execute(attachment_contents.insert().values(digest=digest, content=content))

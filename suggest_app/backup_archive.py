@@ -24,7 +24,7 @@ OWN_FOLDERS = ("drafts", "settings")
 SAFETY_COPIES = "backups"  # the folder of those that Suggest makes by itself
 
 _MANIFEST = "suggest-backup.json"
-_CONNECTION = Path("settings", "teamdatabase.json")  # a restore never moves a desk to another database
+_CONNECTION = Path("settings", "teamdatabase.json")  # a restore never moves a machine to another database
 _SIGNS_OF_DAMAGE = BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError
 
 

@@ -86,10 +86,10 @@ def _importing(desk: Desk) -> Iterator[bool]:
 def _learning(desk: Desk) -> Iterator[bool]:
     """A model that has learned all but the latest replies, so that each desk has as much to teach."""
     with Workspace(desk.workspace) as workspace:
-        lessons = make_split(workspace, models.STARTER, share=0).lessons[:-UNLEARNED]
+        new_examples = make_split(workspace, models.STARTER, share=0).new_examples[:-UNLEARNED]
         folder = shutil.copytree(folder_of(workspace, models.STARTER), folder_of(workspace, "elder"))
         with workspace.database.write() as connection:
-            models.add(connection, lessons, id="elder", parent_id=models.STARTER, card=read_card(folder))
+            models.add(connection, new_examples, id="elder", parent_id=models.STARTER, card=read_card(folder))
             models.activate(connection, "elder")
     yield True
 

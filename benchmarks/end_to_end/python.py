@@ -97,26 +97,27 @@ def write_replies(desk: Desk, suggester: Suggester) -> None:
 
 def supervising(desk: Desk) -> None:
     with Workspace(desk.workspace) as workspace:
-        shelf, suggester = RedactedLibrary(workspace), Suggester(workspace)
+        redacted, suggester = RedactedLibrary(workspace), Suggester(workspace)
         with timed("List the log"):
             deque(queue.all_replies(workspace), 0)
         with timed("Library: open"):
-            library_editing.search(shelf)
+            library_editing.search(redacted)
         with timed("Library: search"):
-            library_editing.search(shelf, "all", "sorry")
+            library_editing.search(redacted, "all", "sorry")
         with timed("Review: open"):
             group = review.load_queue(workspace, "waiting", Filter()).groups[0]
         with timed("Review: approve"):
             review.approve(workspace, [reply.id for reply in group])
         with timed("Export"):
-            export.export(shelf, desk.folder / "pairs.jsonl", ExportOptions(include_history=True))
+            export.export(redacted, desk.folder / "pairs.jsonl", ExportOptions(include_history=True))
         suggester.refresh()
         for step in ("Insights", "Insights again"):
             with timed(step):
                 usage.report(workspace, Filter())
-                recurring_edits.recurring_edits(shelf, Filter())
+                recurring_edits.recurring_edits(redacted, Filter())
                 coverage_gaps.cluster(
-                    suggester, coverage_gaps.unanswered(suggester, coverage_gaps.candidates(shelf, Filter()))
+                    suggester,
+                    coverage_gaps.unanswered(suggester, coverage_gaps.candidates(redacted, Filter())),
                 )
 
 
@@ -140,7 +141,7 @@ def mail(desk: Desk) -> None:
             sync.sync(workspace)
 
 
-def care(desk: Desk) -> None:
+def backup_menu(desk: Desk) -> None:
     with Workspace(desk.workspace) as workspace:
         with timed("Back up"):
             backup = back_up(workspace, desk.folder / "backup.zip")

@@ -150,10 +150,10 @@ def mail(desk: Desk) -> None:
             press("F5")
 
 
-def care(desk: Desk) -> None:
+def backup_menu(desk: Desk) -> None:
     with opened(desk) as window:
         with step("Back up", window):
-            window.care.back_up(desk.folder / "backup.zip")
+            window.backup_menu.back_up(desk.folder / "backup.zip")
         with step("Erase a customer", window):
             dialog = dialog_for(WindowAction.ERASE, window)
             dialog.name.setText("c7@example.com")
@@ -163,4 +163,4 @@ def care(desk: Desk) -> None:
             next(each for each in dialog.findChild(QMessageBox).buttons() if each.text() == "Erase").click()
         dialog.reject()
         with step("Restore", window):
-            window.care.restore(desk.folder / "backup.zip")
+            window.backup_menu.restore(desk.folder / "backup.zip")

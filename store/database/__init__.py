@@ -72,13 +72,13 @@ class Database:
     def write(self, *, checks_links: bool = True, is_slow: bool = False) -> Iterator[Connection]:
         """All or nothing. The lock is taken first, so what is read inside stays true until the end.
 
-        Keys and times that are made inside follow those of every earlier write, from whichever desk.
+        Keys and times that are made inside follow those of every earlier write, from whichever session.
         Without `checks_links`, SQLite trusts the foreign keys of new rows, and cascades nothing.
-        With `is_slow`, PostgreSQL does not take a long pause between two statements for a frozen desk.
+        With `is_slow`, PostgreSQL does not take a long pause between two statements for a frozen session.
         """
         with self.lock(checks_links=checks_links, is_slow=is_slow) as connection:
             revision, *latest = connection.exec_driver_sql(_LATEST).one()
-            self._refuse_newer(revision)  # a colleague may have updated since this desk opened
+            self._refuse_newer(revision)  # a colleague may have updated since this session opened
             keys.continue_after(max(key or "" for key in latest))
             with change_feed.tracking(connection):
                 yield connection

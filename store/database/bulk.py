@@ -16,8 +16,8 @@ def insert_rows(
     cursor = connection.connection.cursor()
     try:
         if connection.dialect.name == "sqlite":
-            marks = ",".join("?" * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)  # type: ignore[arg-type]
+            placeholders = ",".join("?" * len(columns))
+            cursor.executemany(f"INSERT INTO {target} VALUES ({placeholders})", rows)  # type: ignore[arg-type]
         else:
             with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in rows:

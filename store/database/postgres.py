@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Engine, create_engine
 from store import keys
 from store.errors import StoreError
 
-# A desk that falls silent in the middle of a write is cut off before the others have given up waiting.
+# A session that falls silent in the middle of a write is cut off before the others have given up waiting.
 SILENT_SECONDS, SLOW_SECONDS = 20, 3600
 
 _WRITE_LOCK = int.from_bytes(b"Suggest")

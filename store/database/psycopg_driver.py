@@ -22,7 +22,7 @@ _PATIENCE = {
     "keepalives_interval": 3,
     "keepalives_count": 3,
 }
-# A desk's queries are short: compiling one, or starting workers for it, takes longer than running it.
+# A session's queries are short: compiling one, or starting workers for it, takes longer than running it.
 _SESSION = f"""SET search_path = public; SET lock_timeout = '{BUSY_SECONDS}s'; SET jit = off;
     SET max_parallel_workers_per_gather = 0; SET cursor_tuple_fraction = 1; SET extra_float_digits = 3;
     SET tcp_user_timeout = 20000; SET tcp_keepalives_idle = 10;

@@ -39,7 +39,7 @@ tickets = Table(
     Column("status", Text, nullable=False),  # open, waiting, done, history, set_aside
     words("preview"),  # the start of the customer's latest message
     Column("assignee", Text),
-    Column("claimed_by", Text),  # a desk; the claim counts only while that desk lives
+    Column("claimed_by", Text),  # a session; the claim counts only while that session lives
     Column("snoozed_until", Moment),
     moment("created_at"),
     moment("waiting_since"),  # when it entered its status; for an open ticket, when the customer wrote

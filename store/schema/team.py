@@ -35,14 +35,16 @@ takeovers = Table(
     moment("created_at"),
 )
 
-# Work that one desk does for all. A row outlives its holder, so that others know what is not being done.
+# Work that one session does for all. A row outlives its holder, so that others know what is not being done.
 leases = Table(
     "leases",
     metadata,
     Column("duty", Text, primary_key=True),  # mailbox, outbox, folder
     Column("name", Text, primary_key=True),
     Column("desk_id", String(32)),
-    Column("about", JSON, nullable=False),  # what desks without the mail settings must know; never a secret
+    Column(
+        "about", JSON, nullable=False
+    ),  # what sessions without the mail settings must know; never a secret
     moment("offered_at"),
 )
 

@@ -95,17 +95,17 @@ def unsettled(workspace: Workspace) -> list[OutboxEntry]:
     ]
 
 
-def settle(workspace: Workspace, letter: OutboxEntry, decision: Decision) -> None:
-    """Act on a person's word about a letter as they saw it. A discarded reply reopens its ticket."""
+def settle(workspace: Workspace, entry: OutboxEntry, decision: Decision) -> None:
+    """Act on a person's word about a reply as they saw it. A discarded reply reopens its ticket."""
     state = {"sent": "sent", "again": "queued", "discard": "discarded"}[decision]
     with workspace.database.write() as connection:
-        unchanged = is_still(connection, letter.reply_id, letter.attempt, letter.state)
-        if letter.state == "sending" or not unchanged:
+        unchanged = is_still(connection, entry.reply_id, entry.attempt, entry.state)
+        if entry.state == "sending" or not unchanged:
             raise UserError("This mail has moved on meanwhile. Look at the outbox again.")
-        note = "" if decision == "again" else f"{workspace.agent} decided so."
-        outbox.advance(connection, letter.reply_id, letter.attempt + 1, state, note)
+        detail = "" if decision == "again" else f"{workspace.agent} decided so."
+        outbox.advance(connection, entry.reply_id, entry.attempt + 1, state, detail)
         if decision == "discard":
-            outbox.reopen_ticket(connection, letter.reply_id)
+            outbox.reopen_ticket(connection, entry.reply_id)
 
 
 def is_still(connection: Connection, reply_id: str, attempt: int, state: str) -> bool:

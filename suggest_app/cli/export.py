@@ -52,11 +52,11 @@ def export(
     chosen = Filter(agent, first, last, tone or "", outcome or "", model, text)
     format = format or (Format.CSV if out.suffix.lower() == ".csv" else Format.MESSAGES)
     options = ExportOptions(format, chosen, include_history, since_last, keep_personal, validation)
-    shelf = RedactedLibrary(open_workspace(context))
+    redacted = RedactedLibrary(open_workspace(context))
     if preview:
-        found = export.preview(shelf, options)
+        found = export.preview(redacted, options)
         say(as_written(found.pairs, format))
         tell(f"Would export {counted(sum(found.counts.values()), 'pair')}.")
         return
-    for file in export.export(shelf, out, options)["files"]:
+    for file in export.export(redacted, out, options)["files"]:
         tell(f"Exported {counted(file['count'], 'pair')} to {out.with_name(file['name'])}.")

@@ -57,13 +57,13 @@ def reply(
         raise UserError(
             f"Ticket {ticket} has {count} messages, not {seen}, so nothing was sent. Read it again."
         )
-    answer = sending.Reply(asked.ticket_id, text or "", tone=parse_tone(tone), seen=asked.seen)
+    reply = sending.Reply(asked.ticket_id, text or "", tone=parse_tone(tone), seen=asked.seen)
     if pick is not None:
-        answer = _with_pick(workspace, answer, asked.conversation, pick, text)
+        reply = _with_pick(workspace, reply, asked.conversation, pick, text)
     if take_over:
-        answer = replace(answer, desk_id=context.with_resource(sessions.session(workspace)))
-        sessions.take_over(workspace, answer.ticket_id, answer.desk_id)
-    say(_log(workspace, answer))
+        reply = replace(reply, session_id=context.with_resource(sessions.session(workspace)))
+        sessions.take_over(workspace, reply.ticket_id, reply.session_id)
+    say(_log(workspace, reply))
     tell("Logged.")
 
 
@@ -79,12 +79,12 @@ def log(context: typer.Context, as_json: AsJson = False) -> None:
             say(f"{each['id']}  {each['outcome']:9} {review:9} {one_line(each['text'], 70)}")
 
 
-def _log(workspace: "Workspace", answer: "Reply") -> str:
+def _log(workspace: "Workspace", reply: "Reply") -> str:
     from suggest_app.workflows.conflicts import Conflict
     from suggest_app.workflows.sending import log_reply
 
     try:
-        return log_reply(workspace, answer)
+        return log_reply(workspace, reply)
     except Conflict as error:
         for message in error.news:
             say(f"{message.author or message.role}: {message.text}")
@@ -92,17 +92,17 @@ def _log(workspace: "Workspace", answer: "Reply") -> str:
 
 
 def _with_pick(
-    workspace: "Workspace", answer: "Reply", conversation: Conversation, pick: int, text: str | None
+    workspace: "Workspace", reply: "Reply", conversation: Conversation, pick: int, text: str | None
 ) -> "Reply":
     if not 1 <= pick <= 3:
         raise UserError(f"There is no suggestion {pick}. Pick 1, 2 or 3.")
     suggester = ready_suggester(workspace)
-    shown = suggester.suggest(conversation, answer.tone)
+    shown = suggester.suggest(conversation, reply.tone)
     if pick > len(shown.items):
         raise UserError(f"This ticket has only {len(shown.items)} suggestions. Write a reply with --text.")
     picked = shown.items[pick - 1]
     final = picked.text if text is None else text
-    return replace(answer, text=final, shown=(shown,), picked=picked, model_id=suggester.model_id)
+    return replace(reply, text=final, shown=(shown,), picked=picked, model_id=suggester.model_id)
 
 
 def review(

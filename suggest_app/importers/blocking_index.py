@@ -11,23 +11,23 @@ _NEIGHBOURS = 10
 
 
 class BlockingIndex:
-    """Thousands of conversations may open with "Hi". A shelf is sorted, so only neighbours are tried."""
+    """Thousands of conversations may open with "Hi". A block is sorted, so only neighbours are tried."""
 
     def __init__(self) -> None:
-        self._shelves: defaultdict[Hashable, list[Version]] = defaultdict(list)
+        self._blocks: defaultdict[Hashable, list[Version]] = defaultdict(list)
 
     def __contains__(self, label: Hashable) -> bool:
-        return bool(self._shelves.get(label))
+        return bool(self._blocks.get(label))
 
     def put(self, label: Hashable, version: Version) -> None:
-        if shelf := self._shelves[label]:
-            insort(shelf, version, key=_order)
+        if block := self._blocks[label]:
+            insort(block, version, key=_order)
         else:
-            shelf.append(version)
+            block.append(version)
 
     def take(self, label: Hashable, version: Version) -> None:
-        shelf = self._shelves[label]
-        del shelf[shelf.index(version, bisect_left(shelf, _order(version), key=_order) if shelf[1:2] else 0)]
+        block = self._blocks[label]
+        del block[block.index(version, bisect_left(block, _order(version), key=_order) if block[1:2] else 0)]
 
     def near(self, labels: Iterable[Hashable], read: Version) -> list[Version]:
         """Those that share the longest start first, and of these the shortest."""
@@ -37,16 +37,16 @@ class BlockingIndex:
         return found
 
     def _around(self, label: Hashable, read: Version) -> list[Version]:
-        shelf = self._shelves.get(label, [])
-        if len(shelf) <= _NEIGHBOURS:
-            return shelf
+        block = self._blocks.get(label, [])
+        if len(block) <= _NEIGHBOURS:
+            return block
         *about, texts = _order(read)
         shorter = (
-            bisect_left(shelf, (*about, texts[:n]), key=_order) for n in range(1, len(texts[:_NEIGHBOURS]))
+            bisect_left(block, (*about, texts[:n]), key=_order) for n in range(1, len(texts[:_NEIGHBOURS]))
         )
-        place = bisect_left(shelf, (*about, texts), key=_order)
-        neighbours = shelf[max(place - _NEIGHBOURS // 2, 0) : place + _NEIGHBOURS // 2]
-        return neighbours + [shelf[start] for start in shorter if start < len(shelf)]
+        place = bisect_left(block, (*about, texts), key=_order)
+        neighbours = block[max(place - _NEIGHBOURS // 2, 0) : place + _NEIGHBOURS // 2]
+        return neighbours + [block[start] for start in shorter if start < len(block)]
 
 
 def fingerprints(version: Version, has_id: bool) -> list[int]:

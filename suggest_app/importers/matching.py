@@ -73,12 +73,13 @@ class ContentMatcher:
         ids = {read.id for read in versions} - {""}
         for stored in self._load(duplicates.tickets_named(self._connection, self._source, ids)):
             self._by_id.put(stored.id, stored)
-        homes = {read: home for read in versions if (home := self._under_id(read))}
+        targets = {read: target for read in versions if (target := self._under_id(read))}
         if self._taken is not None and not self._trusts_ids:
-            self._taken.update(stored.ticket_id for stored in homes.values())
-            homes |= self._by_opening([read for read in versions if read not in homes], self._taken)
+            self._taken.update(stored.ticket_id for stored in targets.values())
+            targets |= self._by_opening([read for read in versions if read not in targets], self._taken)
         placed = [
-            self._place(read, thread, homes.get(read)) for read, thread in zip(versions, threads, strict=True)
+            self._place(read, thread, targets.get(read))
+            for read, thread in zip(versions, threads, strict=True)
         ]
         return list({id(match): match for match in placed}.values())
 
@@ -100,39 +101,39 @@ class ContentMatcher:
     def _by_opening(self, versions: list[Version], taken: set[str]) -> Iterator[tuple[Version, Version]]:
         """Unchanged ones choose first and then the longest, so that a short one takes no other's ticket."""
         sought = {read: fingerprints_sought(read) for read in versions}
-        marks = duplicates.fingerprints_among(self._connection, self._source, set().union(*sought.values()))
-        shelves, free = (
+        digests = duplicates.fingerprints_among(self._connection, self._source, set().union(*sought.values()))
+        index, free = (
             BlockingIndex(),
-            {ticket: each for ticket, each in marks.items() if ticket not in taken},
+            {ticket: each for ticket, each in digests.items() if ticket not in taken},
         )
         for stored in self._load(set(free)):
             for fingerprint in free[stored.ticket_id]:
-                shelves.put(fingerprint, stored)
+                index.put(fingerprint, stored)
         for only_unchanged in True, False:
             for read in sorted(sought, key=lambda read: -len(read.said)):
                 alike = (
                     one
-                    for one in shelves.near(sought[read], read)
+                    for one in index.near(sought[read], read)
                     if not only_unchanged or one.texts == read.texts
                 )
                 if found := next((one for one in alike if self._is_same(one, read)), None):
                     for fingerprint in free[found.ticket_id]:
-                        shelves.take(fingerprint, found)
+                        index.take(fingerprint, found)
                     taken.add(found.ticket_id)
                     del sought[read]
                     yield read, found
 
-    def _place(self, read: Version, thread: Thread, home: Version | None) -> Match:
+    def _place(self, read: Version, thread: Thread, target: Version | None) -> Match:
         """An earlier thread of the batch may have changed what is known under the id."""
-        if home is None or (home.match and home.id == read.id):
-            home = self._under_id(read) or self._other_period(read)
-        if home is None:
-            marks = () if self._trusts_ids else fingerprints(read, bool(read.id))
-            read.match = Match(thread, list(thread.posts), fingerprints=marks)
+        if target is None or (target.match and target.id == read.id):
+            target = self._under_id(read) or self._other_period(read)
+        if target is None:
+            digests = () if self._trusts_ids else fingerprints(read, bool(read.id))
+            read.match = Match(thread, list(thread.posts), fingerprints=digests)
             if read.id:
                 self._by_id.put(read.id, read)
             return read.match
-        return merge(home, read, thread, self._trusts_ids, self._held_elsewhere(read, home))
+        return merge(target, read, thread, self._trusts_ids, self._held_elsewhere(read, target))
 
     def _other_period(self, read: Version) -> Version | None:
         if self._trusts_ids or read.id not in self._by_id:
@@ -141,9 +142,9 @@ class ContentMatcher:
             (one for one in self._by_id.near([read.id], read) if dedup.is_other_period(one, read)), None
         )
 
-    def _held_elsewhere(self, read: Version, home: Version) -> set[int]:
+    def _held_elsewhere(self, read: Version, target: Version) -> set[int]:
         """Two periods that nothing linked have a ticket each, and a file that spans them repeats both."""
-        others = (one for one in self._by_id.near([read.id], read) if one is not home)
+        others = (one for one in self._by_id.near([read.id], read) if one is not target)
         periods = (one for one in others if dedup.overlaps(one, read) and self._is_same(one, read))
         return {place for one in periods for place in twins_of(one, read, self._trusts_ids)}
 
@@ -156,41 +157,43 @@ def match_tweets(connection: Connection, threads: Sequence[Thread]) -> Iterator[
     for thread in threads:
         address, ids = address_of(thread), [post.id for post in thread.posts]
         sharing = filter(None, [*map(holding.get, ids), *map(named.get, ids)])
-        homes = [home for home in sharing if not differ(address, home.customer_address)]
+        targets = [target for target in sharing if not differ(address, target.customer_address)]
         above = holding.get(thread.id) or named.get(thread.id)
         if above and address in ("", above.customer_address):
-            homes.append(above)
+            targets.append(above)
         yield Match(
-            thread, [post for post in thread.posts if post.id not in holding], homes[0].id if homes else ""
+            thread,
+            [post for post in thread.posts if post.id not in holding],
+            targets[0].id if targets else "",
         )
 
 
 def match_mail(connection: Connection, thread: Thread) -> Match:
     """Mail is judged by what is stored, so each thread must be saved before the next is matched."""
     links = _links(thread)
-    homes, texts = _stored(connection, thread, links)
+    targets, texts = _stored(connection, thread, links)
     if not (new := [post for post in thread.posts if _is_first_copy(post, texts[post.id])]):
         return Match(thread, [])
     # A ticket is named after its first mail, which may be the last to arrive.
-    own = [homes.get(post.id) for post in new if len(texts[post.id]) == 1]
-    reused = [homes.get(post.id) for post in new if len(texts[post.id]) > 1 and not ancestors_of(post)]
-    for home in dict.fromkeys(filter(None, map(homes.get, links))):
-        is_stranger = home not in own and differ(address_of(thread), home.customer_address)
-        if not is_stranger or (home not in reused and audience.belongs(connection, home, thread)):
-            kinds = audience.mark_staff_talk_in(connection, home.id, new)
-            return Match(thread, new, home.id, kinds=kinds)
+    own = [targets.get(post.id) for post in new if len(texts[post.id]) == 1]
+    reused = [targets.get(post.id) for post in new if len(texts[post.id]) > 1 and not ancestors_of(post)]
+    for target in dict.fromkeys(filter(None, map(targets.get, links))):
+        is_stranger = target not in own and differ(address_of(thread), target.customer_address)
+        if not is_stranger or (target not in reused and audience.belongs(connection, target, thread)):
+            kinds = audience.mark_staff_talk_in(connection, target.id, new)
+            return Match(thread, new, target.id, kinds=kinds)
     return Match(thread, new)
 
 
 def _stored(connection: Connection, thread: Thread, links: list[str]) -> tuple[dict[str, TicketRef], Texts]:
     """Where a Message-ID is in several tickets, that of a customer who takes part comes last, and wins."""
     people = {address for post in thread.posts for address in senders_of(post) | recipients_of(post)}
-    homes, texts = duplicates.refs_named(connection, "mail", links), Texts(list)
+    targets, texts = duplicates.refs_named(connection, "mail", links), Texts(list)
     found = duplicates.mail_with_ids(connection, links)
     for mail in sorted(found, key=lambda mail: mail.customer_address in people):
-        homes[mail.mail_id] = TicketRef(mail.id, mail.customer_address)
+        targets[mail.mail_id] = TicketRef(mail.id, mail.customer_address)
         texts[mail.mail_id].append(squeezed(mail.text) if mail.import_id else None)
-    return homes, texts
+    return targets, texts
 
 
 def _is_first_copy(post: Post, texts: list[str | None]) -> bool:

@@ -9,7 +9,7 @@ from suggest_app.importers.threads import Item, Kind, Person, Post, Role, Skip, 
 
 _ROLES: dict[str, Role] = {"user": "user", "customer": "user", "assistant": "assistant", "agent": "assistant"}
 _MACHINE_ROLES = {"system", "developer", "tool"}
-_MARKS = {  # a message's key, and the column of a table that says the same
+_VISIBILITY_KEYS = {  # a message's key, and the column of a table that says the same
     "private": "private",
     "internal": "private",
     "public": "public",
@@ -51,5 +51,9 @@ def _post(message: Record) -> Post:
 
 def _kind(message: Record) -> Kind:
     """The first mark that does not call it public."""
-    marks = ({field: text_of(message[key])} for key, field in _MARKS.items() if message.get(key) is not None)
-    return next((kind for kind in map(kind_in, marks) if kind != "public"), "public")
+    fields = (
+        {field: text_of(message[key])}
+        for key, field in _VISIBILITY_KEYS.items()
+        if message.get(key) is not None
+    )
+    return next((kind for kind in map(kind_in, fields) if kind != "public"), "public")

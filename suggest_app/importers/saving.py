@@ -27,7 +27,7 @@ from suggest_app.workspace import Workspace
 
 BATCH_BYTES = 24_000_000  # about 60,000 short messages
 GENTLE_BYTES = 2_000_000  # more would stall the window, as freeing a batch holds Python's lock
-SHARED_BYTES = 400_000  # every desk of a team waits for the batch that holds the lock
+SHARED_BYTES = 400_000  # every session of a team waits for the batch that holds the lock
 _ROW_BYTES, _MAIL_BYTES = 280, 40_000  # what a message weighs besides its content: mail is slower to match
 _MANY = 1000  # threads, from which SQLite's checks of foreign keys would be a third of its work
 

@@ -36,16 +36,16 @@ def tombstones_of(connection: Connection, scope: ErasureScope) -> set[str]:
     return found
 
 
-def erased_in(connection: Connection, marks: Tombstones) -> ErasureScope:
+def erased_in(connection: Connection, tombstones: Tombstones) -> ErasureScope:
     """What an older copy of the database holds of the customers who were erased since."""
     ticket_ids, message_ids = set(), set()
     for row in erasure.messages_in(connection):
         by_words = _of_words(row.text, [row.thread_id]) if not row.customer_address else []
-        erased_at = _latest(marks, [_of_address(row.customer_address), *by_words])
+        erased_at = _latest(tombstones, [_of_address(row.customer_address), *by_words])
         is_old = row.role == "user" and erased_at and row.sent_at <= erased_at
-        if is_old or _tombstone("stored", row.ticket_id) in marks:
+        if is_old or _tombstone("stored", row.ticket_id) in tombstones:
             ticket_ids.add(row.ticket_id)
-        elif _tombstone("stored", row.id) in marks:
+        elif _tombstone("stored", row.id) in tombstones:
             message_ids.add(row.id)
     return ErasureScope((), ticket_ids, message_ids)
 
@@ -54,13 +54,13 @@ def drop_erased(
     connection: Connection, threads: list[Thread], is_history: bool, skips: Counter[str]
 ) -> list[Thread]:
     """Leaves out what erased customers wrote before their erasure. What they write afterwards is new."""
-    if not (marks := removals.tombstones(connection)):
+    if not (tombstones := removals.tombstones(connection)):
         return threads
     for thread in threads:
-        if erased_at := _latest(marks, _of_thread(thread, marks)):
-            new = _written_since(thread, erased_at, marks, is_history)
+        if erased_at := _latest(tombstones, _of_thread(thread, tombstones)):
+            new = _written_since(thread, erased_at, tombstones, is_history)
         else:
-            new = [post for post in thread.posts if not _is_erased_guest(post, thread, marks)]
+            new = [post for post in thread.posts if not _is_erased_guest(post, thread, tombstones)]
         if left_out := len(thread.posts) - len(new):
             skips[REASON] += left_out
         thread.posts = new
@@ -81,21 +81,21 @@ def _of_own_message(row: Any, common: Collection[str]) -> Iterator[str]:
         yield _tombstone("nameless", row.text)
 
 
-def _of_thread(thread: Thread, marks: Tombstones) -> list[str]:
-    """One post is enough, as every erased message left its marks."""
+def _of_thread(thread: Thread, tombstones: Tombstones) -> list[str]:
+    """One post is enough, as every erased message left its tombstones."""
     post = next((post for post in thread.posts if post.role == "user"), thread.posts[0])
     found = list(map(_of_address, _addresses(thread, post)))
-    if _tombstone("text", post.text) in marks:  # spares nearly every thread several hashes
-        found += _of_post(thread, post, marks)
+    if _tombstone("text", post.text) in tombstones:  # spares nearly every thread several hashes
+        found += _of_post(thread, post, tombstones)
     if post.role != "user" and thread.source in _WORLDWIDE_IDS and post.id != thread.id:  # not a broadcast
         found.append(_tombstone("thread", thread.id))
     return found
 
 
-def _of_post(thread: Thread, post: Post, marks: Tombstones) -> list[str]:
+def _of_post(thread: Thread, post: Post, tombstones: Tombstones) -> list[str]:
     """A name counts only without an address, as two customers may share it."""
     addresses = list(map(_bare, _addresses(thread, post)))
-    if addresses and _tombstone("unaddressed", post.text) not in marks:
+    if addresses and _tombstone("unaddressed", post.text) not in tombstones:
         ids = [] if thread.source in _ROW_NUMBERS else [post.id, thread.id]
         return _of_words(post.text, [*addresses, *ids])
     names = addresses or [thread.customer.name or post.author.name]
@@ -105,11 +105,11 @@ def _of_post(thread: Thread, post: Post, marks: Tombstones) -> list[str]:
     return found if thread.id or any(names) else [*found, _tombstone("nameless", post.text)]
 
 
-def _is_erased_guest(post: Post, thread: Thread, marks: Tombstones) -> bool:
+def _is_erased_guest(post: Post, thread: Thread, tombstones: Tombstones) -> bool:
     """Whether an erased customer wrote this in someone else's conversation."""
     if post.role != "user" or post.author.email in ("", thread.customer.email):
         return False
-    erased_at = marks.get(_of_address(post.author.email))
+    erased_at = tombstones.get(_of_address(post.author.email))
     return erased_at is not None and (post.sent_at is None or post.sent_at <= erased_at)
 
 
@@ -121,15 +121,17 @@ def _addresses(thread: Thread, post: Post) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _written_since(thread: Thread, erased_at: datetime, marks: Tombstones, is_history: bool) -> list[Post]:
+def _written_since(
+    thread: Thread, erased_at: datetime, tombstones: Tombstones, is_history: bool
+) -> list[Post]:
     """From the customer's first new message on, without the quotes, which may repeat what was erased."""
 
     def is_new(post: Post) -> bool:
         if post.sent_at and post.sent_at <= erased_at:
             return False
         if post.sent_at and post.id:  # they may well say the same again
-            return not _latest(marks, _of_words(post.text, [post.id]))
-        is_known = _latest(marks, _of_post(thread, post, marks))
+            return not _latest(tombstones, _of_words(post.text, [post.id]))
+        is_known = _latest(tombstones, _of_post(thread, post, tombstones))
         return not is_known and bool(post.sent_at or not is_history)
 
     new = [post for post in thread.posts if is_new(post)]
@@ -140,8 +142,8 @@ def _written_since(thread: Thread, erased_at: datetime, marks: Tombstones, is_hi
     return new
 
 
-def _latest(marks: Tombstones, wanted: Iterable[str]) -> datetime | None:
-    return max((marks[mark] for mark in wanted if mark in marks), default=None)
+def _latest(tombstones: Tombstones, wanted: Iterable[str]) -> datetime | None:
+    return max((tombstones[key] for key in wanted if key in tombstones), default=None)
 
 
 def _of_address(address: str) -> str:

@@ -66,10 +66,10 @@ class Workers:
     def __init__(self) -> None:
         self.engine = Worker("suggest_app.workflows.suggesting:Suggester")
         self.downloader = Worker("suggest_app.workflows.suggesting:Suggester")
-        self.shelf = Worker("suggest_app.workflows.redacted_library:RedactedLibrary")
+        self.library = Worker("suggest_app.workflows.redacted_library:RedactedLibrary")
 
     def stop(self) -> None:
-        for worker in (self.engine, self.downloader, self.shelf):
+        for worker in (self.engine, self.downloader, self.library):
             worker.stop()
 
 

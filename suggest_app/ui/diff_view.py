@@ -36,11 +36,11 @@ class DifferenceView(QTextEdit):
     def _write(self) -> None:
         self.clear()
         cursor = QTextCursor(self.document())
-        for (before, _), (mark, text) in pairwise([("", ""), *self._runs]):
+        for (before, _), (operation, text) in pairwise([("", ""), *self._runs]):
             words = text.lstrip() or text
-            parted = " " if (before, mark) == ("delete", "insert") else ""
+            parted = " " if (before, operation) == ("delete", "insert") else ""
             cursor.insertText(text.removesuffix(words) or parted, _look("equal"))
-            cursor.insertText(words, _look(mark))
+            cursor.insertText(words, _look(operation))
 
 
 def fitted_difference(tallest: int) -> DifferenceView:
@@ -58,10 +58,10 @@ def _readable(text: str) -> str:
     return f"{text[:_LONGEST]}… and {counted(more, 'more character')}" if more > 0 else text
 
 
-def _look(mark: str) -> QTextCharFormat:
+def _look(operation: str) -> QTextCharFormat:
     look, theme = QTextCharFormat(), colors()
-    if mark != "equal":
-        added = mark == "insert"
+    if operation != "equal":
+        added = operation == "insert"
         look.setForeground(QColor(theme.success if added else theme.danger))
         look.setBackground(QColor(theme.success_soft if added else theme.danger_soft))
         look.setFontUnderline(added)

@@ -25,7 +25,7 @@ class EraseDialog(Dialog):
         self.in_hand = button("Find the customer of the open ticket", self._find_open_ticket, "link")
         self.people.itemChanged.connect(self._survey)
         self._lay_out()
-        self.in_hand.setVisible(bool(shell.ticket_in_hand))
+        self.in_hand.setVisible(bool(shell.open_ticket_id))
         self._show("")
 
     @property
@@ -38,7 +38,7 @@ class EraseDialog(Dialog):
             super().reject()
 
     def _find_open_ticket(self) -> None:
-        self.name.setText(self._shell.ticket_in_hand)
+        self.name.setText(self._shell.open_ticket_id)
         self._find()
 
     def _find(self) -> None:

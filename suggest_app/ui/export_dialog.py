@@ -74,7 +74,7 @@ class ExportDialog(Dialog):
     def _preview(self) -> None:
         self._purpose.setText(FORMATS[self.options.format][1])
         self._wait("Counting…")
-        ask = partial(self._shell.tasks.shelf, self, export.preview, self.options)
+        ask = partial(self._shell.tasks.library, self, export.preview, self.options)
         ask(done=self._display, failed=self._explain, progress=self._advance, key="preview")
 
     def _display(self, found: ExportPreview) -> None:
@@ -100,7 +100,7 @@ class ExportDialog(Dialog):
 
     def write(self, path: Path) -> None:
         self._wait("Exporting…")
-        ask = partial(self._shell.tasks.shelf, self, export.export, path, self.options)
+        ask = partial(self._shell.tasks.library, self, export.export, path, self.options)
         self._hold(ask(done=self._written, failed=self._failed, progress=self._advance))
 
     def _written(self, manifest: dict[str, Any]) -> None:
@@ -136,8 +136,8 @@ class ExportDialog(Dialog):
         previews.addTab(self.written, "As written")
         self._form = frame(self._settings(), "")
         body = row((self._form, 1), (column(self.count, self.problem, (previews, 1)), 2), gap=24)
-        note = label("A manifest is written beside the file.", "small")
-        buttons = row(note, None, button("Cancel", self.reject), self.save)
+        hint = label("A manifest is written beside the file.", "small")
+        buttons = row(hint, None, button("Cancel", self.reject), self.save)
         self.setLayout(
             column(
                 label("Export approved replies", "title"), self.filters, (body, 1), buttons, gap=14, margin=20

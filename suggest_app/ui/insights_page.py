@@ -34,7 +34,7 @@ _UNLIMITED = 2**24 - 1  # Qt's own default
 class InsightsPage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self._curator, self._report = shell, LibraryEditor(shell, self), UsageReport()
+        self._shell, self._library_editor, self._report = shell, LibraryEditor(shell, self), UsageReport()
         self.filters, self.cuts = FilterBar(shell), QTabBar(expanding=False)
         self.figures = {name: label(kind="figure") for name in FIGURES}
         self.over_time, self.by_cut = Charts(OverTime), Charts(ByCategory)
@@ -58,8 +58,10 @@ class InsightsPage(QWidget):
     def load(self) -> None:
         tasks, chosen = self._shell.tasks, self.filters.filter
         tasks.job(self, lambda _: usage.report(self._shell.workspace, chosen), self._draw, key="usage")
-        tasks.shelf(self, recurring_edits, chosen, done=self._list_edits, failed=self.edits.say, key="edits")
-        tasks.shelf(
+        tasks.library(
+            self, recurring_edits, chosen, done=self._list_edits, failed=self.edits.say, key="edits"
+        )
+        tasks.library(
             self, coverage_gaps.candidates, chosen, done=self._judge, failed=self.gaps.say, key="gaps"
         )
 
@@ -96,10 +98,10 @@ class InsightsPage(QWidget):
             self.by_cut.display(list(parts.items()))
 
     def _list_edits(self, found: list[RecurringEdit]) -> None:
-        self.edits.display(map(partial(edit_card, self._curator), found[:SHOWN]), len(found))
+        self.edits.display(map(partial(edit_card, self._library_editor), found[:SHOWN]), len(found))
 
     def _list_gaps(self, found: list[Gap]) -> None:
-        self.gaps.display(map(partial(gap_card, self._curator), found[:SHOWN]), len(found))
+        self.gaps.display(map(partial(gap_card, self._library_editor), found[:SHOWN]), len(found))
 
     def _lay_out(self) -> None:
         self.empty, self._body = EmptyState("chart", "", ""), QStackedWidget()
@@ -165,18 +167,18 @@ class Findings(QWidget):
         self.setMaximumHeight(_UNLIMITED if self.cards else 110)  # a remark leaves the room to the other list
 
 
-def edit_card(curator: LibraryEditor, found: RecurringEdit) -> QWidget:
+def edit_card(library_editor: LibraryEditor, found: RecurringEdit) -> QWidget:
     difference = fitted_difference(tallest=150)
     difference.compare(found.entry.text, found.proposal)
     who = Line(f"{counted(found.times, 'time')}, by {', '.join(found.agents)}", "small")
-    apply = partial(curator.reword, found.entry, "Apply to the library", found.proposal)
+    apply = partial(library_editor.reword, found.entry, "Apply to the library", found.proposal)
     return _card(difference, row((who, 1), button("Apply to the library", apply, "link")))
 
 
-def gap_card(curator: LibraryEditor, gap: Gap) -> QWidget:
+def gap_card(library_editor: LibraryEditor, gap: Gap) -> QWidget:
     typical = one_line(gap.questions[0], 200)
     others = [Line(question, "muted") for question in gap.questions[1:3]]
-    write = partial(curator.reword, LibraryEntry(), "Write an answer", gap.draft, gap.title)
+    write = partial(library_editor.reword, LibraryEntry(), "Write an answer", gap.draft, gap.title)
     size = Line(counted(len(gap.questions), "ticket"), "small")
     return _card(label(typical, wrap=True), *others, row((size, 1), button("Write one", write, "link")))
 

@@ -40,9 +40,9 @@ class LibraryEditor:
 
     def reword(self, entry: LibraryEntry, heading: str, text: str, title: str = "") -> None:
         """Ask for the wording, starting from `text`, and save it."""
-        note = f"The old wording will no longer be suggested. {_SLOTS}" if entry.text else _SLOTS
+        hint = f"The old wording will no longer be suggested. {_SLOTS}" if entry.text else _SLOTS
         asked_title = None if entry.example_ids else title or entry.title
-        dialog = WordingDialog(self._page, heading, note, entry.text, text, "Save", asked_title)
+        dialog = WordingDialog(self._page, heading, hint, entry.text, text, "Save", asked_title)
         dialog.ask(lambda: self._save(entry, heading, dialog.text, dialog.title.text()))
 
     def retire(self, entry: LibraryEntry) -> None:
@@ -77,7 +77,7 @@ class LibraryEditor:
 class LibraryPage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self._curator = shell, LibraryEditor(shell, self)
+        self._shell, self._library_editor = shell, LibraryEditor(shell, self)
         self.views, self.search = QTabBar(expanding=False), SearchField("Search the library")
         self.entries: RowList[LibraryEntry] = RowList("Replies and macros", _summarise)
         self.summary, self.empty = Line(kind="muted"), EmptyState("book", "Reading the library…", "")
@@ -98,25 +98,27 @@ class LibraryPage(QWidget):
         asked = library_editing.search, list(VIEWS)[self.views.currentIndex()], self.search.text()
         done = partial(self._list, from_top)
         # Owned by the shell, so that it takes over the reading that the review page may have begun.
-        self._shell.tasks.shelf(self._shell, *asked, done=done, progress=self._wait, key="library")
+        self._shell.tasks.library(self._shell, *asked, done=done, progress=self._wait, key="library")
 
     def edit(self) -> None:
         if (entry := self.entries.current) and not entry.retired_in:
-            self._curator.reword(entry, "Edit the macro" if entry.macro_id else "Edit the reply", entry.text)
+            self._library_editor.reword(
+                entry, "Edit the macro" if entry.macro_id else "Edit the reply", entry.text
+            )
 
     def retire_or_restore(self) -> None:
         if not (entry := self.entries.current):
             return
         if entry.retired_in:
-            self._curator.undo(entry.retired_in)
+            self._library_editor.undo(entry.retired_in)
         else:
-            self._curator.retire(entry)
+            self._library_editor.retire(entry)
         self.entries.fill(
             [other for other in self.entries.items if other is not entry], self.entries.position
         )
 
     def new_macro(self) -> None:
-        self._curator.reword(LibraryEntry(), "New macro", "")
+        self._library_editor.reword(LibraryEntry(), "New macro", "")
 
     def _wait(self, progress: Progress) -> None:
         self.empty.say("Reading the library…", f"{progress.stage}: {progress.fraction:.0%}")
@@ -178,7 +180,7 @@ class LibraryPage(QWidget):
             LibraryAction.EDIT: self.edit,
             LibraryAction.RETIRE: self.retire_or_restore,
             LibraryAction.NEW_MACRO: self.new_macro,
-            LibraryAction.UNDO: self._curator.undo,
+            LibraryAction.UNDO: self._library_editor.undo,
             LibraryAction.SEARCH: self.search.setFocus,
         }
         for action in bind(self, handlers).values():

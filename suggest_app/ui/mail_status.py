@@ -37,7 +37,7 @@ class SyncTimer(QObject):
     def check(self) -> None:
         if not self._is_checking:
             self._is_checking = True
-            self._on_network(sync.sync, self._checked, self._shell.desk_id, self._closing)
+            self._on_network(sync.sync, self._checked, self._shell.session_id, self._closing)
 
     def _hear(self, topic: str) -> None:
         if topic in ("mail", "mailbox"):
@@ -65,7 +65,7 @@ class SyncTimer(QObject):
         if before is None and (health.sources or health.waiting):
             self.check()
         elif send and health.waiting:
-            self._on_network(sync.send_outbox, lambda _: self._look(), self._shell.desk_id)
+            self._on_network(sync.send_outbox, lambda _: self._look(), self._shell.session_id)
         elif not self._timer.isActive() and (health.sources or health.waiting):
             self._timer.start(1000 * (_RETRY_SECONDS if health.broken or health.obstacle else _CHECK_SECONDS))
         self.looked.emit(before, health)
@@ -81,24 +81,24 @@ class MailStatus(QWidget):
         self.setLayout(row(self.outbox_button, self.alarm, self.arrivals_button, gap=4))
         self.alarm.hide()
         self.outbox_button.hide()
-        self._rounds = SyncTimer(shell, self)
-        self._rounds.looked.connect(self._show)
+        self._sync_timer = SyncTimer(shell, self)
+        self._sync_timer.looked.connect(self._show)
 
     def check_now(self) -> None:
-        health = self._rounds.health
+        health = self._sync_timer.health
         if health and not health.sources:
             self._shell.notify("No mailbox or folder is connected yet.", "Connect", self.open_settings)
         for source in health.sources if health else ():
-            if source.checker and source.desk_id != self._shell.desk_id:
+            if source.checker and source.session_id != self._shell.session_id:
                 self._shell.notify(f"{source.checker}'s desk checks for new tickets every minute.")
-        self._rounds.check()
+        self._sync_timer.check()
 
     def open_settings(self) -> QDialog:
         from suggest_app.ui.mail_settings import MailSettingsDialog  # the mail libraries are slow to import
 
         dialog = MailSettingsDialog(self._shell, self.window())
         dialog.open()
-        dialog.accepted.connect(self._rounds.check)
+        dialog.accepted.connect(self._sync_timer.check)
         return dialog
 
     def open_outbox(self) -> QDialog:
@@ -107,8 +107,8 @@ class MailStatus(QWidget):
         return dialog
 
     def _open_arrivals(self) -> None:
-        if (health := self._rounds.health) and health.sources and not health.broken:
-            self._rounds.check()
+        if (health := self._sync_timer.health) and health.sources and not health.broken:
+            self._sync_timer.check()
         else:
             self.open_settings()
 

@@ -33,7 +33,7 @@ from suggest_app.ui.widgets import chip, column, row
 from suggest_app.workflows import demo
 from suggest_app.workspace import Profile, Workspace
 
-_PRELOAD_AFTER = 1000  # milliseconds, by when the desk is on screen
+_PRELOAD_AFTER = 1000  # milliseconds, by when the Desk page is on screen
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,10 @@ class MainWindow(QMainWindow):
         self.following: Workspace | None = None  # the workspace to open once this window has closed
         self._appearance, self._is_demo = workspace.load(Appearance), workspace.load(demo.Demo).filled
         self._pages: dict[WindowAction, QWidget] = {}
-        self._presence, self._quitting = Session(self.shell), QuitGuard(self.shell, self)
+        self._session, self._quit_guard = Session(self.shell), QuitGuard(self.shell, self)
         self._apply_theme()
         self._build_status_bar()
-        self.care = BackupMenu(self.shell, self)
+        self.backup_menu = BackupMenu(self.shell, self)
         self._actions = bind(self, self._handlers())
         self._actions[WindowAction.DEMO].setVisible(not self._is_demo)
         for name in closed_to(workspace.role):
@@ -79,7 +79,7 @@ class MainWindow(QMainWindow):
             self._stack.addWidget(self._pages[name])
         page = self._pages[name]
         self._stack.setCurrentWidget(page)
-        self._rail.mark(name)
+        self._rail.highlight(name)
         self.menus.follow(name, page)
         page.setFocus()
         return page
@@ -100,12 +100,12 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         appearance = replace(self._appearance, geometry=self.saveGeometry().toBase64().toStdString())
-        if not self._quitting.is_ready():
+        if not self._quit_guard.is_ready():
             event.ignore()
             return
         self.shell.closing.emit()
         self.shell.tasks.database(self, partial(self.shell.workspace.save, appearance))
-        self._presence.leave()
+        self._session.leave()
         self.shell.tasks.close()
         self.shell.seat.unlock()
         self.closed.emit()
@@ -113,7 +113,7 @@ class MainWindow(QMainWindow):
     def _handlers(self) -> dict[WindowAction, Callable[[], object]]:
         return {
             **{name: partial(self.show_page, name) for name in PAGES},
-            **self.care.handlers(),
+            **self.backup_menu.handlers(),
             WindowAction.IMPORT: self._open_import,
             WindowAction.EXPORT: self._open_export,
             WindowAction.PROFILE: lambda: ProfileDialog(self.shell, self).open(),

@@ -124,7 +124,7 @@ class Rail(QFrame):
         ]
         self.setLayout(column(*self._pages.values(), None, *tools, gap=4, margin=(6, 10, 6, 8)))
 
-    def mark(self, current: WindowAction) -> None:
+    def highlight(self, current: WindowAction) -> None:
         for name, tab in self._pages.items():
             tab.setChecked(name is current)
 

@@ -28,21 +28,21 @@ class OutboxDialog(Dialog):
     def __init__(self, shell: Shell, parent: QWidget) -> None:
         super().__init__(parent, "Outbox")
         self._shell = shell
-        self._letters: list[OutboxEntry] = []
+        self._entries: list[OutboxEntry] = []
         self.list = QListWidget()
         self.list.setAccessibleName("Unsent mail")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.currentRowChanged.connect(self._show_letter)
+        self.list.currentRowChanged.connect(self._show_entry)
         self._pages = QStackedWidget()
         self._pages.addWidget(EmptyState("done", "The outbox is empty", "No mail is waiting or in doubt."))
-        self._pages.addWidget(self._build_letters())
+        self._pages.addWidget(self._build_entries())
         close = row(None, button("Close", self.accept))
         self.setLayout(column(label("Outbox", "heading"), (self._pages, 1), close, gap=12, margin=20))
         self.resize(820, 480)
         shell.tasks.changed.connect(self._refresh)
         self._refresh("mail")
 
-    def _build_letters(self) -> QWidget:
+    def _build_entries(self) -> QWidget:
         self._subject, self._recipients, self.advice = Line(kind="strong"), Line(kind="muted"), Banner()
         self._text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self._text.setAccessibleName("The reply")
@@ -61,41 +61,39 @@ class OutboxDialog(Dialog):
                 self, partial(outbox.unsettled, self._shell.workspace), self._fill, key="rows"
             )
 
-    def _fill(self, letters: list[OutboxEntry]) -> None:
-        chosen = self._letters[self.list.currentRow()].reply_id if self._letters else None
+    def _fill(self, entries: list[OutboxEntry]) -> None:
+        chosen = self._entries[self.list.currentRow()].reply_id if self._entries else None
         self.list.clear()
-        self._letters = sorted(letters, key=lambda letter: not letter.troubled)
-        for letter in self._letters:
-            icon = icons.icon("alert", "danger") if letter.troubled else icons.icon("clock")
-            QListWidgetItem(
-                icon, f"{words_for(letter.state, letter.since)}\n{letter.recipients[0]}", self.list
-            )
-        ids = [letter.reply_id for letter in self._letters]
+        self._entries = sorted(entries, key=lambda entry: not entry.troubled)
+        for entry in self._entries:
+            icon = icons.icon("alert", "danger") if entry.troubled else icons.icon("clock")
+            QListWidgetItem(icon, f"{words_for(entry.state, entry.since)}\n{entry.recipients[0]}", self.list)
+        ids = [entry.reply_id for entry in self._entries]
         self.list.setCurrentRow(ids.index(chosen) if chosen in ids else 0)
-        self._pages.setCurrentIndex(bool(letters))
+        self._pages.setCurrentIndex(bool(entries))
 
-    def _show_letter(self, position: int) -> None:
+    def _show_entry(self, position: int) -> None:
         if position < 0:
             return
-        letter = self._letters[position]
-        self._subject.setText(letter.subject or "No subject")
-        self._recipients.setText(f"To {', '.join(letter.recipients)} · {moment(letter.since)}")
-        self._text.setPlainText(letter.text)
-        advice = f"{_ADVICE[letter.state]}\n{letter.detail}".strip()
-        self.advice.say(advice, "warning" if letter.troubled else "neutral")
-        self.sent_button.setVisible(letter.state in ("unknown", "bounced"))
-        self.sent_button.setText("It was sent" if letter.state == "unknown" else "Only a copy bounced")
-        self.again_button.setVisible(letter.troubled)
-        self.discard_button.setVisible(letter.state != "sending")
+        entry = self._entries[position]
+        self._subject.setText(entry.subject or "No subject")
+        self._recipients.setText(f"To {', '.join(entry.recipients)} · {moment(entry.since)}")
+        self._text.setPlainText(entry.text)
+        advice = f"{_ADVICE[entry.state]}\n{entry.detail}".strip()
+        self.advice.say(advice, "warning" if entry.troubled else "neutral")
+        self.sent_button.setVisible(entry.state in ("unknown", "bounced"))
+        self.sent_button.setText("It was sent" if entry.state == "unknown" else "Only a copy bounced")
+        self.again_button.setVisible(entry.troubled)
+        self.discard_button.setVisible(entry.state != "sending")
 
     def _ask_to_send(self) -> None:
-        letter = self._letters[self.list.currentRow()]
-        risk = " If the first one arrived, they will have it twice." if letter.state != "failed" else ""
-        question = f"Send this mail to {', '.join(letter.recipients)} again?{risk}"
-        confirm(self, question, "Send again", partial(self._settle, "again", letter))
+        entry = self._entries[self.list.currentRow()]
+        risk = " If the first one arrived, they will have it twice." if entry.state != "failed" else ""
+        question = f"Send this mail to {', '.join(entry.recipients)} again?{risk}"
+        confirm(self, question, "Send again", partial(self._settle, "again", entry))
 
-    def _settle(self, decision: Decision, letter: OutboxEntry | None = None) -> None:
+    def _settle(self, decision: Decision, entry: OutboxEntry | None = None) -> None:
         work = partial(
-            outbox.settle, self._shell.workspace, letter or self._letters[self.list.currentRow()], decision
+            outbox.settle, self._shell.workspace, entry or self._entries[self.list.currentRow()], decision
         )
         self._shell.tasks.database(self, work, changes=["mail", "tickets"])

@@ -31,7 +31,7 @@ _CONSEQUENCE = "Its text will never be suggested again, to anyone. If it only mi
 class ReviewPage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self.session = shell, ReviewModel(shell, self)
+        self._shell, self.model = shell, ReviewModel(shell, self)
         self._shown_id, self._question = "", ""
         self._displayed: Row | None = None
         self.state, self.filters = Choice("Which replies", STATES), FilterBar(shell)
@@ -42,7 +42,7 @@ class ReviewPage(QWidget):
         self._bind_keys()
         self._connect()
         # The library, insights and export come next, and their first reading of a large library is slow.
-        shell.tasks.shelf(shell, library_editing.search, failed=lambda _: None, key="library")
+        shell.tasks.library(shell, library_editing.search, failed=lambda _: None, key="library")
 
     @property
     def current(self) -> Row | None:
@@ -50,36 +50,36 @@ class ReviewPage(QWidget):
         return group[self.ticket.alike.currentRow()] if group else None
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.session.load()
+        self.model.load()
 
     def approve(self) -> None:
         if group := self.queue.current:
-            self.session.approve(group)
+            self.model.approve(group)
 
     def correct(self) -> None:
         if (group := self.queue.current) and (reply := self.current):
-            note = f"“{self._question}”"
+            hint = f"“{self._question}”"
             if len(group) > 1:
-                note += f"\n\nThe same changes go to the {counted(len(group) - 1, 'reply')} alike."
-            self._ask_wording(group, reply, note, reply.correction or reply.text)
+                hint += f"\n\nThe same changes go to the {counted(len(group) - 1, 'reply')} alike."
+            self._ask_wording(group, reply, hint, reply.correction or reply.text)
 
     def reject(self) -> None:
         if group := self.queue.current:
             ReasonDialog(
-                self, f"Reject {counted(len(group), 'reply')}", partial(self.session.reject, group)
+                self, f"Reject {counted(len(group), 'reply')}", partial(self.model.reject, group)
             ).open()
 
     def approve_unchanged(self) -> None:
-        work = partial(review.unchanged, self._shell.workspace, self.session.filter)
+        work = partial(review.unchanged, self._shell.workspace, self.model.filter)
         self._shell.tasks.database(self, work, self._confirm_unchanged, key="unchanged")
 
-    def _ask_wording(self, group: Group, reply: Row, note: str, text: str) -> None:
+    def _ask_wording(self, group: Group, reply: Row, hint: str, text: str) -> None:
         def save() -> None:
-            self.session.correct(
-                group, reply, dialog.text, partial(self._ask_wording, group, reply, note, dialog.text)
+            self.model.correct(
+                group, reply, dialog.text, partial(self._ask_wording, group, reply, hint, dialog.text)
             )
 
-        dialog = WordingDialog(self, "Correct and approve", note, reply.text, text, "Approve")
+        dialog = WordingDialog(self, "Correct and approve", hint, reply.text, text, "Approve")
         dialog.ask(save)
 
     def _confirm_unchanged(self, reply_ids: list[str]) -> None:
@@ -87,23 +87,23 @@ class ReviewPage(QWidget):
             self._shell.notify("No unchanged pick is waiting.")
             return
         question = f"Approve {counted(len(reply_ids), 'suggestion')} that agents sent word for word?"
-        confirm(self, question, "Approve", partial(self.session.approve_all, reply_ids), is_harmless=True)
+        confirm(self, question, "Approve", partial(self.model.approve_all, reply_ids), is_harmless=True)
 
     def _set_apart(self) -> None:
         if reply := self.current:
-            self.session.set_apart(reply)
+            self.model.set_apart(reply)
 
     def _step_in_group(self, step: int) -> None:
         if count := self.ticket.alike.count():
             self.ticket.alike.setCurrentRow((self.ticket.alike.currentRow() + step) % count)
 
     def _narrow(self) -> None:
-        self.session.state, self.session.filter = self.state.currentData(), self.filters.filter
-        self.session.load(show=FIRST)
+        self.model.state, self.model.filter = self.state.currentData(), self.filters.filter
+        self.model.load(show=FIRST)
 
     def _list(self, show: str) -> None:
         """Stay on the same reply if it is still there, and else in the same place."""
-        groups, self._shown_id = self.session.groups, show or self._shown_id
+        groups, self._shown_id = self.model.groups, show or self._shown_id
         found = (n for n, group in enumerate(groups) if any(reply.id == self._shown_id for reply in group))
         self.queue.fill(groups, next(found, 0 if show else self.queue.position))
         self._describe()
@@ -131,31 +131,31 @@ class ReviewPage(QWidget):
         self.reply.display(reply, seen)
 
     def _describe(self) -> None:
-        session, is_waiting = self.session, self.session.state == "waiting"
-        total, listed = session.counts.total(), sum(map(len, session.groups))
+        model, is_waiting = self.model, self.model.state == "waiting"
+        total, listed = model.counts.total(), sum(map(len, model.groups))
         words = f"{total:,} waiting" if is_waiting else counted(total, "reply")
         if listed < total:
             words += f", the first {listed:,} listed"
-        elif len(session.groups) < total:
-            words += f" in {counted(len(session.groups), 'group')}"
+        elif len(model.groups) < total:
+            words += f" in {counted(len(model.groups), 'group')}"
         self.summary.setText(words)
-        self._bulk.setText(f"Approve {session.counts[Priority.UNCHANGED]:,} unchanged")
-        self._bulk.setVisible(is_waiting and session.counts[Priority.UNCHANGED] > 0)
-        self._show_body(is_filtered=session.filter != Filter())
+        self._bulk.setText(f"Approve {model.counts[Priority.UNCHANGED]:,} unchanged")
+        self._bulk.setVisible(is_waiting and model.counts[Priority.UNCHANGED] > 0)
+        self._show_body(is_filtered=model.filter != Filter())
 
     def _show_body(self, is_filtered: bool) -> None:
-        if is_filtered or self.session.state != "waiting":
+        if is_filtered or self.model.state != "waiting":
             self.empty.say("No reply matches", "Choose other filters to see more.")
         else:
             self.empty.say(
                 "All reviewed", "Replies wait here as agents send them. Approved ones are suggested at once."
             )
         self._clear.setVisible(is_filtered)
-        show_one_of(self, self._body, self.queue if self.session.groups else self.empty)
+        show_one_of(self, self._body, self.queue if self.model.groups else self.empty)
 
     def _lay_out(self) -> None:
         self._bulk = action_button(ReviewAction.APPROVE_UNCHANGED, self.approve_unchanged, icon="check")
-        undo = action_button(ReviewAction.UNDO, self.session.undo, "quiet", "undo")
+        undo = action_button(ReviewAction.UNDO, self.model.undo, "quiet", "undo")
         export = action_button(
             WindowAction.EXPORT, partial(self._shell.requested.emit, WindowAction.EXPORT), icon="export"
         )
@@ -174,7 +174,7 @@ class ReviewPage(QWidget):
             ReviewAction.APPROVE: self.approve,
             ReviewAction.CORRECT: self.correct,
             ReviewAction.REJECT: self.reject,
-            ReviewAction.UNDO: self.session.undo,
+            ReviewAction.UNDO: self.model.undo,
             ReviewAction.SET_APART: self._set_apart,
             ReviewAction.APPROVE_UNCHANGED: self.approve_unchanged,
         }
@@ -190,9 +190,9 @@ class ReviewPage(QWidget):
         bind(self, moving)
 
     def _connect(self) -> None:
-        self.session.changed.connect(self._list)
-        self.session.told.connect(self.last.setText)
-        self._shell.watch(self, {"queue", "library", "replies"}, self.session.catch_up)
+        self.model.changed.connect(self._list)
+        self.model.told.connect(self.last.setText)
+        self._shell.watch(self, {"queue", "library", "replies"}, self.model.catch_up)
         self.queue.moved.connect(self._open_group)
         self.ticket.alike.currentRowChanged.connect(self._open_reply)
         self.state.currentIndexChanged.connect(self._narrow)
@@ -214,8 +214,8 @@ class ReasonDialog(Dialog):
         self.other.returnPressed.connect(lambda: self._give(self.other.text().strip()))
         usual = [button(reason, partial(self._give, reason)) for reason in REASONS]
         lines = [row(label(str(n), "key"), (part, 1)) for n, part in enumerate([*usual, self.other], 1)]
-        note = label(_CONSEQUENCE, "muted", wrap=True)
-        self.setLayout(column(label(heading, "heading"), note, 6, *lines, margin=20))
+        hint = label(_CONSEQUENCE, "muted", wrap=True)
+        self.setLayout(column(label(heading, "heading"), hint, 6, *lines, margin=20))
         for digit, act in enumerate([*(each.click for each in usual), self.other.setFocus], 1):
             QShortcut(str(digit), self, act)
         usual[0].setFocus()

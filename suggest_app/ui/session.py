@@ -1,4 +1,4 @@
-"""This window among the team's desks: it shows that it lives, and hears what the others change."""
+"""This window among the team's sessions: it shows that it lives, and hears what the others change."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from suggest_app.workflows import change_feed, drafts, sessions
 class Session(QObject):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
-        self._shell, self._pulse = shell, change_feed.ChangeFeed(shell.workspace)
+        self._shell, self._feed = shell, change_feed.ChangeFeed(shell.workspace)
         self._listening = QTimer(self, singleShot=True, interval=round(change_feed.POLL_SECONDS * 1000))
         self._listening.timeout.connect(self._listen)
         renewing = QTimer(self, interval=round(sessions.RENEW_SECONDS * 1000))
@@ -21,14 +21,14 @@ class Session(QObject):
         self._listen()
 
     def leave(self) -> None:
-        """Hand back claims and duties now. Failing that, they expire."""
+        """Hand back claims and leases now. Failing that, they expire."""
         if not self._shell.tasks.outage.cause:
             self._shell.tasks.database(
-                self, partial(sessions.leave, self._shell.workspace, self._shell.desk_id)
+                self, partial(sessions.leave, self._shell.workspace, self._shell.session_id)
             )
 
     def _listen(self) -> None:
-        self._shell.tasks.read(self, self._pulse.changes, self._hear, failed=self._cannot_hear)
+        self._shell.tasks.read(self, self._feed.changes, self._hear, failed=self._cannot_hear)
 
     def _hear(self, changes: list[change_feed.Change]) -> None:
         tasks = self._shell.tasks
@@ -46,5 +46,5 @@ class Session(QObject):
 
     def _renew(self) -> None:
         """A database that takes no writes is reported by the agent's own, and not four times a minute."""
-        work = partial(sessions.renew, self._shell.workspace, self._shell.desk_id)
+        work = partial(sessions.renew, self._shell.workspace, self._shell.session_id)
         self._shell.tasks.database(self, work, failed=lambda _: None, key="renew")

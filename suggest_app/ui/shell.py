@@ -23,9 +23,9 @@ class Shell(QObject):
     def __init__(self, workspace: Workspace, workers: Workers) -> None:
         super().__init__()
         self.workspace = workspace
-        self.desk_id, self.seat = _take_seat(workspace.cache)
+        self.session_id, self.seat = _take_seat(workspace.cache)
         self.unsent: set[str] = set()  # replies that the agent has sent, and the database has yet to get
-        self.ticket_in_hand = ""  # the id of the one that is open on the desk
+        self.open_ticket_id = ""  # the id of the one that is open on the Desk page
         self.tasks = Tasks(workspace, workers)
         self.tasks.failed.connect(self.warn)
 

@@ -52,7 +52,7 @@ class Task:
 
 
 class Outage(QObject):
-    """Any lane may find the database away, but only the window's pulse declares it back."""
+    """Any lane may find the database away, but only the change feed declares it back."""
 
     changed = Signal(str)  # the cause; empty once the database is back
     _found = Signal(str)
@@ -107,7 +107,7 @@ class Tasks(QObject):
         self._database = ThreadPoolExecutor(1, "database")
         self._reader = ThreadPoolExecutor(1, "database reader")
         self._model = ThreadPoolExecutor(1, "model")
-        self._shelf = ThreadPoolExecutor(1, "shelf")
+        self._library = ThreadPoolExecutor(1, "library")
         self._network = ThreadPoolExecutor(1, "network")
         self._jobs = ThreadPoolExecutor(8, "job")
         self._running: dict[Task, ThreadPoolExecutor] = {}
@@ -148,10 +148,10 @@ class Tasks(QObject):
         work = partial(self._ask_engine, self._workers.engine, function, args)
         return self._submit(self._model, Task(owner, done, **options), work)
 
-    def shelf(
+    def library(
         self, owner: QObject, function: Callable[..., Any], *args: Any, done: Callback = None, **options: Any
     ) -> Task:
-        """`function(shelf, *args)` in the shelf's process. Once cancelled, it fails at its next step."""
+        """`function(redacted_library, *args)` in its process. Once cancelled, it fails at its next step."""
         task = Task(owner, done, **options)
 
         def report(progress: Progress) -> bool:
@@ -159,7 +159,7 @@ class Tasks(QObject):
             return task.cancelled.is_set()
 
         return self._submit(
-            self._shelf, task, partial(self._ask, self._workers.shelf, function, args, report)
+            self._library, task, partial(self._ask, self._workers.library, function, args, report)
         )
 
     def download(self, owner: QObject, function: Callable[..., Any], done: Callback, **options: Any) -> Task:
@@ -207,7 +207,7 @@ class Tasks(QObject):
             time.sleep(0.3)  # a call that is about to end needs no killing
             for worker in list(self._busy):
                 worker.stop()
-        for lane in (self._database, self._reader, self._jobs, self._network, self._model, self._shelf):
+        for lane in (self._database, self._reader, self._jobs, self._network, self._model, self._library):
             lane.shutdown()
 
     def _ask_engine(self, worker: Worker, function: Callable[..., Any], args: tuple) -> Any:

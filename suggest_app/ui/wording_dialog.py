@@ -18,7 +18,7 @@ class WordingDialog(Dialog):
         self,
         parent: QWidget,
         heading: str,
-        note: str,
+        hint: str,
         before: str,
         text: str,
         verb: str,
@@ -34,7 +34,7 @@ class WordingDialog(Dialog):
         self._save = button(verb, self.accept, "primary")
         changes = frame(column(label("Changes", "section"), self._difference, gap=4, margin=12))
         buttons = row(label("Ctrl+Enter saves", "small"), None, button("Cancel", self.reject), self._save)
-        top = label(heading, "heading"), label(note, "muted", wrap=True), self.title
+        top = label(heading, "heading"), label(hint, "muted", wrap=True), self.title
         self.setLayout(column(*top, (self.editor, 1), (changes, 1), buttons, gap=12, margin=20))
         self.title.setVisible(title is not None)
         changes.setVisible(bool(before))

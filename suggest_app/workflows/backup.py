@@ -54,7 +54,7 @@ def _check_destination(workspace: Workspace, path: Path) -> None:
 class Restored:
     made_at: datetime
     kept: Path  # what it replaced
-    held: int  # letters
+    held: int  # replies
 
     @property
     def summary(self) -> str:
@@ -87,7 +87,7 @@ def restore(folder: Path | None, path: Path) -> Restored:
                 held = _replace(workspace, present, backup)
                 if folder.resolve() not in path.parents:  # it cannot hold the record of itself
                     backups.add_backup(present, str(path), backup.made_at)
-            if not workspace.database.is_shared:  # the backup may be from a colleague's desk
+            if not workspace.database.is_shared:  # the backup may be from a colleague's machine
                 _copy_files(backup.folder, folder, ["settings"])
             cleanup.catch_up(workspace)
         return Restored(backup.made_at, kept, held)
@@ -113,7 +113,7 @@ def _make_safety_copy(workspace: Workspace) -> Path:
 
 
 def _replace(workspace: Workspace, present: Connection, backup: UnpackedBackup) -> int:
-    """Returns how many letters are held back. The files are in place before any row names them."""
+    """Returns how many replies are held back. The files are in place before any row names them."""
     erase_from_copy(
         backup.database, cleanup.remembered_tombstones(workspace.folder) | removals.tombstones(present)
     )

@@ -17,12 +17,12 @@ from suggest_app.importers import tombstones
 from suggest_app.runtime.atomic_files import PARTIAL, clear_leftovers, remove, replacing
 from suggest_app.workspace import Workspace
 
-# The last removal that this desk has followed, and the marks, in case the database is lost.
+# The last removal that this machine has followed, and the tombstones, in case the database is lost.
 _LEDGER = "removals.json"
 
 
 def catch_up(workspace: Workspace) -> None:
-    """Follow the removals of other desks, and finish one that was cut short. Mostly one small query."""
+    """Follow the removals of other machines, and finish one that was cut short. Mostly one small query."""
     with workspace.database.read() as connection:
         latest = removals.last_removal(connection)
     if not latest or latest == _ledger(workspace.folder)["followed"]:
@@ -50,16 +50,16 @@ def _follow(workspace: Workspace) -> None:
     )
 
     with workspace.database.write(is_slow=True) as connection:  # imports write attachments under this lock
-        latest, marks = removals.last_removal(connection), removals.tombstones(connection)
+        latest, tombstones = removals.last_removal(connection), removals.tombstones(connection)
         if latest == _ledger(workspace.folder)["followed"]:
             return
         drop_orphans(connection, workspace.folder)
     clear_crashes(workspace)
     forget_missing(workspace)
-    if marks != remembered_tombstones(workspace.folder):
-        _erase_from_safety_copies(workspace, marks)
+    if tombstones != remembered_tombstones(workspace.folder):
+        _erase_from_safety_copies(workspace, tombstones)
         snapshots.scrub(workspace.database)
-    ledger = json.dumps({"followed": latest, "marks": marks}, default=datetime.isoformat)
+    ledger = json.dumps({"followed": latest, "marks": tombstones}, default=datetime.isoformat)
     with replacing(workspace.folder / _LEDGER) as draft:
         draft.write_text(ledger, "utf-8")
 
@@ -91,14 +91,14 @@ def _finished(folder: Path) -> Iterator[Path]:
     return (path for path in folder.glob("*") if not path.name.startswith(PARTIAL))
 
 
-def _drop_cards(connection: Connection, jotting: Path) -> None:
+def _drop_cards(connection: Connection, autosaved: Path) -> None:
     try:
-        agent, state = json.loads(jotting.read_bytes())
+        agent, state = json.loads(autosaved.read_bytes())
     except (FileNotFoundError, ValueError):  # saved meanwhile, or cut short by a crash
-        jotting.unlink(missing_ok=True)
+        autosaved.unlink(missing_ok=True)
         return
     if (cited := erasure.origins(state)) != backups.existing(connection, "messages", cited):
-        with replacing(jotting) as draft:
+        with replacing(autosaved) as draft:
             draft.write_text(json.dumps([agent, erasure.without_cards(state)]), "utf-8")
 
 

@@ -1,4 +1,4 @@
-"""Whether a ticket is still as its agent saw it. Asked inside the write, so that no desk can slip between."""
+"""Checks that a ticket is still as its agent saw it, inside the write, so nobody can slip between."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,14 +57,14 @@ class Conflict(UserError):
 
 
 def check_conflicts(
-    connection: Connection, ticket_id: str, seen: Seen, agent: str, desk_id: str, outcome: str
+    connection: Connection, ticket_id: str, seen: Seen, agent: str, session_id: str, outcome: str
 ) -> None:
-    """Raises Overtaken. Without a desk, as on the command line, the agent's own windows are no obstacle."""
+    """Raises Conflict. Without a session, as on the command line, the agent's own windows are no obstacle."""
     if not (ticket := queue.entry(connection, ticket_id, agent)):
         raise UserError(f"This ticket was erased or its import undone, so {outcome}.")
     public = [row for row in tickets.all_messages(connection, ticket_id) if row.kind == "public"]
     if change := seen.change(ticket.status, public):
         raise Conflict(f"{change}, so {outcome}. Read the ticket again.", seen.news(ticket.status, public))
-    if ticket.holder and (ticket.claimed_by != desk_id if desk_id else ticket.holder != agent):
+    if ticket.holder and (ticket.claimed_by != session_id if session_id else ticket.holder != agent):
         cure = "Leave it to them, or take it over."
         raise Conflict(f"{ticket.holder} is working on this ticket, so {outcome}. {cure}")

@@ -39,13 +39,13 @@ class Gap:
     draft: str
 
 
-def candidates(shelf: RedactedLibrary, chosen: Filter) -> list[GapCandidate]:
+def candidates(redacted: RedactedLibrary, chosen: Filter) -> list[GapCandidate]:
     """One a ticket: open tickets, and those on which suggestions saved little."""
-    with shelf.reading() as connection:
+    with redacted.reading() as connection:
         found = {key: example_at(connection, key) for key in insights.open_tickets(connection, LATEST)}
         for row in insights.poorly_served(connection, chosen, LATEST):
             found.setdefault(row.ticket_id, example_at(connection, row.ticket_id, row.id, row.text))
-    return [_candidate(shelf, each) for each in found.values() if len(words(_question(each))) >= MIN_WORDS]
+    return [_candidate(redacted, each) for each in found.values() if len(words(_question(each))) >= MIN_WORDS]
 
 
 def unanswered(suggester: Suggester, some: list[GapCandidate]) -> list[GapCandidate]:
@@ -93,9 +93,9 @@ def _judged(_suggester: Suggester, _version: int) -> dict[Conversation, bytes]:
     return {}
 
 
-def _candidate(shelf: RedactedLibrary, example: Example) -> GapCandidate:
-    title = " ".join(shelf.redactor.context(example)[-1].content.split()[:30])
-    return GapCandidate(example.context, _question(example), title, shelf.slotted(example))
+def _candidate(redacted: RedactedLibrary, example: Example) -> GapCandidate:
+    title = " ".join(redacted.redactor.context(example)[-1].content.split()[:30])
+    return GapCandidate(example.context, _question(example), title, redacted.slotted(example))
 
 
 def _question(example: Example) -> str:

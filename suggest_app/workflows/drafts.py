@@ -14,7 +14,7 @@ from store.database import Connection
 from suggest_app.errors import UserError
 from suggest_app.workspace import Profile, Workspace
 
-_autosave_lock = threading.Lock()  # the window jots while other threads read and clear the same file
+_autosave_lock = threading.Lock()  # the window autosaves while other threads read and clear the same file
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Draft:
 
 
 def read(workspace: Workspace, ticket_id: str) -> Draft:
-    """The database is read last and afresh: an older view of it could lack a jotting that was just saved."""
-    with _autosave_lock, suppress(OSError, ValueError):  # nothing is jotted, or a crash cut it short
-        agent, jotted = json.loads(autosave_file(workspace, ticket_id).read_bytes())
+    """The database is read last and afresh: an older view of it could lack a autosave that was just saved."""
+    with _autosave_lock, suppress(OSError, ValueError):  # nothing is autosaved, or a crash cut it short
+        agent, saved = json.loads(autosave_file(workspace, ticket_id).read_bytes())
         if agent == workspace.agent:
-            return _draft(**jotted)
+            return _draft(**saved)
     with workspace.database.read() as connection:
         row = replies.get_draft(connection, ticket_id, workspace.agent)
     return _draft(row.text, **json.loads(row.state)) if row else Draft()
@@ -50,7 +50,7 @@ def autosave(workspace: Workspace, ticket_id: str, draft: Draft) -> None:
     path = autosave_file(workspace, ticket_id)
     with _autosave_lock, suppress(OSError):  # `save` reports a full disk
         path.parent.mkdir(exist_ok=True)
-        beside = path.with_suffix(".new")  # so that a full disk leaves the last jotting whole
+        beside = path.with_suffix(".new")  # so that a full disk leaves the last autosave whole
         beside.write_bytes(_serialised(workspace, draft))
         beside.replace(path)
 
@@ -65,7 +65,7 @@ def save(workspace: Workspace, ticket_id: str, draft: Draft) -> None:
 
 
 def save_leftovers(workspace: Workspace) -> None:
-    """What was only jotted when a window was killed, or closed while the database was away."""
+    """What was only autosaved when a window was killed, or closed while the database was away."""
     for path in autosave_file(workspace, "any").parent.glob("*.json"):
         save(workspace, path.stem, read(workspace, path.stem))
 

@@ -71,25 +71,25 @@ class SideBySide(NamedTuple):
 def evaluate(workspace: Workspace, model_id: str | None, on_progress: OnProgress) -> EvaluationReport:
     """Score a model, by default the active one."""
     model_id = models.find(workspace, model_id).id
-    course = make_split(workspace, model_id, EVALUATION_SHARE)
-    if course.held_out < FEWEST_HELD_OUT or not course.taught:
+    split = make_split(workspace, model_id, EVALUATION_SHARE)
+    if split.held_out < FEWEST_HELD_OUT or not split.train_set:
         raise UserError(
             f"Scoring needs more than {FEWEST_HELD_OUT} conversations that the model has not learned from. "
             "Approve more edited replies in review, or import your history."
         )
     engine.fetch_encoder(on_progress)
-    desk = models.open_engine(workspace, model_id)
-    load_library(desk, course, within(on_progress, 0, 0.7))
-    result = engine.evaluate(desk, course.exam, within(on_progress, 0.7, 1))
-    return EvaluationReport(model_id, course.held_out, len(course.exam), result.scores, result.search)
+    model = models.open_engine(workspace, model_id)
+    load_library(model, split, within(on_progress, 0, 0.7))
+    result = engine.evaluate(model, split.test_set, within(on_progress, 0.7, 1))
+    return EvaluationReport(model_id, split.held_out, len(split.test_set), result.scores, result.search)
 
 
-def load_library(desk: "engine.Engine", course: Split, on_progress: OnProgress) -> None:
-    """The library for an exam. Macros stay out, as one may have been made from a held-out reply."""
-    desk.update_library(course.taught, (), course.library.retired, on_progress)
+def load_library(model: "engine.Engine", split: Split, on_progress: OnProgress) -> None:
+    """The library for a test. Macros stay out, as one may have been made from a held-out reply."""
+    model.update_library(split.train_set, (), split.library.retired, on_progress)
 
 
-def compare(course: Split, old: "Evaluation", new: "Evaluation", losses: Losses) -> Comparison:
+def compare(split: Split, old: "Evaluation", new: "Evaluation", losses: Losses) -> Comparison:
     kept = [
         {
             "id": before.example.id,
@@ -99,7 +99,7 @@ def compare(course: Split, old: "Evaluation", new: "Evaluation", losses: Losses)
         }
         for before, after in spread(list(zip(old.cases, new.cases, strict=True)), EXAMPLES_KEPT)
     ]
-    return Comparison(course.held_out, len(course.exam), old.scores, new.scores, old.search, kept, losses)
+    return Comparison(split.held_out, len(split.test_set), old.scores, new.scores, old.search, kept, losses)
 
 
 def _offer(case: "Case") -> ScoredCards:

@@ -37,16 +37,16 @@ class ExportOptions:
 class ExportSelection:
     """Chooses the examples at once, but makes a pair only when asked, so that a preview is quick."""
 
-    def __init__(self, shelf: RedactedLibrary, options: ExportOptions) -> None:
-        self._shelf, self._options = shelf, options
-        with shelf.reading() as connection:
+    def __init__(self, redacted: RedactedLibrary, options: ExportOptions) -> None:
+        self._redacted, self._options = redacted, options
+        with redacted.reading() as connection:
             self._facts = exports.logged_facts(connection)
             self._rejected = _rejected(connection) if options.format is Format.UNPAIRED else {}
             self.examples = self._decided(connection)
             self._narrow(connection)
 
     def pairs(self, examples: list[Example]) -> Iterator[ExportPair]:
-        for some in self._shelf.in_steps("Exporting", examples):
+        for some in self._redacted.in_steps("Exporting", examples):
             yield from map(self._pair, some)
 
     def _pair(self, example: Example) -> ExportPair:
@@ -54,7 +54,7 @@ class ExportSelection:
         keep = self._options.keep_personal
         return ExportPair(
             id=example.id,
-            context=example.context.messages if keep else self._shelf.redactor.context(example),
+            context=example.context.messages if keep else self._redacted.redactor.context(example),
             reply=reply,
             tone=float(tone_of(reply) if not facts or facts.tone is None else facts.tone),
             polarity=round(float(polarity(reply)), 3),
@@ -65,8 +65,8 @@ class ExportSelection:
         )
 
     def _decided(self, connection: Connection) -> list[Example]:
-        approved = self._shelf.library.examples
-        wanted = self._shelf.all_examples(connection, history=self._options.include_history)
+        approved = self._redacted.library.examples
+        wanted = self._redacted.all_examples(connection, history=self._options.include_history)
         if wanted or self._rejected:
             return wanted + list(self._rejected.values())
         waiting = sum(reviews.count(connection, "waiting", Filter()).values())
@@ -94,7 +94,7 @@ class ExportSelection:
         self._keep(lambda example: bool(self._text(example, example.reply)), why)
 
     def _keep(self, wanted: Callable[[Example], bool], why_none: str) -> None:
-        steps = self._shelf.in_steps("Counting", self.examples)
+        steps = self._redacted.in_steps("Counting", self.examples)
         self.examples = [example for some in steps for example in some if wanted(example)]
         if not self.examples:
             raise UserError(f"Nothing to export: {why_none}.")
@@ -108,7 +108,7 @@ class ExportSelection:
         return self._text(example, facts.suggested) if facts and facts.suggested else ""
 
     def _text(self, example: Example, text: str) -> str:
-        return text if self._options.keep_personal else self._shelf.slotted(example, text)
+        return text if self._options.keep_personal else self._redacted.slotted(example, text)
 
 
 def _rejected(connection: Connection) -> dict[str, Example]:
@@ -122,29 +122,29 @@ class ExportPreview:
     pairs: list[ExportPair]
 
 
-def preview(shelf: RedactedLibrary, options: ExportOptions) -> ExportPreview:
-    selection = ExportSelection(shelf, options)
+def preview(redacted: RedactedLibrary, options: ExportOptions) -> ExportPreview:
+    selection = ExportSelection(redacted, options)
     counts = {name: len(examples) for name, examples in split(selection.examples, options.validation).items()}
     return ExportPreview(counts, list(selection.pairs(selection.examples[:PREVIEWED])))
 
 
-def export(shelf: RedactedLibrary, out: Path, options: ExportOptions) -> dict[str, Any]:
+def export(redacted: RedactedLibrary, out: Path, options: ExportOptions) -> dict[str, Any]:
     """Returns the manifest. No file is replaced until all are complete."""
-    shelf.workspace.require_supervisor("export")
+    redacted.workspace.require_supervisor("export")
     export_id, out = new_id(), out.expanduser().resolve()
-    _check_destination(shelf.workspace, out, options)
-    with shelf.workspace.database.read() as connection:
+    _check_destination(redacted.workspace, out, options)
+    with redacted.workspace.database.read() as connection:
         removal = removals.last_removal(connection)
-    selection = ExportSelection(shelf, options)
+    selection = ExportSelection(redacted, options)
     clear_leftovers(out.parent)
     with ExitStack() as drafts:
         manifest = _write_all(drafts, out, selection, options)
-        with shelf.workspace.database.write() as connection:
+        with redacted.workspace.database.write() as connection:
             removals.refuse_if_removed_since(connection, removal, "export")
             exports.record(
                 connection, export_id, str(out), manifest, [each.id for each in selection.examples]
             )
-    with shelf.workspace.database.write() as connection:
+    with redacted.workspace.database.write() as connection:
         exports.finish(connection, export_id, options.format)
     return manifest
 

@@ -38,7 +38,7 @@ def _attachments(workspace: Workspace) -> Iterator[str]:
 
 
 def _is_whole(workspace: Workspace, digest: str) -> bool:
-    """A team's desk mends its own copies from the database."""
+    """A team's machine mends its own copies from the database."""
     with suppress(UserError):
         return shared_files.attachment(workspace, digest).exists()
     return False

@@ -42,15 +42,15 @@ class SearchResult:
     total: int
 
 
-def search(shelf: RedactedLibrary, view: View = "all", query: str = "") -> SearchResult:
+def search(redacted: RedactedLibrary, view: View = "all", query: str = "") -> SearchResult:
     """Macros by title, then replies, most used first. Each word of the query is in the text or the title."""
-    with shelf.reading() as connection:
-        entries = _view(connection, shelf, view)
+    with redacted.reading() as connection:
+        entries = _view(connection, redacted, view)
     terms = query.casefold().replace("’", "'").split()
     found = [
         entry for entry in entries if all(map(f"{entry.title} {entry.text}".casefold().__contains__, terms))
     ]
-    examples = {example.id: example for example in shelf.library.examples}
+    examples = {example.id: example for example in redacted.library.examples}
     return SearchResult([_with_questions(entry, examples) for entry in found[:AT_ONCE]], len(found))
 
 
@@ -96,11 +96,11 @@ def undo(workspace: Workspace, change_id: str) -> None:
 class Catalogue:
     """The entries on offer, and the one behind a suggestion."""
 
-    def __init__(self, shelf: RedactedLibrary) -> None:
-        self._retired = shelf.retired_wordings()
-        by_title = sorted(shelf.library.macros, key=lambda macro: macro.title.casefold())
+    def __init__(self, redacted: RedactedLibrary) -> None:
+        self._retired = redacted.retired_wordings()
+        by_title = sorted(redacted.library.macros, key=lambda macro: macro.title.casefold())
         self.macros = [self._macro(macro) for macro in by_title]
-        self._replies = {key: entry for key, entry in _replies(shelf).items() if key not in self._retired}
+        self._replies = {key: entry for key, entry in _replies(redacted).items() if key not in self._retired}
         self.replies = sorted(self._replies.values(), key=lambda entry: -len(entry.example_ids))
 
     def behind(self, slotted: str, origin_ids: Collection[str | None]) -> LibraryEntry | None:
@@ -115,44 +115,46 @@ class Catalogue:
         return LibraryEntry(macro.text, macro.title, macro_id=macro.id, remark=remark)
 
 
-def catalogue_of(shelf: RedactedLibrary) -> Catalogue:
-    return _catalogue(shelf, shelf.version)
+def catalogue_of(redacted: RedactedLibrary) -> Catalogue:
+    return _catalogue(redacted, redacted.version)
 
 
 @lru_cache(maxsize=1)
-def _catalogue(shelf: RedactedLibrary, _version: int) -> Catalogue:
-    return Catalogue(shelf)
+def _catalogue(redacted: RedactedLibrary, _version: int) -> Catalogue:
+    return Catalogue(redacted)
 
 
-def _view(connection: Connection, shelf: RedactedLibrary, view: View) -> list[LibraryEntry]:
+def _view(connection: Connection, redacted: RedactedLibrary, view: View) -> list[LibraryEntry]:
     if view == "retired":
         retired = library.retirements(connection)
         return [
             LibraryEntry(row.old_text, remark=f"Retired by {row.author}", retired_in=row.batch_id)
             for row in retired
         ]
-    offered = catalogue_of(shelf)
+    offered = catalogue_of(redacted)
     if view == "flagged":
-        return _flagged(connection, shelf, offered)
+        return _flagged(connection, redacted, offered)
     return {"macros": offered.macros, "replies": offered.replies}.get(view, offered.macros + offered.replies)
 
 
-def _flagged(connection: Connection, shelf: RedactedLibrary, offered: Catalogue) -> list[LibraryEntry]:
+def _flagged(connection: Connection, redacted: RedactedLibrary, offered: Catalogue) -> list[LibraryEntry]:
     entries: dict[str, LibraryEntry] = {}
     for flag in library.flagged(connection):
-        slotted = shelf.slotted(example_at(connection, flag.ticket_id), flag.text)
+        slotted = redacted.slotted(example_at(connection, flag.ticket_id), flag.text)
         if entry := offered.behind(slotted, {flag.origin_id}):
             remark = f"Flagged: {flag.reason}" if flag.reason else "Flagged"
             entries.setdefault(entry.text, replace(entry, remark=remark))
     return list(entries.values())
 
 
-def _replies(shelf: RedactedLibrary) -> dict[str, LibraryEntry]:
+def _replies(redacted: RedactedLibrary) -> dict[str, LibraryEntry]:
     """By wording, newest first."""
     texts: dict[str, str] = {}
     ids = defaultdict(list)
-    for example in chain.from_iterable(shelf.in_steps("Sorting the replies", shelf.library.examples[::-1])):
-        if text := shelf.slotted(example):
+    for example in chain.from_iterable(
+        redacted.in_steps("Sorting the replies", redacted.library.examples[::-1])
+    ):
+        if text := redacted.slotted(example):
             key = _wording(text)
             texts.setdefault(key, text)
             ids[key].append(example.id)

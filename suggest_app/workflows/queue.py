@@ -32,7 +32,7 @@ class QueueEntry:
     created_at: datetime
     has_draft: bool = False
     claimed_by: str | None = None
-    holder: str | None = None  # the agent at that desk, while it lives
+    holder: str | None = None  # the agent at that session, while it lives
     is_reserved: bool | None = False  # assigned to a colleague who is at work
 
     @classmethod
@@ -50,13 +50,13 @@ class QueueEntry:
         """The status, or "snoozed"."""
         return "snoozed" if self.status == "open" and queue.is_snoozed(self.snoozed_until) else self.status
 
-    def held_by_other(self, desk_id: str) -> str:
-        """Who is working on it at another desk."""
-        return self.holder or "" if self.claimed_by != desk_id else ""
+    def held_by_other(self, session_id: str) -> str:
+        """Who is working on it at another session."""
+        return self.holder or "" if self.claimed_by != session_id else ""
 
-    def is_free_for(self, desk_id: str) -> bool:
+    def is_free_for(self, session_id: str) -> bool:
         """Whether "next ticket" may stop here."""
-        return not self.held_by_other(desk_id) and not (self.is_reserved and self.status == "open")
+        return not self.held_by_other(session_id) and not (self.is_reserved and self.status == "open")
 
 
 def listing(workspace: Workspace, view: View, words: str, size: int) -> list[QueueEntry]:
@@ -76,19 +76,21 @@ def counts(workspace: Workspace, without: Collection[str] = ()) -> dict[View, in
 
 def index_more(workspace: Workspace) -> bool:
     """Make a few more messages quick to search. True while there are others."""
-    if workspace.database.is_shared:  # which needs no help, and whose lock every desk would take for nothing
+    if (
+        workspace.database.is_shared
+    ):  # which needs no help, and whose lock every session would take for nothing
         return False
     with workspace.database.write() as connection:
         return search.index_more(connection, 500)
 
 
-def close(workspace: Workspace, ticket_id: str, seen: Seen, desk_id: str) -> None:
-    _put_aside(workspace, ticket_id, seen, desk_id, status="done", waiting_since=now(), snoozed_until=None)
+def close(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str) -> None:
+    _put_aside(workspace, ticket_id, seen, session_id, status="done", waiting_since=now(), snoozed_until=None)
 
 
-def snooze(workspace: Workspace, ticket_id: str, seen: Seen, desk_id: str, until: datetime) -> None:
+def snooze(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str, until: datetime) -> None:
     """It comes back to the place that its wait has earned."""
-    _put_aside(workspace, ticket_id, seen, desk_id, status="open", snoozed_until=until)
+    _put_aside(workspace, ticket_id, seen, session_id, status="open", snoozed_until=until)
 
 
 def reopen(workspace: Workspace, ticket_id: str) -> None:
@@ -125,13 +127,13 @@ def snooze_times(moment: datetime) -> dict[str, datetime]:
     }
 
 
-def _put_aside(workspace: Workspace, ticket_id: str, seen: Seen, desk_id: str, **values: object) -> None:
+def _put_aside(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str, **values: object) -> None:
     """Never a message that the agent has not read, or a ticket that a colleague is answering."""
     with workspace.database.write() as connection:
         ticket = tickets.get(connection, ticket_id)
         if ticket and ticket.status == values["status"] == "done":
             return
-        check_conflicts(connection, ticket_id, seen, workspace.agent, desk_id, "it stays where it is")
+        check_conflicts(connection, ticket_id, seen, workspace.agent, session_id, "it stays where it is")
         queue.change(connection, ticket_id, claimed_by=None, **values)
 
 

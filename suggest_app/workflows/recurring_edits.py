@@ -39,16 +39,21 @@ class RecurringEdit:
     agents: tuple[str, ...]
 
 
-def recurring_edits(shelf: RedactedLibrary, chosen: Filter) -> list[RecurringEdit]:
+def recurring_edits(redacted: RedactedLibrary, chosen: Filter) -> list[RecurringEdit]:
     """Commonest first, and only for suggestions that are still on offer."""
     edits = []
-    with shelf.reading() as connection:
+    with redacted.reading() as connection:
         for row in insights.latest_edits(connection, chosen, LATEST):
             example = example_at(connection, row.ticket_id, row.id, row.text[:MAX_CHARACTERS])
             edits.append(
-                Edit(shelf.slotted(example, row.suggested), shelf.slotted(example), row.agent, row.origin_id)
+                Edit(
+                    redacted.slotted(example, row.suggested),
+                    redacted.slotted(example),
+                    row.agent,
+                    row.origin_id,
+                )
             )
-    catalogue = catalogue_of(shelf)
+    catalogue = catalogue_of(redacted)
     return [
         _recurring(entry, habit)
         for habit in find_patterns(edits)

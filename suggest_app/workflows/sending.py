@@ -42,7 +42,7 @@ class Reply:
     model_id: str = ""
     seconds: float | None = None
     seen: Seen = field(default_factory=Seen)  # the ticket as the agent read it
-    desk_id: str = ""
+    session_id: str = ""
     id: str = field(default_factory=new_id)  # logging the same answer twice logs it once
 
 
@@ -104,7 +104,7 @@ def record(connection: Connection, answer: Reply, agent: str, at: datetime | Non
     check_sendable(answer.text)
     if replies.is_logged(connection, answer.id):
         return False
-    check_conflicts(connection, answer.ticket_id, answer.seen, agent, answer.desk_id, "nothing was sent")
+    check_conflicts(connection, answer.ticket_id, answer.seen, agent, answer.session_id, "nothing was sent")
     text, shown = answer.text.strip(), _cards(answer)
     pick = next((card for card in reversed(shown) if answer.picked and card.text == answer.picked.text), None)
     reply = replies.LoggedReply(

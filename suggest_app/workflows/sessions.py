@@ -1,4 +1,4 @@
-"""A desk's presence, and the tickets that it keeps to itself while it works on them."""
+"""A session's presence, and the tickets that it keeps to itself while it works on them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -11,42 +11,42 @@ from suggest_app.workspace import Workspace
 RENEW_SECONDS = sessions.LIFE_SECONDS / 4
 
 
-def renew(workspace: Workspace, desk_id: str) -> None:
+def renew(workspace: Workspace, session_id: str) -> None:
     with workspace.database.write() as connection:
-        sessions.renew(connection, desk_id, workspace.agent)
+        sessions.renew(connection, session_id, workspace.agent)
 
 
-def leave(workspace: Workspace, desk_id: str) -> None:
+def leave(workspace: Workspace, session_id: str) -> None:
     with workspace.database.write() as connection:
-        sessions.release_claims(connection, desk_id)
-        sessions.remove(connection, desk_id)
+        sessions.release_claims(connection, session_id)
+        sessions.remove(connection, session_id)
 
 
 @contextmanager
 def session(workspace: Workspace) -> Iterator[str]:
-    """A desk for the length of a command. It lives from its first claim or lease."""
-    desk_id = new_id()
+    """A session for the length of a command. It lives from its first claim or lease."""
+    session_id = new_id()
     try:
-        yield desk_id
+        yield session_id
     finally:
-        with suppress(StoreError):  # the desk then expires, and what the command did stands
-            leave(workspace, desk_id)
+        with suppress(StoreError):  # the session then expires, and what the command did stands
+            leave(workspace, session_id)
 
 
 def claim_first(
-    workspace: Workspace, desk_id: str, wanted: Sequence[str], keeping: Collection[str] = ()
+    workspace: Workspace, session_id: str, wanted: Sequence[str], keeping: Collection[str] = ()
 ) -> str | None:
     """Claim the first of `wanted` that is free, and return it. All else but `keeping` is released."""
     with workspace.database.write() as connection:
-        sessions.renew(connection, desk_id, workspace.agent)
-        kept = [each for each in keeping if sessions.claim(connection, each, desk_id)]
-        granted = next((each for each in wanted if sessions.claim(connection, each, desk_id)), None)
-        sessions.release_claims(connection, desk_id, [*kept, granted] if granted else kept)
+        sessions.renew(connection, session_id, workspace.agent)
+        kept = [each for each in keeping if sessions.claim(connection, each, session_id)]
+        granted = next((each for each in wanted if sessions.claim(connection, each, session_id)), None)
+        sessions.release_claims(connection, session_id, [*kept, granted] if granted else kept)
     return granted
 
 
-def take_over(workspace: Workspace, ticket_id: str, desk_id: str) -> None:
+def take_over(workspace: Workspace, ticket_id: str, session_id: str) -> None:
     """The ticket becomes this agent's, and its timeline says from whom it was taken."""
     with workspace.database.write() as connection:
-        sessions.renew(connection, desk_id, workspace.agent)
-        sessions.take_over(connection, ticket_id, desk_id, workspace.agent)
+        sessions.renew(connection, session_id, workspace.agent)
+        sessions.take_over(connection, ticket_id, session_id, workspace.agent)

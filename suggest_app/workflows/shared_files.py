@@ -1,4 +1,4 @@
-"""Attachments and models on several desks. The database holds them, and each desk's folders are a cache."""
+"""Shares attachments and models between machines: the database holds them, and folders are a cache."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -16,7 +16,7 @@ from suggest_app.workspace import Workspace
 
 
 def attachment(workspace: Workspace, digest: str) -> Path:
-    """The file on this desk, fetched first if it is missing or damaged."""
+    """The file on this machine, fetched first if it is missing or damaged."""
     if digest_of(path := workspace.attachments / digest) == digest:
         return path
     with workspace.database.read() as connection:
@@ -29,7 +29,7 @@ def attachment(workspace: Workspace, digest: str) -> Path:
 
 
 def fetch_model(workspace: Workspace, model_id: str) -> None:
-    """Make this desk's folder what the database holds, if it holds the model. It appears only when whole."""
+    """Download the model's folder if the database holds it. The folder appears only when whole."""
     with workspace.database.read() as connection:
         digests, folder = shared_files.model_digests(connection, model_id), workspace.models / model_id
         if _matches(folder, digests):
@@ -45,7 +45,7 @@ def fetch_model(workspace: Workspace, model_id: str) -> None:
 
 
 def upload_model(connection: Connection, workspace: Workspace, model_id: str) -> None:
-    """Does nothing on SQLite, where there is no other desk."""
+    """Does nothing on SQLite, where there is no other machine."""
     if connection.dialect.name != "sqlite" and not shared_files.model_digests(connection, model_id):
         read_card(folder := workspace.models / model_id)  # refuses a damaged one
         for path in filter(Path.is_file, sorted(folder.iterdir())):

@@ -1,4 +1,4 @@
-"""What a model is taught, and what is held back to examine it on."""
+"""What a model is taught, and what is held back to test it on."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from suggest_app.workspace import Workspace
 
 HELD_OUT_SHARE = 0.05
 FEWEST_HELD_OUT, USUAL_HELD_OUT, MOST_HELD_OUT = 10, 30, 150  # conversations
-MOST_EXAMINED = 300  # replies
+MOST_TESTED = 300  # replies
 
 Item = TypeVar("Item")
 
@@ -32,15 +32,15 @@ class Readiness:
 @dataclass(frozen=True)
 class Split:
     library: StoredLibrary
-    taught: list[Example]  # everything outside the held-out conversations
-    lessons: list[TrainedExample]  # those of `taught` that are new to the model
-    exam: list[Example]
+    train_set: list[Example]  # everything outside the held-out conversations
+    new_examples: list[TrainedExample]  # those of `train_set` that are new to the model
+    test_set: list[Example]
     held_out: int  # conversations
     new_replies: int
 
     @property
     def shortfall(self) -> str:
-        replies = max(0, engine.MIN_EXAMPLES - len(self.lessons))
+        replies = max(0, engine.MIN_EXAMPLES - len(self.new_examples))
         conversations = max(0, FEWEST_HELD_OUT - self.held_out)
         if not (replies or conversations):
             return ""
@@ -53,8 +53,8 @@ class Split:
 
 def readiness(suggester: Suggester) -> Readiness:
     """Uses the library that is already in memory."""
-    course = make_split(suggester.workspace, find(suggester.workspace).id, library=suggester.library)
-    return Readiness(course.new_replies, course.shortfall)
+    split = make_split(suggester.workspace, find(suggester.workspace).id, library=suggester.library)
+    return Readiness(split.new_replies, split.shortfall)
 
 
 def make_split(
@@ -64,16 +64,16 @@ def make_split(
         learned = models.trained_examples(connection, model_id)
         if library is None:
             (library := StoredLibrary()).refresh(connection)
-    new = [lesson for lesson in map(_trained_example, library.approved) if lesson not in learned]
-    seen = {lesson.ticket_id for lesson in learned}
+    new = [example for example in map(_trained_example, library.approved) if example not in learned]
+    seen = {example.ticket_id for example in learned}
     evidence = [each for each in library.approved if each.ticket_id not in seen and _is_evidence(each)]
-    held_out, examined = _hold_out(library.approved, evidence, new, share), {each.id for each in evidence}
-    exam = [each for each in library.examples if each.conversation_id in held_out and each.id in examined]
+    held_out, testable = _hold_out(library.approved, evidence, new, share), {each.id for each in evidence}
+    test_set = [each for each in library.examples if each.conversation_id in held_out and each.id in testable]
     return Split(
         library,
-        taught=[each for each in library.examples if each.conversation_id not in held_out],
-        lessons=[lesson for lesson in new if lesson.ticket_id not in held_out],
-        exam=spread(exam, MOST_EXAMINED),
+        train_set=[each for each in library.examples if each.conversation_id not in held_out],
+        new_examples=[example for example in new if example.ticket_id not in held_out],
+        test_set=spread(test_set, MOST_TESTED),
         held_out=len(held_out),
         new_replies=len(new),
     )
@@ -92,7 +92,7 @@ def _hold_out(
     wanted = ceil(share * len({each.ticket_id for each in approved}))
     recent = list(dict.fromkeys(each.ticket_id for each in reversed(evidence)))
     sizes, spare = (
-        Counter(lesson.ticket_id for lesson in new),
+        Counter(example.ticket_id for example in new),
         min(len(new) // 3, len(new) - engine.MIN_EXAMPLES),
     )
     chosen: set[str] = set()

@@ -64,16 +64,16 @@ class Suggester:
     def refresh(self) -> "engine.Engine":
         """The engine, up to date. When nothing has changed, this costs three small queries."""
         with collecting_rarely():
-            library, desk = self.library, self._active_engine()
+            library, model = self.library, self._active_engine()
             if self._is_behind:
                 notes = library_cache.cache_folder(self.workspace, library)
-                desk.update_library(
+                model.update_library(
                     library.examples, library.macros, library.retired, self.on_progress, notes
                 )
                 self.version, self._is_behind = self.version + 1, False
                 gc.freeze()  # or each full collection would walk the library, for half a second
                 library_cache.sweep(self.workspace, self.library)  # a deletion may have come meanwhile
-        return desk
+        return model
 
     def reload(self) -> None:
         """Load the model afresh on next use. Call it once `engine.fetch_encoder` has succeeded."""

@@ -1,4 +1,4 @@
-"""One ticket, with all that the desk shows of it."""
+"""One ticket, with all that the Desk page shows of it."""
 
 import shutil
 from collections import defaultdict
@@ -88,11 +88,11 @@ def read(workspace: Workspace, ticket_id: str) -> Ticket | None:
         )
 
 
-def check_unchanged(workspace: Workspace, answer: Reply) -> None:
+def check_unchanged(workspace: Workspace, reply: Reply) -> None:
     """The check that logging the answer will make, for a text that is on the clipboard already."""
     with workspace.database.read() as connection:
         check_conflicts(
-            connection, answer.ticket_id, answer.seen, workspace.agent, answer.desk_id, "nothing was sent"
+            connection, reply.ticket_id, reply.seen, workspace.agent, reply.session_id, "nothing was sent"
         )
 
 

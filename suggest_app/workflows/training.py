@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from engine.evaluation import Evaluation
 
 
-TRAINING = 0.12, 0.88  # its stretch of the progress bar, between the two examinations
+TRAINING = 0.12, 0.88  # its stretch of the progress bar, between the two tests
 
 _OUT_OF_MEMORY = "out of memory", "can't allocate memory", "not enough memory"  # torch raises no MemoryError
 
@@ -55,7 +55,7 @@ class Trained:
     parent_id: str
     card: dict[str, Any]
     comparison: Comparison
-    lessons: list[models.TrainedExample]
+    new_examples: list[models.TrainedExample]
     notice: str = ""  # why it did not start from the active model
 
 
@@ -64,49 +64,52 @@ def _fine_tune(
 ) -> Trained:
     """Writes the new model to `out`. All share one cache, so that no text is encoded twice by one model."""
     deadline = time.monotonic() + options.minutes * 60
-    parent_id, notice, course, old, exam_seconds = _examine_parent(
+    parent_id, notice, split, old, scoring_seconds = _score_parent(
         workspace, lineage, options, within(tell, 0, TRAINING[0])
     )
-    watch = _Watch(within(tell, *TRAINING), exam_seconds)
+    watch = _Watch(within(tell, *TRAINING), scoring_seconds)
     card = engine.train(
-        course.taught,
+        split.train_set,
         out,
         folder_of(workspace, parent_id),
         device=options.device,
-        minutes=max((deadline - time.monotonic() - exam_seconds) / 60, options.minutes / 2),
-        fresh=None if parent_id == models.STARTER else {lesson.example_id for lesson in course.lessons},
+        minutes=max((deadline - time.monotonic() - scoring_seconds) / 60, options.minutes / 2),
+        fresh=None if parent_id == models.STARTER else {example.example_id for example in split.new_examples},
         on_progress=watch,
         cache=workspace.cache,
         glove=options.glove,
     )
-    desk, scoring = engine.Engine(out, workspace.cache, options.device), _named("Scoring the new model", tell)
-    load_library(desk, course, within(scoring, TRAINING[1], 0.95))
-    new = engine.evaluate(desk, course.exam, within(scoring, 0.95, 1))
-    return Trained(parent_id, card, compare(course, old, new, watch.losses), course.lessons, notice)
+    model, scoring = (
+        engine.Engine(out, workspace.cache, options.device),
+        _named("Scoring the new model", tell),
+    )
+    load_library(model, split, within(scoring, TRAINING[1], 0.95))
+    new = engine.evaluate(model, split.test_set, within(scoring, 0.95, 1))
+    return Trained(parent_id, card, compare(split, old, new, watch.losses), split.new_examples, notice)
 
 
-def _examine_parent(
+def _score_parent(
     workspace: Workspace, lineage: list[str], options: TrainingOptions, tell: OnProgress
 ) -> tuple[str, str, Split, "Evaluation", float]:
-    """The model to start from, a notice about it, its course, its marks, and the exam's seconds."""
+    """The model to start from, a notice about it, its split, its scores, and the test's seconds."""
     tell(Progress("Reading the approved replies", 0))
-    course = _checked_plan(workspace, lineage[0])
+    split = _checked_split(workspace, lineage[0])
     engine.fetch_encoder(within(tell, 0, 0))
-    parent_id, desk, notice = open_last_good(workspace, lineage, options.device)
+    parent_id, model, notice = open_last_good(workspace, lineage, options.device)
     if parent_id != lineage[0]:
-        course = _checked_plan(workspace, parent_id)
+        split = _checked_split(workspace, parent_id)
     scoring = _named("Scoring the current model", tell)
-    load_library(desk, course, within(scoring, 0, 0.7))
+    load_library(model, split, within(scoring, 0, 0.7))
     started = time.monotonic()
-    marks = engine.evaluate(desk, course.exam, within(scoring, 0.7, 1))
-    return parent_id, notice, course, marks, time.monotonic() - started
+    scores = engine.evaluate(model, split.test_set, within(scoring, 0.7, 1))
+    return parent_id, notice, split, scores, time.monotonic() - started
 
 
-def _checked_plan(workspace: Workspace, model_id: str) -> Split:
-    course = make_split(workspace, model_id)
-    if course.shortfall:
-        raise UserError(course.shortfall)
-    return course
+def _checked_split(workspace: Workspace, model_id: str) -> Split:
+    split = make_split(workspace, model_id)
+    if split.shortfall:
+        raise UserError(split.shortfall)
+    return split
 
 
 def _named(stage: str, on_progress: OnProgress) -> OnProgress:
@@ -114,7 +117,7 @@ def _named(stage: str, on_progress: OnProgress) -> OnProgress:
 
 
 class _Watch:
-    """Keeps the loss curve, and adds the coming examination to the time left."""
+    """Keeps the loss curve, and adds the coming test to the time left."""
 
     def __init__(self, on_progress: OnProgress, seconds_after: float) -> None:
         self._seconds_after = seconds_after
@@ -257,7 +260,7 @@ def _keep(
     row = {"parent_id": trained.parent_id, "card": trained.card, "comparison": asdict(trained.comparison)}
     with workspace.database.write() as connection:
         removals.refuse_if_removed_since(connection, removal, "training")
-        models.add(connection, trained.lessons, id=model_id, **row)
+        models.add(connection, trained.new_examples, id=model_id, **row)
         removals.refuse_if_trained_on_private(connection, model_id)
         out.rename(workspace.models / model_id)  # under the lock, which clearing unnamed folders takes too
         flush(workspace.models)

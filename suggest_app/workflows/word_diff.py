@@ -54,4 +54,4 @@ def differences(before: str, after: str) -> list[tuple[str, str]]:
         runs += [("delete", old[i : same.a]), ("insert", new[j : same.b])]
         i, j = same.a + same.size, same.b + same.size
         runs.append(("equal", old[same.a : i]))
-    return [(mark, "".join(pieces)) for mark, pieces in runs if pieces]
+    return [(operation, "".join(pieces)) for operation, pieces in runs if pieces]

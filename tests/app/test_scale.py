@@ -120,10 +120,10 @@ def test_the_library_holds_the_latest_examples_and_reviewed_ones_first(desks, mo
 
 def test_an_export_reaches_past_the_library_but_not_to_what_was_retired_from_it(desks):
     def exported():
-        shelf = RedactedLibrary(desks[0])
+        redacted = RedactedLibrary(desks[0])
         return [
-            shelf.slotted(each)
-            for each in ExportSelection(shelf, ExportOptions(include_history=True)).examples
+            redacted.slotted(each)
+            for each in ExportSelection(redacted, ExportOptions(include_history=True)).examples
         ]
 
     everything, entry = exported(), library_editing.search(RedactedLibrary(desks[0])).entries[0]

@@ -22,10 +22,10 @@ def pairs(count):
 @pytest.mark.parametrize(("count", "held_out"), [(40, 10), (60, 20), (200, 30), (1000, 50), (4000, 150)])
 def test_a_few_recent_conversations_are_held_out(workspace, load, count, held_out):
     ids = load(*pairs(count))
-    course = make_split(workspace, "starter")
-    assert [example.conversation_id for example in course.exam] == ids[-held_out:]
-    assert [example.conversation_id for example in course.taught] == ids[:-held_out]
-    assert not course.shortfall
+    split = make_split(workspace, "starter")
+    assert [example.conversation_id for example in split.test_set] == ids[-held_out:]
+    assert [example.conversation_id for example in split.train_set] == ids[:-held_out]
+    assert not split.shortfall
 
 
 def test_too_little_data_says_how_much_is_needed(cli, load):
@@ -39,13 +39,13 @@ def test_what_an_ancestor_learned_is_never_examined_but_its_correction_is_new(wo
     load(*pairs(60))
     first = make_split(workspace, "starter")
     with workspace.database.write() as connection:
-        models.add(connection, first.lessons, id="parent", parent_id="starter", card={})
+        models.add(connection, first.new_examples, id="parent", parent_id="starter", card={})
         models.add(connection, [], id="child", parent_id="parent", card={})
-        corrected = first.lessons[0].example_id
+        corrected = first.new_examples[0].example_id
         connection.execute(reviews.insert().values(reply_id=corrected, verdict="corrected", text="Better"))
-    course = make_split(workspace, "child")
-    assert course.exam and set(course.exam) <= set(first.exam)
-    assert {lesson.example_id for lesson in course.lessons} & {each.id for each in first.taught} == {
+    split = make_split(workspace, "child")
+    assert split.test_set and set(split.test_set) <= set(first.test_set)
+    assert {example.example_id for example in split.new_examples} & {each.id for each in first.train_set} == {
         corrected
     }
 
@@ -56,7 +56,7 @@ def test_unchanged_suggestions_are_no_evidence(workspace, load):
         reply_id = log_reply(workspace, Reply(ticket_id, text, (Suggestions((card,), 0, True),), card))
         with workspace.database.write() as connection:
             connection.execute(reviews.insert().values(reply_id=reply_id, verdict="approved"))
-    assert [example.reply for example in make_split(workspace, "starter").exam] == ["Here."]
+    assert [example.reply for example in make_split(workspace, "starter").test_set] == ["Here."]
 
 
 @pytest.mark.parametrize(

@@ -50,13 +50,13 @@ def open_window(qtbot, workspace, workers):
         window.close()
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    lanes = ("database", "model", "shelf", "network", "job")
+    lanes = ("database", "model", "library", "network", "job")
     assert not [thread for thread in set(threading.enumerate()) - threads if thread.name.startswith(lanes)]
 
 
 @pytest.fixture
 def window(open_window):
-    """No page is built until `window.show_page(Window.REVIEW)`, which returns it."""
+    """No page is built until `window.show_page(WindowAction.REVIEW)`, which returns it."""
     return open_window()
 
 

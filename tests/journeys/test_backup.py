@@ -28,7 +28,7 @@ def test_a_supervisor_tells_namesakes_apart_and_erases_one(window, workspace, lo
 
 def test_an_open_window_shows_what_another_process_restores(window, workspace, load, qtbot, tmp_path):
     load(["Is it Monday?", "It is Monday."])
-    window.care.back_up(backup := tmp_path / "monday.zip")
+    window.backup_menu.back_up(backup := tmp_path / "monday.zip")
     qtbot.waitUntil(lambda: window.toast.message.text() == "Backed up to monday.zip.")
     load(["Is it Tuesday?", "Tuesday has come."])
     page = window.show_page(WindowAction.LIBRARY)

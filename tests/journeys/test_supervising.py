@@ -210,7 +210,7 @@ def test_quick_presses_each_count_once_and_a_held_key_once(workspace, show, pres
     for text in ["We ship to Norway.", "Returns are free.", "It is made of wool.", "The shop opens at nine."]:
         answer(workspace, text, None)
     page = show(WindowAction.REVIEW)
-    page.session.load()
+    page.model.load()
     press("A", "A")
     held = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a", autorep=True)
     QApplication.sendEvent(page.queue, held)
@@ -227,7 +227,7 @@ def test_filters_narrow_the_queue_and_typing_in_them_decides_nothing(workspace, 
     assert [group[0].agent for group in show(WindowAction.REVIEW).queue.items] == ["Ana"]
     page.filters.clear()
     keys("Ctrl+F", "B", "A", "R", "N")
-    qtbot.waitUntil(lambda: page.summary.text() == "1 waiting" and page.session.filter.text != "")
+    qtbot.waitUntil(lambda: page.summary.text() == "1 waiting" and page.model.filter.text != "")
     page.filters.days.choose("Today")
     assert show(WindowAction.REVIEW).empty.title.text() == "No reply matches"
     page.filters.days.choose("chosen")
@@ -304,8 +304,8 @@ def test_escape_cancels_an_export_and_suggestions_do_not_wait_for_it(
     review.approve(workspace, [answer(workspace)])
     ticket(workspace, ("user", QUESTION))
     keys("Ctrl+E")
-    dialog, gate, send = window.findChild(ExportDialog), threading.Event(), workers.shelf.call
-    monkeypatch.setattr(workers.shelf, "call", lambda *asked: gate.wait(60) and send(*asked))
+    dialog, gate, send = window.findChild(ExportDialog), threading.Event(), workers.library.call
+    monkeypatch.setattr(workers.library, "call", lambda *asked: gate.wait(60) and send(*asked))
     dialog.write(tmp_path / "pairs.jsonl")
     cards = window.show_page(WindowAction.DESK).view.suggestions
     qtbot.waitUntil(lambda: bool(cards.items))

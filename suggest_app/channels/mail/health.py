@@ -1,4 +1,4 @@
-"""Whether mail is moving, as last recorded by whichever desk. Nothing here touches the network."""
+"""Whether mail is moving, as last recorded by whichever session. Nothing here touches the network."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -22,8 +22,8 @@ class SourceHealth:
     name: str
     last_good: datetime | None = None
     error: str = ""
-    checker: str = ""  # the agent at the desk that is on duty
-    desk_id: str = ""
+    checker: str = ""  # the agent at the session that holds the lease
+    session_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,20 +50,20 @@ class MailHealth:
 
 
 def read_health(workspace: Workspace) -> MailHealth:
-    settings, letters = workspace.load(MailSettings), outbox.unsettled(workspace)
-    troubled = sum(letter.troubled for letter in letters)
+    settings, entries = workspace.load(MailSettings), outbox.unsettled(workspace)
+    troubled = sum(entry.troubled for entry in entries)
     with workspace.database.read() as connection:
         sources, unread = _mailboxes(connection, settings), []
         if settings.watched_folder:
             folder = leases.folder_lease(workspace, settings)
             sources.append(replace(_source(connection, folder), name=settings.watched_folder))
             unread = [row.error for row in mailboxes.unread_files(connection, folder.name)]
-        obstacle = _obstacle(connection, settings) if len(letters) > troubled else ""
-    return MailHealth(sources, unread, len(letters) - troubled, troubled, obstacle)
+        obstacle = _obstacle(connection, settings) if len(entries) > troubled else ""
+    return MailHealth(sources, unread, len(entries) - troubled, troubled, obstacle)
 
 
 def _mailboxes(connection: Connection, settings: MailSettings) -> list[SourceHealth]:
-    """This desk's own. Without one, those that colleagues are checking, or else the last that was set up."""
+    """Our own mailbox. Without one, those that colleagues check, or else the last that was set up."""
     if settings.imap_host:
         return [_source(connection, leases.mailbox_lease(settings))]
     known = leases_store.of_kind(connection, "mailbox")
@@ -79,15 +79,15 @@ def _watch_over(source: SourceHealth) -> SourceHealth:
 
 
 def _source(connection: Connection, lease: Lease) -> SourceHealth:
-    row, duty = mailboxes.get(connection, lease.name), leases_store.get(connection, lease)
+    row, held = mailboxes.get(connection, lease.name), leases_store.get(connection, lease)
     checked = (row.succeeded_at, row.error) if row else (None, "")
-    return SourceHealth(lease.name, *checked, *((duty.holder, duty.desk_id) if duty and duty.holder else ()))
+    return SourceHealth(lease.name, *checked, *((held.holder, held.desk_id) if held and held.holder else ()))
 
 
 def _obstacle(connection: Connection, settings: MailSettings) -> str:
-    server, duty = mailboxes.get(connection, outbox.SERVER), leases_store.get(connection, leases.OUTBOX)
-    if not (settings.smtp_host or duty):
+    server, held = mailboxes.get(connection, outbox.SERVER), leases_store.get(connection, leases.OUTBOX)
+    if not (settings.smtp_host or held):
         return "No outgoing server is set. Enter one under Mail settings."
     if server and server.error:
         return server.error
-    return "" if settings.smtp_host or (duty and duty.holder) else f"Nobody is sending mail. {_OPEN_ONE}"
+    return "" if settings.smtp_host or (held and held.holder) else f"Nobody is sending mail. {_OPEN_ONE}"

@@ -1,4 +1,4 @@
-"""Which desk does which part of the mail, and what desks without the mail settings need to know of it."""
+"""Decides which session does which part of the mail, and tells those without mail settings about it."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ def folder_lease(workspace: Workspace, settings: MailSettings) -> Lease:
 
 
 def sender(connection: Connection, settings: MailSettings) -> MailSettings | None:
-    """In whose name replies go to the outbox. None when no desk can send them."""
+    """In whose name replies go to the outbox. None when no session can send them."""
     if settings.smtp_host:
         return settings
     lease = leases.get(connection, OUTBOX)
@@ -44,26 +44,26 @@ def announce(workspace: Workspace, settings: MailSettings) -> None:
     with workspace.database.write() as connection:
         if settings.watched_folder and not workspace.load(Station).id:
             workspace.save(Station(new_id()))
-        duties = _leases_for(workspace, settings)
-        for lease in _leases_for(workspace, workspace.load(MailSettings)).keys() - duties.keys():
+        offered = _leases_for(workspace, settings)
+        for lease in _leases_for(workspace, workspace.load(MailSettings)).keys() - offered.keys():
             leases.withdraw(connection, lease)
-        for lease, about in duties.items():
+        for lease, about in offered.items():
             leases.offer(connection, lease, about)
 
 
-def take(workspace: Workspace, lease: Lease, desk_id: str) -> bool:
+def take(workspace: Workspace, lease: Lease, session_id: str) -> bool:
     with workspace.database.write() as connection:
-        sessions.renew(connection, desk_id, workspace.agent)
+        sessions.renew(connection, session_id, workspace.agent)
         about = _leases_for(workspace, workspace.load(MailSettings)).get(lease)
         if about is not None:  # else the settings have just changed
             leases.offer(connection, lease, about)
-        return leases.take(connection, lease, desk_id)
+        return leases.take(connection, lease, session_id)
 
 
-def is_anothers(workspace: Workspace, lease: Lease, desk_id: str) -> bool:
+def is_anothers(workspace: Workspace, lease: Lease, session_id: str) -> bool:
     with workspace.database.read() as connection:
         row = leases.get(connection, lease)
-    return bool(row and row.holder and row.desk_id != desk_id)
+    return bool(row and row.holder and row.desk_id != session_id)
 
 
 def _leases_for(workspace: Workspace, settings: MailSettings) -> dict[Lease, dict[str, str]]:

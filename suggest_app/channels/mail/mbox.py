@@ -114,8 +114,8 @@ def _maildir(top: Path) -> Iterator[MailLocation]:
     for number, file in enumerate(files):
         if file.parent.name in ("cur", "new") and not file.name.startswith(".") and file.is_file():
             flags = found[1] if (found := _FLAGS.search(file.name)) else ""
-            marks = [name for flag, name in (("D", "Drafts"), ("T", "Trash")) if flag in flags]
-            folders = *file.parents[1].name.split("."), *marks
+            implied = [name for flag, name in (("D", "Drafts"), ("T", "Trash")) if flag in flags]
+            folders = *file.parents[1].name.split("."), *implied
             yield MailLocation(file, 0, file.stat().st_size, folders, number / len(files))
 
 

@@ -27,9 +27,9 @@ Judge = Callable[[Connection, Thread, bool], bool]  # prepares a mail, and says 
 
 class Poller:
     def __init__(
-        self, workspace: Workspace, settings: MailSettings, desk_id: str, stop: threading.Event
+        self, workspace: Workspace, settings: MailSettings, session_id: str, stop: threading.Event
     ) -> None:
-        self._workspace, self._settings, self._desk_id, self._stop = workspace, settings, desk_id, stop
+        self._workspace, self._settings, self._desk_id, self._stop = workspace, settings, session_id, stop
         self._team = Roster([*workspace.load(Team).addresses, *settings.own_addresses])
         self.added = 0
 
@@ -49,7 +49,7 @@ class Poller:
         uids = folder.after(cursor.last_uid) if cursor and live else folder.unanswered_since(since.date())
         for batch in folder.read(uids):
             if not leases.take(self._workspace, leases.mailbox_lease(self._settings), self._desk_id):
-                return  # this desk slept, and another has taken over
+                return  # this session slept, and another has taken over
             self._take([arrival.thread for arrival in batch], judge, live)
             if live and batch:
                 self._move_cursor(name, folder.validity, batch[-1].uid)
@@ -80,7 +80,7 @@ class Poller:
         if ticket_id and live:
             _keep_last(connection, ticket_id, post)
         elif not ancestors_of(post) and recipients_of(post) and recipients_of(post) <= own:
-            post.role = "user"  # a colleague who writes only to the desk wants an answer too
+            post.role = "user"  # a colleague who writes only to the team's address wants an answer too
         if post.role is None and post.kind == "public" and self._team.is_agent(post.author):
             post.kind = "unknown"  # anyone can forge From, so only Sent teaches us the team's replies
         return True

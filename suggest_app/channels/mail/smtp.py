@@ -24,12 +24,12 @@ _ACCEPT_SECONDS = 60  # servers scan a mail before they answer
 
 def empty_outbox(workspace: Workspace) -> int:
     """Send what is due, and return how many went. While the server is out of reach, mail just waits."""
-    settings, due = workspace.load(MailSettings), [letter for letter in unsettled(workspace) if letter.due]
+    settings, due = workspace.load(MailSettings), [entry for entry in unsettled(workspace) if entry.due]
     sent, cause = 0, ""
     if due:
         try:
             with connections.smtp(settings) as client:
-                sent = sum(_send(workspace, client, letter) for letter in due if client.sock)
+                sent = sum(_send(workspace, client, entry) for entry in due if client.sock)
         except UserError as error:
             cause = str(error)
     if due or obstacle(workspace):  # an old one would be blamed for the next mail
@@ -57,17 +57,17 @@ def file_copies(workspace: Workspace) -> None:
                     outbox.advance(connection, row.reply_id, row.attempt, "filed", row.detail)
 
 
-def _send(workspace: Workspace, client: smtplib.SMTP, letter: OutboxEntry) -> bool:
-    attempt = letter.attempt + (letter.state == "deferred")
+def _send(workspace: Workspace, client: smtplib.SMTP, entry: OutboxEntry) -> bool:
+    attempt = entry.attempt + (entry.state == "deferred")
     # "sending" is on disk before the first byte leaves, so a crash can only leave it unknown.
     with workspace.database.write() as connection:
-        unchanged = is_still(connection, letter.reply_id, letter.attempt, letter.state)
-        if not (unchanged and outbox.advance(connection, letter.reply_id, attempt, "sending")):
+        unchanged = is_still(connection, entry.reply_id, entry.attempt, entry.state)
+        if not (unchanged and outbox.advance(connection, entry.reply_id, attempt, "sending")):
             return False
-        mail = outbox.get(connection, letter.reply_id)
+        mail = outbox.get(connection, entry.reply_id)
     outcome = hand_over(client, mail.sender, mail.recipients, mail.content)
     state = "failed" if outcome.state == "deferred" and attempt >= _MOST_ATTEMPTS else outcome.state
-    _record(workspace, letter.reply_id, attempt, state, outcome.detail)
+    _record(workspace, entry.reply_id, attempt, state, outcome.detail)
     return state == "sent"
 
 

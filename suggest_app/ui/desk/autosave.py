@@ -33,8 +33,8 @@ class Autosave(QObject):
         self._timer.timeout.connect(self.save)
         composer.reply.edited.connect(self._edited)
         composer.note.edited.connect(self._edited)
-        composer.proposal.shown.connect(self._log)
-        composer.proposal.taken.connect(self._take_rewrite)
+        composer.rewrite_preview.shown.connect(self._log)
+        composer.rewrite_preview.taken.connect(self._take_rewrite)
         shell.tasks.changed.connect(self._forget_cards)
         panel.shown.connect(self._shown)
         panel.picked.connect(partial(self._use, composer.reply.replace_all))
@@ -46,7 +46,7 @@ class Autosave(QObject):
         seconds = self._draft.seconds + time.monotonic() - self._opened_at
         return replace(self._draft, text=text, note=note, tone=self._panel.tone, seconds=seconds)
 
-    def answer(self) -> Reply:
+    def reply(self) -> Reply:
         assert self.ticket
         draft = self.draft
         chosen = draft.shown, draft.picked, draft.tone, draft.model_id, draft.seconds
@@ -58,7 +58,7 @@ class Autosave(QObject):
         self._draft, self._picks = self._written.get(ticket.id, ticket.draft), {}
         self._composer.open(ticket, self._draft)
         self._panel.open(ticket, self._draft.tone)
-        self._panel.mark(self._draft.picked)
+        self._panel.highlight(self._draft.picked)
 
     def follow(self, ticket: Ticket) -> None:
         """The open ticket was read again. The draft stays as it is."""
@@ -82,7 +82,7 @@ class Autosave(QObject):
     def rewrite(self) -> None:
         """At the slider's tone, which under Auto is the one that the team would use."""
         self._composer.switch(is_note=False)
-        self._composer.proposal.ask(self._panel.slider.value() / 2 - 1)
+        self._composer.rewrite_preview.ask(self._panel.slider.value() / 2 - 1)
 
     def restore_note(self, ticket_id: str, note: str) -> None:
         """A note that could not be added becomes a draft again."""
@@ -114,7 +114,7 @@ class Autosave(QObject):
 
     def _shown(self, offer: Offer) -> None:
         self._composer.proofreader.tone = self._panel.tone
-        self._composer.proposal.follow(self._panel.slider.value() / 2 - 1)
+        self._composer.rewrite_preview.follow(self._panel.slider.value() / 2 - 1)
         self._log(offer)
 
     def _log(self, offer: Offer) -> None:
@@ -149,4 +149,4 @@ class Autosave(QObject):
 
     def _set_pick(self, suggestion: Suggestion | None) -> None:
         self._draft = replace(self._draft, picked=suggestion)
-        self._panel.mark(suggestion)
+        self._panel.highlight(suggestion)

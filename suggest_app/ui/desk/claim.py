@@ -1,4 +1,4 @@
-"""Keeps this desk's claims on the ticket in view and on those whose reply can still be undone."""
+"""Keeps this session's claims on the ticket in view and on those whose reply can still be undone."""
 
 from collections.abc import Callable
 from functools import partial
@@ -33,7 +33,7 @@ class Claim(QObject):
         work = partial(
             sessions.claim_first,
             self._shell.workspace,
-            self._shell.desk_id,
+            self._shell.session_id,
             wanted,
             tuple(panel.model.leaving),
         )
@@ -63,4 +63,4 @@ class Claim(QObject):
         self._shell.warn(cause)
 
     def _is_untouched(self) -> bool:
-        return not self._view.ticket or self._view.drafting.draft.is_empty
+        return not self._view.ticket or self._view.autosave.draft.is_empty

@@ -38,14 +38,16 @@ class Composer(QFrame):
         self.note = Editor("Private note", "Only your team sees a note. It is never sent or learned from.")
         self.macros = MacroList(shell, self.reply)
         self.proofreader = Proofreader(shell, self.reply)
-        self.proposal = RewritePreview(shell, self.reply)
+        self.rewrite_preview = RewritePreview(shell, self.reply)
         self._route = Route("clipboard")
         self._build()
         self.proofreader.tone_read.connect(self.meter.set_tone)
         self.reply.edited.connect(self.update_hint)
-        self.proposal.declined.connect(lambda reason: self._say(reason, "small"))
-        self.proposal.covered.connect(self.send.setDisabled)  # nobody sends a text that they cannot see
-        self.proposal.covered.connect(self.update_hint)
+        self.rewrite_preview.declined.connect(lambda reason: self._say(reason, "small"))
+        self.rewrite_preview.covered.connect(
+            self.send.setDisabled
+        )  # nobody sends a text that they cannot see
+        self.rewrite_preview.covered.connect(self.update_hint)
         self.reply.focus_moved.connect(lambda has_focus: set_kind(self, has_focus, "active"))
         self.write_note(False)
 
@@ -55,7 +57,7 @@ class Composer(QFrame):
 
     def open(self, ticket: Ticket, draft: Draft) -> None:
         self.macros.dismiss()
-        self.proposal.dismiss()
+        self.rewrite_preview.dismiss()
         self.reply.load(draft.text)
         self.note.load(draft.note)
         self.follow(ticket)
@@ -64,14 +66,14 @@ class Composer(QFrame):
     def follow(self, ticket: Ticket) -> None:
         self._route = ticket.route
         self.macros.conversation = ticket.conversation
-        self.proposal.conversation = ticket.conversation
+        self.rewrite_preview.conversation = ticket.conversation
         self.proofreader.open(ticket.conversation)
         self.write_note(self.is_note)
 
     def write_note(self, is_note: bool) -> None:
         shown, hidden = (self.note, self.reply) if is_note else (self.reply, self.note)
         if is_note:
-            self.proposal.dismiss()
+            self.rewrite_preview.dismiss()
         shown.show()
         if hidden.hasFocus():
             shown.setFocus()

@@ -27,7 +27,7 @@ class ConflictBanner(QWidget):
         self.follow(ticket)
 
     def follow(self, ticket: Ticket) -> None:
-        colleague = ticket.entry.held_by_other(self._shell.desk_id)
+        colleague = ticket.entry.held_by_other(self._shell.session_id)
         if colleague and colleague == self._shell.workspace.agent:
             self._say("You have this ticket open in another window.")
         elif colleague and _takeovers(ticket) > self._takeovers:
@@ -42,7 +42,7 @@ class ConflictBanner(QWidget):
 
     def objection(self, ticket: Ticket) -> str:
         """Why the agent should stop before acting. News stops them once, as they may not have looked up."""
-        if ticket.entry.held_by_other(self._shell.desk_id):
+        if ticket.entry.held_by_other(self._shell.session_id):
             return f"Take it over first, with {DeskAction.TAKE_OVER.native_keys}."
         if change := self._change(ticket):
             self._seen = ticket.seen

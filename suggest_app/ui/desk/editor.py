@@ -85,7 +85,7 @@ class Editor(QPlainTextEdit):
         set_kind(self, "bare")
         self.setFont(font(14))
         self.setAcceptDrops(False)  # a dropped file is the window's to import, not a path to send
-        self.marks = Highlighter(self.document())
+        self.highlighter = Highlighter(self.document())
         self._asked, self._completed = "", ""  # a draft, and that draft with its completion taken
         self._taken: str | None = None  # the text as the last completion left it
         self.textChanged.connect(self._changed)
@@ -110,7 +110,7 @@ class Editor(QPlainTextEdit):
     def load(self, text: str) -> None:
         """Start afresh, with nothing to undo."""
         self.text, self._completed, self._taken = text, "", None
-        self.marks.set_misspelt(frozenset())
+        self.highlighter.set_misspelt(frozenset())
         self.setPlainText(text)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
@@ -128,12 +128,12 @@ class Editor(QPlainTextEdit):
         cursor.endEditBlock()
         self.setTextCursor(cursor)
         self.select_next(
-            [span for span in self.marks.slots(self.text) if start <= span[0] < cursor.position()], 0
+            [span for span in self.highlighter.slots(self.text) if start <= span[0] < cursor.position()], 0
         )
         self.setFocus()
 
     def next_slot(self) -> bool:
-        return self.select_next(self.marks.slots(self.text), self.textCursor().position())
+        return self.select_next(self.highlighter.slots(self.text), self.textCursor().position())
 
     def select_next(self, spans: list[Span], position: int) -> bool:
         """Select the first span that ends after the position, going round at the end."""
@@ -156,7 +156,7 @@ class Editor(QPlainTextEdit):
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and self.text:
-            self.marks.rehighlight()
+            self.highlighter.rehighlight()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

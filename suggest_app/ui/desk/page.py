@@ -29,8 +29,8 @@ class DeskLayout:
 class DeskPage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        self._shell, self._advisor = shell, Prefetcher(shell)
-        self.queue, self.view = QueuePanel(shell), TicketView(shell, self._advisor)
+        self._shell, self._prefetcher = shell, Prefetcher(shell)
+        self.queue, self.view = QueuePanel(shell), TicketView(shell, self._prefetcher)
         self._commands = TicketCommands(shell, self.queue, self.view)
         self._claim = Claim(shell, self.queue, self.view, self._catch_up)
         IdleTimer(shell, self.queue).start()
@@ -61,8 +61,8 @@ class DeskPage(QWidget):
 
     def _hear(self, topic: Topic) -> None:
         if topic == "erasure":
-            self._advisor.tickets.clear()
-            self._commands.outgoing.forget_cards()
+            self._prefetcher.tickets.clear()
+            self._commands.undo_send.forget_cards()
             self.refresh()
         self._is_outdated |= topic in ("library", "models")
         self._renew_offers()
@@ -70,16 +70,16 @@ class DeskPage(QWidget):
     def _renew_offers(self) -> None:
         if self._is_outdated and self.isVisible():
             self._is_outdated = False
-            self._advisor.forget_offers()
+            self._prefetcher.forget_offers()
 
     def _open(self, ticket_id: str | None) -> None:
         """A ticket that was read ahead shows at once. Either way it is read again, in case it has changed."""
-        self._shell.ticket_in_hand = ticket_id or ""
+        self._shell.open_ticket_id = ticket_id or ""
         if not self.view.ticket or self.view.ticket.id != ticket_id:
-            self.view.drafting.leave()
+            self.view.autosave.leave()
             self.view.composer.lock(True)  # until it is this ticket's
-            if ticket_id is None or ticket_id in self._advisor.tickets:
-                self._display(ticket_id, self._advisor.tickets.get(ticket_id or ""))
+            if ticket_id is None or ticket_id in self._prefetcher.tickets:
+                self._display(ticket_id, self._prefetcher.tickets.get(ticket_id or ""))
             elif self._shell.tasks.outage.cause:
                 self._show_pane(self.empty)
             self._read_current()
@@ -87,7 +87,7 @@ class DeskPage(QWidget):
 
     def _read_current(self) -> None:
         if ticket_id := self.queue.current:
-            self._advisor.read(ticket_id, partial(self._display, ticket_id))
+            self._prefetcher.read(ticket_id, partial(self._display, ticket_id))
 
     def _display(self, ticket_id: str | None, ticket: Ticket | None) -> None:
         if ticket_id != self.queue.current:
@@ -105,7 +105,7 @@ class DeskPage(QWidget):
     def _work_ahead(self) -> None:
         if self.view.ticket:
             entries = {entry.id: entry for entry in self.queue.model.entries}
-            self._advisor.work_ahead([entries[each] for each in self.queue.following(AHEAD)])
+            self._prefetcher.work_ahead([entries[each] for each in self.queue.following(AHEAD)])
 
     def _show_pane(self, pane: QWidget) -> None:
         if pane is self.empty:
@@ -117,7 +117,7 @@ class DeskPage(QWidget):
                 pane.setFocus()
 
     def _remember(self) -> None:
-        self.view.drafting.leave()
+        self.view.autosave.leave()
         layout = DeskLayout([splitter.sizes() for splitter in self._splitters])
         if all(map(all, layout.sizes)):
             self._shell.tasks.database(self, partial(self._shell.workspace.save, layout))
@@ -134,7 +134,7 @@ class DeskPage(QWidget):
             DeskAction.TONE_DOWN: lambda _: cards.nudge_tone(-1),
             DeskAction.TONE_UP: lambda _: cards.nudge_tone(1),
             DeskAction.TONE_AUTO: lambda _: cards.set_tone(None),
-            DeskAction.REWRITE: lambda _: self.view.drafting.rewrite(),
+            DeskAction.REWRITE: lambda _: self.view.autosave.rewrite(),
             DeskAction.SEND: commands.send,
             DeskAction.COPY: commands.copy,
             DeskAction.NOTE: lambda _: composer.switch(not composer.is_note),
@@ -176,11 +176,11 @@ class DeskPage(QWidget):
         self.queue.chosen.connect(self._open)
         self.queue.entered.connect(self.view.setFocus)
         self.queue.model.updated.connect(self._work_ahead)
-        for outcome in (self._commands.outgoing.logged, self._commands.outgoing.returned):
-            outcome.connect(lambda each, *_: self._advisor.tickets.pop(each, None))
-        self._commands.outgoing.returned.connect(lambda *_: self._claim.update())
+        for outcome in (self._commands.undo_send.logged, self._commands.undo_send.returned):
+            outcome.connect(lambda each, *_: self._prefetcher.tickets.pop(each, None))
+        self._commands.undo_send.returned.connect(lambda *_: self._claim.update())
         self.queue.paste_asked.connect(self._commands.paste)
-        for part in (self.view.header, self.view.meanwhile, self.view.composer):
+        for part in (self.view.header, self.view.conflict_banner, self.view.composer):
             part.asked.connect(lambda action: self._actions[action].trigger())
         self._shell.watch(self, {"tickets", "replies"}, self.refresh)
         self._shell.watch(self, {"queue"}, self._catch_up)

@@ -63,7 +63,7 @@ class Proofreader(QObject):
     def _show(self, reading: assistance.DraftAnalysis) -> None:
         if self._editor.text.strip():
             self.tone_read.emit(reading.tone)
-            self._editor.marks.set_misspelt(reading.misspelt)
+            self._editor.highlighter.set_misspelt(reading.misspelt)
 
     def _correct_next(self) -> None:
         """The draft is read afresh, as the word that was just typed has no mark yet."""
@@ -73,13 +73,15 @@ class Proofreader(QObject):
     def _correct(self, reading: assistance.DraftAnalysis) -> None:
         self._show(reading)
         if not self._timer.isActive():  # or the agent is typing again, and would type over the selection
-            typos = self._editor.marks.typos(self._editor.text)
+            typos = self._editor.highlighter.typos(self._editor.text)
             self._offer_corrections(typos, self._editor.textCursor().position() - 1)
 
     def _context_menu(self, point: QPoint) -> None:
         position = self._editor.cursorForPosition(point).position()
         typos = [
-            span for span in self._editor.marks.typos(self._editor.text) if span[0] <= position <= span[1]
+            span
+            for span in self._editor.highlighter.typos(self._editor.text)
+            if span[0] <= position <= span[1]
         ]
         if not self._offer_corrections(typos, 0):
             menu = self._editor.createStandardContextMenu(point)

@@ -43,13 +43,13 @@ class QueueModel(QAbstractListModel):
         return self.view in ("open", "mine") and not self.words
 
     def is_free(self, entry: QueueEntry) -> bool:
-        return not self.is_work or entry.is_free_for(self._shell.desk_id)
+        return not self.is_work or entry.is_free_for(self._shell.session_id)
 
     def colleague(self, entry: QueueEntry) -> str:
         """Who has the ticket, in words."""
-        if name := entry.held_by_other(self._shell.desk_id):
+        if name := entry.held_by_other(self._shell.session_id):
             return "In your other window" if name == self._agent else f"{one_line(name, 18)} is on it"
-        if entry.is_free_for(self._shell.desk_id):
+        if entry.is_free_for(self._shell.session_id):
             return ""
         return f"Assigned to {one_line(entry.assignee or '', 14)}"
 

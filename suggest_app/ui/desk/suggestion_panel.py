@@ -93,18 +93,18 @@ class SuggestionPanel(QFrame):
     picked = Signal(Suggestion)
     inserted = Signal(Suggestion)
 
-    def __init__(self, shell: Shell, advisor: Prefetcher) -> None:
+    def __init__(self, shell: Shell, prefetcher: Prefetcher) -> None:
         super().__init__()
         self.setMinimumWidth(290)
         self.items: tuple[Suggestion, ...] = ()
         self.tone: float | None = None
-        self._shell, self._advisor = shell, advisor
+        self._shell, self._prefetcher = shell, prefetcher
         self._ticket: Ticket | None = None
         self._passed: tuple[str, ...] = ()  # left behind by "three more"
         self._picked: Suggestion | None = None
         self.model_id, self._is_waiting = "", False
         self._build()
-        advisor.outdated.connect(self._ask)
+        prefetcher.outdated.connect(self._ask)
 
     def open(self, ticket: Ticket, tone: float | None) -> None:
         self._ticket, self._passed, self.items = ticket, (), ()
@@ -136,7 +136,7 @@ class SuggestionPanel(QFrame):
         if position < len(self.items):
             self.inserted.emit(self.items[position])
 
-    def mark(self, picked: Suggestion | None) -> None:
+    def highlight(self, picked: Suggestion | None) -> None:
         self._picked = picked
         for card, item in zip(self.cards, self.items, strict=False):
             set_kind(card, item == picked, "active")
@@ -162,14 +162,14 @@ class SuggestionPanel(QFrame):
         self._shell.tasks.database(self, work, changes=["replies"])
         self._shell.notify("Flagged for your supervisor.")
         self._ticket = replace(self._ticket, flagged=(*self._ticket.flagged, item.text))
-        self._advisor.tickets[self._ticket.id] = self._ticket
+        self._prefetcher.tickets[self._ticket.id] = self._ticket
         self._ask()
 
     def _ask(self) -> None:
         if self._ticket:
             self._is_waiting = True
             request = Request(self._ticket.conversation, self.tone, self._ticket.flagged + self._passed)
-            self._advisor.suggest(request, self._offered, self._failed)
+            self._prefetcher.suggest(request, self._offered, self._failed)
 
     def _offered(self, offer: Offer) -> None:
         found = offer.suggestions
@@ -192,7 +192,7 @@ class SuggestionPanel(QFrame):
             if position < len(self.items):
                 card.display(self.items[position])
             card.setVisible(position < len(self.items))
-        self.mark(self._picked)
+        self.highlight(self._picked)
 
     def _show_tone(self, tone: float) -> None:
         self.slider.blockSignals(True)

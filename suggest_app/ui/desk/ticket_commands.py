@@ -41,23 +41,23 @@ class TicketCommands(QObject):
         self._deaf_until = 0.0
         for editor in (view.composer.reply, view.composer.note):
             editor.edited.connect(self._listen)
-        self.outgoing = UndoSend(shell)
-        self.outgoing.logged.connect(view.drafting.sent)
-        self.outgoing.logged.connect(panel.let_in)
-        self.outgoing.returned.connect(self._returned)
+        self.undo_send = UndoSend(shell)
+        self.undo_send.logged.connect(view.autosave.sent)
+        self.undo_send.logged.connect(panel.let_in)
+        self.undo_send.returned.connect(self._returned)
 
     def send(self, ticket: Ticket) -> None:
         if time.monotonic() < self._deaf_until:
             return
         if self._view.composer.is_note:
             self._add_note(ticket)
-        elif (answer := self._sendable()) and self._may_go_ahead(ticket):
-            self._hold(ticket, replace(answer, seen=ticket.seen, desk_id=self._shell.desk_id))
+        elif (reply := self._sendable()) and self._may_go_ahead(ticket):
+            self._hold(ticket, replace(reply, seen=ticket.seen, session_id=self._shell.session_id))
         self._deaf_until = time.monotonic() + DEBOUNCE_SECONDS
 
     def copy(self, ticket: Ticket) -> None:
-        if answer := self._sendable():
-            self.outgoing.copy(answer, ticket.route)
+        if reply := self._sendable():
+            self.undo_send.copy(reply, ticket.route)
             self._shell.notify("Copied. The ticket stays open.")
 
     def snooze(self, ticket: Ticket) -> None:
@@ -75,8 +75,8 @@ class TicketCommands(QObject):
         self._write(queue.toggle_mine, ticket.id)
 
     def take_over(self, ticket: Ticket) -> None:
-        if ticket.entry.held_by_other(self._shell.desk_id):
-            self._write(sessions.take_over, ticket.id, self._shell.desk_id, repeatable=True)
+        if ticket.entry.held_by_other(self._shell.session_id):
+            self._write(sessions.take_over, ticket.id, self._shell.session_id, repeatable=True)
         else:
             self._shell.notify("Nobody else is working on this ticket.")
 
@@ -100,22 +100,22 @@ class TicketCommands(QObject):
     def _listen(self) -> None:
         self._deaf_until = 0.0
 
-    def _hold(self, ticket: Ticket, answer: Reply) -> None:
-        self.outgoing.hold(answer, ticket.route)
-        self._move_on(ticket.entry, _SENDING[ticket.route.way], partial(self._unsend, answer))
+    def _hold(self, ticket: Ticket, reply: Reply) -> None:
+        self.undo_send.hold(reply, ticket.route)
+        self._move_on(ticket.entry, _SENDING[ticket.route.way], partial(self._unsend, reply))
 
     def _sendable(self) -> Reply | None:
-        answer, composer = self._view.drafting.answer(), self._view.composer
+        reply, composer = self._view.autosave.reply(), self._view.composer
         try:
-            check_sendable(answer.text)
+            check_sendable(reply.text)
         except UserError as error:
             composer.reply.next_slot()
             composer.refuse(str(error))
             return None
-        return answer
+        return reply
 
     def _may_go_ahead(self, ticket: Ticket) -> bool:
-        if objection := self._view.meanwhile.objection(ticket):
+        if objection := self._view.conflict_banner.objection(ticket):
             self._view.composer.refuse(objection)
         return not objection
 
@@ -133,7 +133,7 @@ class TicketCommands(QObject):
         composer.write_note(False)
 
     def _note_failed(self, ticket_id: str, note: str, cause: str) -> None:
-        self._view.drafting.restore_note(ticket_id, note)
+        self._view.autosave.restore_note(ticket_id, note)
         self._shell.warn(cause)
 
     def _snooze(self, ticket: Ticket, until: datetime) -> None:
@@ -143,7 +143,7 @@ class TicketCommands(QObject):
         if self._may_go_ahead(ticket):
             self._move_on(ticket.entry, message, partial(self._put_back, ticket.entry))
             failed = partial(self._returned, ticket.id)
-            self._write(work, ticket.id, ticket.seen, self._shell.desk_id, failed=failed, repeatable=True)
+            self._write(work, ticket.id, ticket.seen, self._shell.session_id, failed=failed, repeatable=True)
             self._panel.let_in(ticket.id)
 
     def _move_on(self, entry: QueueEntry, message: str, undo: Callable[[], None]) -> None:
@@ -156,10 +156,10 @@ class TicketCommands(QObject):
         self._write(queue.put_back, entry, repeatable=True)
         self._come_back(entry.id, "The ticket is back.")
 
-    def _unsend(self, answer: Reply) -> None:
-        if self.outgoing.take_back(answer.id):
-            self._come_back(answer.ticket_id, "Undone. The reply is a draft again.")
-        elif answer.id in self._shell.unsent:
+    def _unsend(self, reply: Reply) -> None:
+        if self.undo_send.take_back(reply.id):
+            self._come_back(reply.ticket_id, "Undone. The reply is a draft again.")
+        elif reply.id in self._shell.unsent:
             self._shell.warn("It is too late to undo. That reply goes as soon as the database takes it.")
         else:
             self._shell.warn("That reply has already gone. Its ticket is under Waiting.")
@@ -170,7 +170,7 @@ class TicketCommands(QObject):
         self._shell.notify(message)
 
     def _returned(self, ticket_id: str, reason: str) -> None:
-        self._view.meanwhile.unsent[ticket_id] = reason
+        self._view.conflict_banner.unsent[ticket_id] = reason
         self._panel.let_in(ticket_id)
         self._shell.noticed.emit(
             Notice(reason, "Open it", partial(self._panel.choose, ticket_id), problem=True)

@@ -122,19 +122,19 @@ def _folded(post: TimelineEntry) -> str:
 
 
 class TicketView(QSplitter):
-    def __init__(self, shell: Shell, advisor: Prefetcher) -> None:
+    def __init__(self, shell: Shell, prefetcher: Prefetcher) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self.header, self.conversation = TicketHeader(), TicketConversation(shell)
-        self.concerns, self.meanwhile = Banner("danger"), ConflictBanner(shell)
-        self.composer, self.suggestions = Composer(shell), SuggestionPanel(shell, advisor)
-        self.drafting = Autosave(shell, self.composer, self.suggestions)
+        self.concerns, self.conflict_banner = Banner("danger"), ConflictBanner(shell)
+        self.composer, self.suggestions = Composer(shell), SuggestionPanel(shell, prefetcher)
+        self.autosave = Autosave(shell, self.composer, self.suggestions)
         self.suggestions.shown.connect(self._show_concerns)
         self.setFocusProxy(self.composer)
         self._build()
 
     @property
     def ticket(self) -> Ticket | None:
-        return self.drafting.ticket
+        return self.autosave.ticket
 
     def display(self, ticket: Ticket) -> None:
         before = self.ticket
@@ -144,11 +144,11 @@ class TicketView(QSplitter):
         self.conversation.open(ticket)
         if not before or before.id != ticket.id:
             self.concerns.hide()
-            self.meanwhile.open(ticket)
-            self.drafting.open(ticket)
+            self.conflict_banner.open(ticket)
+            self.autosave.open(ticket)
             return
-        self.meanwhile.follow(ticket)
-        self.drafting.follow(ticket)
+        self.conflict_banner.follow(ticket)
+        self.autosave.follow(ticket)
         if ticket.entry.claimed_by != before.entry.claimed_by:
             self.composer.update_hint()  # which may still ask for a takeover
 
@@ -163,7 +163,7 @@ class TicketView(QSplitter):
         self.stack.addWidget(self.composer)
         self.stack.setStretchFactor(0, 1)
         self.stack.setSizes([340, 210])
-        body = column(self.concerns, self.meanwhile, (self.stack, 1), gap=6, margin=(16, 8, 16, 14))
+        body = column(self.concerns, self.conflict_banner, (self.stack, 1), gap=6, margin=(16, 8, 16, 14))
         middle = QWidget()
         middle.setMinimumWidth(460)
         middle.setLayout(column(self.header, (body, 1), gap=0))

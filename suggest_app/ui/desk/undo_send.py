@@ -27,73 +27,73 @@ class UndoSend(QObject):
         self._copied = "", ""  # an answer's id, and its text on the clipboard
         shell.finishing.connect(self._release_all)
 
-    def hold(self, answer: Reply, route: sending.Route) -> None:
+    def hold(self, reply: Reply, route: sending.Route) -> None:
         timer = QTimer(self, singleShot=True)
-        timer.timeout.connect(partial(self._release, answer.id))
+        timer.timeout.connect(partial(self._release, reply.id))
         timer.start(round(UNDO_SECONDS * 1000))
-        self._held[answer.id] = answer, timer
-        self._shell.unsent.add(answer.id)
+        self._held[reply.id] = reply, timer
+        self._shell.unsent.add(reply.id)
         if route.way == "clipboard":
-            self.copy(answer, route)
-            self._check_now(answer)
+            self.copy(reply, route)
+            self._check_now(reply)
 
     def forget_cards(self) -> None:
         """They may quote a customer who has just been erased."""
-        for answer_id, (answer, timer) in self._held.items():
-            self._held[answer_id] = replace(answer, shown=(), picked=None), timer
+        for reply_id, (reply, timer) in self._held.items():
+            self._held[reply_id] = replace(reply, shown=(), picked=None), timer
 
-    def take_back(self, answer_id: str) -> Reply | None:
+    def take_back(self, reply_id: str) -> Reply | None:
         """None when it is too late."""
-        if answer_id not in self._held:
+        if reply_id not in self._held:
             return None
-        answer, timer = self._held.pop(answer_id)
-        self._shell.unsent.discard(answer_id)
+        reply, timer = self._held.pop(reply_id)
+        self._shell.unsent.discard(reply_id)
         timer.stop()
         timer.deleteLater()
-        return answer
+        return reply
 
-    def copy(self, answer: Reply, route: sending.Route) -> None:
+    def copy(self, reply: Reply, route: sending.Route) -> None:
         """At once, since the agent is about to paste it into another helpdesk."""
-        self._copied = answer.id, sending.signed(self._shell.workspace, route.handle, answer.text)
+        self._copied = reply.id, sending.signed(self._shell.workspace, route.handle, reply.text)
         QGuiApplication.clipboard().setText(self._copied[1])
 
-    def _check_now(self, answer: Reply) -> None:
+    def _check_now(self, reply: Reply) -> None:
         """Before the agent can paste it. Waiting for this to copy would leave the last reply to be pasted."""
 
         def stop(reason: str) -> None:
-            if self.take_back(answer.id):
-                self._stopped(answer, reason)
+            if self.take_back(reply.id):
+                self._stopped(reply, reason)
 
-        work = partial(tickets.check_unchanged, self._shell.workspace, answer)
+        work = partial(tickets.check_unchanged, self._shell.workspace, reply)
         self._shell.tasks.database(self, work, failed=stop)
 
-    def _release(self, answer_id: str) -> None:
-        if answer := self.take_back(answer_id):
-            self._shell.unsent.add(answer.id)
+    def _release(self, reply_id: str) -> None:
+        if reply := self.take_back(reply_id):
+            self._shell.unsent.add(reply.id)
             self._shell.tasks.database(
                 self,
-                partial(sending.send, self._shell.workspace, answer),
-                partial(self._delivered, answer),
-                failed=partial(self._stopped, answer),
+                partial(sending.send, self._shell.workspace, reply),
+                partial(self._delivered, reply),
+                failed=partial(self._stopped, reply),
                 changes=["tickets", "replies", "mail"],
                 repeatable=True,  # its id makes it one reply
             )
 
     def _release_all(self) -> None:
         """Wait for the mail to leave, or it would sit in the outbox until the window next opens."""
-        for answer_id in list(self._held):
-            self._release(answer_id)
+        for reply_id in list(self._held):
+            self._release(reply_id)
         if self._shell.unsent:
             self._shell.tasks.drain(seconds=15)
 
-    def _stopped(self, answer: Reply, reason: str) -> None:
-        self._shell.unsent.discard(answer.id)
-        if self._copied == (answer.id, QGuiApplication.clipboard().text()):
+    def _stopped(self, reply: Reply, reason: str) -> None:
+        self._shell.unsent.discard(reply.id)
+        if self._copied == (reply.id, QGuiApplication.clipboard().text()):
             QGuiApplication.clipboard().clear()
-        self.returned.emit(answer.ticket_id, reason)
+        self.returned.emit(reply.ticket_id, reason)
 
-    def _delivered(self, answer: Reply, delivery: sending.Delivery) -> None:
-        self._shell.unsent.discard(answer.id)
-        self.logged.emit(answer.ticket_id)
+    def _delivered(self, reply: Reply, delivery: sending.Delivery) -> None:
+        self._shell.unsent.discard(reply.id)
+        self.logged.emit(reply.ticket_id)
         if delivery.path and not QDesktopServices.openUrl(QUrl.fromLocalFile(delivery.path)):
             self._shell.warn(f"No mail program opened the reply. Open and send {delivery.path} yourself.")

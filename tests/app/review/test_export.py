@@ -222,11 +222,11 @@ def test_an_export_cancelled_at_any_step_writes_nothing_and_can_be_run_again(wor
             if next(steps) == 0:
                 raise UserError("Cancelled")
 
-        shelf = RedactedLibrary(workspace, cancel_once)
+        redacted = RedactedLibrary(workspace, cancel_once)
         with pytest.raises(UserError, match="Cancelled"):
-            workflow_export.export(shelf, out, ExportOptions())
+            workflow_export.export(redacted, out, ExportOptions())
         assert list(out.parent.iterdir()) == []
-        pairs = workflow_export.preview(shelf, ExportOptions(since_last=True)).pairs
+        pairs = workflow_export.preview(redacted, ExportOptions(since_last=True)).pairs
         assert [pair.reply for pair in pairs] == ["Hi {customer_name}, it left today."] * 2
 
 

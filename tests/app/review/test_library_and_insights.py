@@ -52,13 +52,13 @@ def test_a_number_is_no_longer_the_teams_own_once_the_replies_with_it_are_retire
     for name in (*NAMES, "Oriel"):
         history(workspace, "Who can help?", "Please call 555-201-7788.", customer_name=name)
     history(workspace, "Who else?", "Try 555-201-7788 tonight.", customer_name="Wren")
-    shelf = RedactedLibrary(workspace)
-    often, once = library_editing.search(shelf).entries
+    redacted = RedactedLibrary(workspace)
+    often, once = library_editing.search(redacted).entries
     assert once.text == "Try 555-201-7788 tonight."
     change = library_editing.retire(workspace, often)
-    assert [entry.text for entry in library_editing.search(shelf).entries] == ["Try {phone} tonight."]
+    assert [entry.text for entry in library_editing.search(redacted).entries] == ["Try {phone} tonight."]
     library_editing.undo(workspace, change)
-    assert library_editing.search(shelf).entries == [often, once]
+    assert library_editing.search(redacted).entries == [often, once]
 
 
 def test_rewording_changes_every_example_and_can_be_undone(workspace, refunds):

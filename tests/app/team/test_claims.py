@@ -22,10 +22,10 @@ def ids(load, workspace):
     return load(*[[f"Where is parcel {number}?"] for number in range(4)], as_="tickets")
 
 
-def crash(workspace, desk_id):
+def crash(workspace, session_id):
     with workspace.database.write() as connection:
         connection.execute(
-            desks.update().where(desks.c.id == desk_id).values(alive_until=now() - timedelta(1))
+            desks.update().where(desks.c.id == session_id).values(alive_until=now() - timedelta(1))
         )
 
 
@@ -105,7 +105,7 @@ def test_a_closed_ticket_is_not_answered_nor_an_unread_message_closed(workspace,
 
 def test_a_send_that_is_repeated_gives_one_reply_and_keeps_the_note(workspace, ids):
     drafts.save(workspace, ids[0], drafts.Draft("Soon.", note="Ask the depot"))
-    answer = Reply(ids[0], "Soon.", seen=read_snapshot(workspace, ids[0]).seen, desk_id="desk")
+    answer = Reply(ids[0], "Soon.", seen=read_snapshot(workspace, ids[0]).seen, session_id="desk")
     assert sending.send(workspace, answer) == sending.send(workspace, answer)
     assert len(list(all_replies(workspace))) == 1
     assert drafts.read(workspace, ids[0]) == drafts.Draft(note="Ask the depot")
@@ -127,12 +127,12 @@ def test_the_command_stops_for_a_message_that_its_caller_has_not_counted(workspa
 
 @pytest.mark.on_both
 def test_each_change_is_noticed_once_and_upkeep_never(workspace, ids, load):
-    pulse = ChangeFeed(workspace)
-    pulse.changes()
+    feed = ChangeFeed(workspace)
+    feed.changes()
 
     def noticed(work, *arguments):
         work(workspace, *arguments)
-        return pulse.changes()
+        return feed.changes()
 
     def store(_, work, *arguments):
         with workspace.database.write() as connection:
@@ -153,8 +153,8 @@ def test_each_change_is_noticed_once_and_upkeep_never(workspace, ids, load):
 
 @pytest.mark.on_postgresql
 def test_a_command_does_not_fail_because_it_cannot_leave(workspace, ids, postgres):
-    with sessions.session(workspace) as desk_id:
-        reply_id = log_reply(workspace, Reply(ids[0], "Soon.", desk_id=desk_id))
+    with sessions.session(workspace) as session_id:
+        reply_id = log_reply(workspace, Reply(ids[0], "Soon.", session_id=session_id))
         postgres.stop()
     postgres.start()
     assert [reply["id"] for reply in all_replies(workspace)] == [reply_id]

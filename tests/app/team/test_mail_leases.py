@@ -32,7 +32,9 @@ def test_one_desk_does_the_mail_until_it_crashes(workspace, inbox, post_office):
         connection.execute(desks.update().values(alive_until=now() - timedelta(seconds=1)))
     for desk in ("second", "first"):
         sync.sync(workspace, desk)
-    assert len(post_office.mails) == 1 and mail_health.read_health(workspace).sources[0].desk_id == "second"
+    assert (
+        len(post_office.mails) == 1 and mail_health.read_health(workspace).sources[0].session_id == "second"
+    )
 
 
 def test_a_desk_without_the_password_takes_no_duty(workspace, inbox, post_office, secrets):
@@ -45,7 +47,7 @@ def test_a_desk_without_the_password_takes_no_duty(workspace, inbox, post_office
     sync.sync(workspace, "with")
     secrets.clear()
     sync.sync(workspace, "without")
-    assert [(each.desk_id, each.error) for each in mail_health.read_health(workspace).sources] == [
+    assert [(each.session_id, each.error) for each in mail_health.read_health(workspace).sources] == [
         ("with", "")
     ]
     assert outbox.obstacle(workspace) == "" and leases.is_anothers(workspace, leases.OUTBOX, "without")

@@ -9,9 +9,9 @@ from suggest_app.ui.desk.editor import Highlighter
 def test_a_pick_replaces_and_is_undone_and_shift_inserts(desk, cards, editor, press, write):
     write("Hello 123")
     press("Alt+2")
-    assert editor.text == cards.items[1].text and desk.view.drafting.draft.picked == cards.items[1]
+    assert editor.text == cards.items[1].text and desk.view.autosave.draft.picked == cards.items[1]
     press("Ctrl+Z")
-    assert editor.text == "Hello 123" and desk.view.drafting.draft.picked is None
+    assert editor.text == "Hello 123" and desk.view.autosave.draft.picked is None
     editor.moveCursor(QTextCursor.MoveOperation.StartOfWord)
     press("Alt+Shift+3")
     assert editor.text == f"Hello {cards.items[2].text} 123"
@@ -76,7 +76,7 @@ def test_the_meter_follows_the_draft(desk, editor, write, qtbot):
 
 def test_spelling_knows_the_teams_words_and_corrects_and_learns(editor, press, write, choose, qtbot):
     def typos():
-        return [editor.text[start:end] for start, end in editor.marks.typos(editor.text)]
+        return [editor.text[start:end] for start, end in editor.highlighter.typos(editor.text)]
 
     write("Ada, you'll recieve it by Zipwick or Blorpa, see example.com/xqz or hq@shp.io.")
     qtbot.waitUntil(lambda: typos() == ["recieve", "Blorpa"])

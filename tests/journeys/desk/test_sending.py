@@ -113,7 +113,7 @@ def test_a_doubled_key_sends_neither_the_next_draft_nor_the_one_behind_a_note(
 @pytest.mark.parametrize("draft", ["", "Hello. "])
 def test_cards_seen_before_a_skip_are_logged(desk, cards, window, press, write, settle, log, draft):
     write(draft)
-    desk.view.drafting.save()
+    desk.view.autosave.save()
     seen = cards.items
     press("Alt+M")
     settle()
@@ -181,7 +181,7 @@ def test_a_draft_belongs_to_its_ticket_and_agent(
     assert not list((workspace.folder / "unsaved").iterdir())
     again = open_window().show_page(WindowAction.DESK).view
     qtbot.waitUntil(lambda: again.composer.reply.text == picked.text)
-    assert again.drafting.draft.picked == picked
+    assert again.autosave.draft.picked == picked
     workspace.save(Profile("Kim"))
     assert tickets.read(workspace, ids[0]).draft.text == ""
 

@@ -62,7 +62,7 @@ def test_who_loses_a_ticket_is_told_keeps_the_draft_and_can_take_it_back(
 ):
     write("Half a sente")
     kim(sessions.take_over, ids[0], "hers")
-    qtbot.waitUntil(lambda: "Kim took this ticket over" in desk.view.meanwhile.message.text())
+    qtbot.waitUntil(lambda: "Kim took this ticket over" in desk.view.conflict_banner.message.text())
     press("Ctrl+Return", "Ctrl+Return")
     assert desk.view.ticket.id == ids[0] and editor.text == "Half a sente" and editor.hasFocus()
     press("Alt+Shift+A")
@@ -79,7 +79,7 @@ def test_an_answer_that_appears_while_typing_stops_the_first_send_but_not_a_foll
     log_reply(workspace, Reply(ids[0], "Soon."))
     qtbot.waitUntil(lambda: "Soon." in desk.view.conversation.toPlainText())
     press("Ctrl+Return")
-    assert desk.view.ticket.id == ids[0] and "answered meanwhile" in desk.view.meanwhile.message.text()
+    assert desk.view.ticket.id == ids[0] and "answered meanwhile" in desk.view.conflict_banner.message.text()
     press("Ctrl+Return")
     window.close()
     assert [reply["text"] for reply in log()] == ["Soon.", "Tomorrow."]
@@ -106,8 +106,8 @@ def test_an_erasure_elsewhere_reaches_the_cards_the_queue_and_the_draft(
         source = connection.scalar(select(messages.c.ticket_id).where(messages.c.id == card.origin_id))
     erasure.erase(workspace, [erasure.named(workspace, each) for each in (source, ids[0])])
     qtbot.waitUntil(lambda: card not in cards.items and desk.queue.model.row_of(ids[0]) is None)
-    assert desk.view.ticket.id == ids[1] and desk.view.drafting.draft.text == "Sorry about that."
-    assert card.text not in str(desk.view.drafting.draft.shown)
+    assert desk.view.ticket.id == ids[1] and desk.view.autosave.draft.text == "Sorry about that."
+    assert card.text not in str(desk.view.autosave.draft.shown)
 
 
 def test_a_window_takes_the_seat_of_one_that_was_killed(workspace, open_window):
@@ -115,7 +115,7 @@ def test_a_window_takes_the_seat_of_one_that_was_killed(workspace, open_window):
         "import os, sys; from PySide6.QtCore import QLockFile as F; (f := F(sys.argv[1])).lock(); os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", script, workspace.cache / "killed.desk"], check=True)
-    assert [open_window().shell.desk_id == "killed" for _ in range(2)] == [True, False]
+    assert [open_window().shell.session_id == "killed" for _ in range(2)] == [True, False]
 
 
 @pytest.mark.on_postgresql
@@ -165,7 +165,7 @@ def test_a_copied_reply_leaves_the_clipboard_when_a_colleague_was_quicker(
     desk, ids, kim, window, press, write, settle, log
 ):
     write("It left today.")
-    kim(log_reply, Reply(ids[0], "Soon.", desk_id=window.shell.desk_id))
+    kim(log_reply, Reply(ids[0], "Soon.", session_id=window.shell.session_id))
     press("Ctrl+Return")
     settle()
     assert not QGuiApplication.clipboard().text() and "Kim answered" in window.toast.message.text()
@@ -182,7 +182,7 @@ def test_search_results_follow_other_desks(desk, arrive, settle, qtbot):
 
 def test_the_agents_own_other_window_is_not_taken_for_a_colleague(desk, ids, workspace, press, write, qtbot):
     sessions.take_over(workspace, ids[0], "other")
-    qtbot.waitUntil(lambda: "another window" in desk.view.meanwhile.message.text())
+    qtbot.waitUntil(lambda: "another window" in desk.view.conflict_banner.message.text())
     write("Soon.")
     press("Ctrl+Return")
     assert "Take it over" in desk.view.composer.hint.text()
