@@ -16,7 +16,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.fault_injection import Desk, read_only, small_disk
+from benchmarks.fault_injection import FaultHarness, read_only, small_disk
 from suggest_app.workspace import Workspace
 
 KILLED = "import", "reply", "review", "export"
@@ -24,47 +24,53 @@ STARVED = *KILLED, "draft", "backup"
 _STOPS = 0, 0.1, 0.3, 0.6, 0.85, 0.9, 0.99, 0.994, 0.994, 1  # shares of a training: its end is what writes
 
 
-def kill(desk: Desk, kills: int, trainings: int, chance: random.Random) -> Iterator[str]:
+def kill(harness: FaultHarness, kills: int, trainings: int, chance: random.Random) -> Iterator[str]:
     """Yields the faults that are found after each kill."""
-    for chore in islice(cycle(KILLED), kills - trainings):
-        desk.kill_during(chore, chance)
-        yield from desk.faults()
+    for task in islice(cycle(KILLED), kills - trainings):
+        harness.kill_during(task, chance)
+        yield from harness.faults()
     for share in islice(cycle(_STOPS), trainings):
-        desk.kill_during("train", chance, after=share)
-        yield from desk.faults()
+        harness.kill_during("train", chance, after=share)
+        yield from harness.faults()
 
 
-def refused(desk: Desk, chore: str, told: str, cause: str) -> Iterator[str]:
+def refused(harness: FaultHarness, task: str, told: str, cause: str) -> Iterator[str]:
     """The faults of an attempt in trouble. One that succeeded is judged by what it left."""
     if told and (cause not in told or "\n" in told or "Errno" in told):
-        yield f"{chore} says: {told}"
-    yield from desk.faults()
+        yield f"{task} says: {told}"
+    yield from harness.faults()
 
 
-def _starve(desk: Desk, disk: Path | None, chore: str, room: int) -> str:
+def _starve(harness: FaultHarness, disk: Path | None, task: str, room: int) -> str:
     if disk is None:
-        return desk.attempt(chore, room)
-    desk.chores.workspace.close()
+        return harness.attempt(task, room)
+    harness.workload.workspace.close()
     (filler := disk / "filler").write_bytes(bytes(max(0, shutil.disk_usage(disk).free - room)))
-    told = desk.attempt(chore)
+    told = harness.attempt(task)
     filler.unlink()
     return told
 
 
-def _trouble(desk: Desk, disk: Path | None, chores: list[str], chance: random.Random) -> Iterator[str]:
+def _trouble(
+    harness: FaultHarness, disk: Path | None, tasks: list[str], chance: random.Random
+) -> Iterator[str]:
     refusals = Counter[str]()
-    for chore in chores:
-        room = 1_000_000 if chore == "train" else int(2 ** chance.uniform(14, 19))
-        refusals["full"] += bool(told := _starve(desk, disk, chore, room))
-        yield from refused(desk, chore, told, "disk")
-        with read_only(desk.chores.out if chore in ("export", "backup") else desk.chores.workspace.folder):
-            told = desk.attempt(chore)
+    for task in tasks:
+        room = 1_000_000 if task == "train" else int(2 ** chance.uniform(14, 19))
+        refusals["full"] += bool(told := _starve(harness, disk, task, room))
+        yield from refused(harness, task, told, "disk")
+        with read_only(
+            harness.workload.out if task in ("export", "backup") else harness.workload.workspace.folder
+        ):
+            told = harness.attempt(task)
         refusals["read-only"] += bool(told)
-        yield from refused(desk, chore, told or "nothing", "writable" if "writable" in told else "read-only")
-        if chore != "train" and (told := desk.attempt(chore)):
-            yield f"{chore} did not recover: {told}"
+        yield from refused(
+            harness, task, told or "nothing", "writable" if "writable" in told else "read-only"
+        )
+        if task != "train" and (told := harness.attempt(task)):
+            yield f"{task} did not recover: {told}"
     kind = "tmpfs" if disk else "limit on file size"
-    print(f"{len(chores)} attempts each, disk full ({kind}) and folder read-only; refused: {dict(refusals)}")
+    print(f"{len(tasks)} attempts each, disk full ({kind}) and folder read-only; refused: {dict(refusals)}")
 
 
 def _open(stack: ExitStack, folder: Path, on_postgresql: bool) -> Workspace:
@@ -84,15 +90,15 @@ def main() -> None:
     chance = random.Random(asked.seed)
     with ExitStack() as stack:
         top = Path(stack.enter_context(TemporaryDirectory()))
-        desk = Desk(_open(stack, top / "killed", asked.postgresql), top / "out", top / "inbox")
-        faults = Counter(kill(desk, asked.kills, asked.trainings, chance))
-        print(f"{asked.kills} kills, {asked.trainings} in training; steps acknowledged: {dict(desk.done)}")
+        harness = FaultHarness(_open(stack, top / "killed", asked.postgresql), top / "out", top / "inbox")
+        faults = Counter(kill(harness, asked.kills, asked.trainings, chance))
+        print(f"{asked.kills} kills, {asked.trainings} in training; steps acknowledged: {dict(harness.done)}")
         if asked.rounds and not asked.postgresql:
             (disk := top / "disk").mkdir()
             is_mounted = stack.enter_context(small_disk(disk, 48))
-            desk = Desk(_open(stack, disk / "starved", False), disk / "out", top / "inbox")
+            harness = FaultHarness(_open(stack, disk / "starved", False), disk / "out", top / "inbox")
             faults.update(
-                _trouble(desk, disk if is_mounted else None, [*STARVED * asked.rounds, "train"], chance)
+                _trouble(harness, disk if is_mounted else None, [*STARVED * asked.rounds, "train"], chance)
             )
     print(f"Faults: {dict(faults) or 'none'}")
     sys.exit(bool(faults))

@@ -1,4 +1,4 @@
-"""Real processes that do a desk's chores, and are killed, run out of disk or may not write."""
+"""Real processes that do a workload, and are killed, run out of disk or may not write."""
 
 import ctypes
 import multiprocessing
@@ -18,7 +18,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.workload import Chores
+from benchmarks.workload import Workload
 from engine.records import EngineError
 from store.errors import StoreError
 from suggest_app.errors import UserError, explain
@@ -32,64 +32,64 @@ _processes = multiprocessing.get_context("spawn" if sys.platform == "win32" else
 _processes.set_forkserver_preload([__name__, "suggest_app.workflows.backup"])
 
 
-class Desk:
+class FaultHarness:
     """A workspace, a folder for exports and backups, and the count of the steps that were acknowledged."""
 
     def __init__(self, workspace: Workspace, out: Path, inbox: Path) -> None:
         for folder in (out, inbox):
             folder.mkdir(exist_ok=True)
-        self.chores, self.done = Chores(workspace, out, inbox), Counter[str]()
-        self.chores.prepare()
+        self.workload, self.done = Workload(workspace, out, inbox), Counter[str]()
+        self.workload.prepare()
 
     def faults(self) -> list[str]:
-        return self.chores.faults(self.done)
+        return self.workload.faults(self.done)
 
-    def kill_during(self, chore: str, chance: random.Random, after: float = 0) -> None:
+    def kill_during(self, task: str, chance: random.Random, after: float = 0) -> None:
         """At a random moment of the third step or soon after, whatever the machine's speed.
 
         A training is killed in its first, once it has come the share `after` of its way.
         """
-        with self._child(_work_on, chore, self.done[chore]) as (news, process):
-            for limit in [after] if chore == "train" else [_DONE, _DONE]:
-                pace = self._follow(news, chore, limit)
+        with self._child(_work_on, task, self.done[task]) as (news, process):
+            for limit in [after] if task == "train" else [_DONE, _DONE]:
+                pace = self._follow(news, task, limit)
             time.sleep(chance.uniform(0, 2 * pace))
             orphans = process.children()
             process.kill()
             with suppress(EOFError, OSError):
                 while True:
-                    self._hear(news, chore)
+                    self._hear(news, task)
         for orphan in orphans:
             _await_end(orphan)
 
-    def attempt(self, chore: str, room: int | None = None) -> str:
+    def attempt(self, task: str, room: int | None = None) -> str:
         """What the user is told; empty when it went well. With `room`, no file may grow past that size."""
-        with self._child(_try_once, chore, self.done[chore], room) as (news, _):
+        with self._child(_try_once, task, self.done[task], room) as (news, _):
             told = _receive(news)
-        self.done[chore] += not told
+        self.done[task] += not told
         return told
 
-    def _follow(self, news: Connection, chore: str, limit: float) -> float:
+    def _follow(self, news: Connection, task: str, limit: float) -> float:
         """Until the step ends or reaches the limit. Returns the seconds between its last two reports."""
         earlier = None
         while True:
-            share, at = self._hear(news, chore)
+            share, at = self._hear(news, task)
             if share >= limit:
                 return at - (earlier or at)
             earlier = at
 
-    def _hear(self, news: Connection, chore: str) -> tuple[float, float]:
+    def _hear(self, news: Connection, task: str) -> tuple[float, float]:
         share, at = _receive(news)
-        self.done[chore] += share == _DONE
+        self.done[task] += share == _DONE
         return share, at
 
     @contextmanager
     def _child(
         self, work: Callable[..., None], *arguments: object
     ) -> Iterator[tuple[Connection, psutil.Process]]:
-        chores, (news, sender) = self.chores, _processes.Pipe(duplex=False)
-        chores.write_inbox(self.done["import"])
-        chores.workspace.close()  # so that the child's is the only connection, and the next one must recover
-        folders = chores.workspace.folder, chores.out, chores.inbox
+        workload, (news, sender) = self.workload, _processes.Pipe(duplex=False)
+        workload.write_inbox(self.done["import"])
+        workload.workspace.close()  # the child's is then the only connection, and the next one must recover
+        folders = workload.workspace.folder, workload.out, workload.inbox
         process = _processes.Process(target=work, args=(sender, folders, *arguments))
         with news:
             with sender:
@@ -127,30 +127,30 @@ def small_disk(folder: Path, megabytes: int) -> Iterator[bool]:
             subprocess.run(["umount", "--lazy", str(folder)], check=True)
 
 
-def _work_on(sender: Connection, folders: tuple[Path, Path, Path], chore: str, first: int) -> None:
+def _work_on(sender: Connection, folders: tuple[Path, Path, Path], task: str, first: int) -> None:
     def report(share: float) -> None:
         sender.send((share, time.monotonic()))
 
-    chores = Chores(Workspace(folders[0]), *folders[1:])
-    chores.on_progress = lambda progress: report(progress.fraction)
+    workload = Workload(Workspace(folders[0]), *folders[1:])
+    workload.on_progress = lambda progress: report(progress.fraction)
     try:
         for step in count(first):
             report(_BEGUN)
-            chores.do(chore, step)
+            workload.do(task, step)
             report(_DONE)
     except Exception as error:
-        sender.send(RuntimeError(f"{chore} failed before its kill: {error!r}"))
+        sender.send(RuntimeError(f"{task} failed before its kill: {error!r}"))
 
 
 def _try_once(
-    sender: Connection, folders: tuple[Path, Path, Path], chore: str, step: int, room: int | None
+    sender: Connection, folders: tuple[Path, Path, Path], task: str, step: int, room: int | None
 ) -> None:
     _obey_permissions()
     try:
         with Workspace(folders[0]) as workspace:
             if room is not None:
                 _limit_files(room)
-            Chores(workspace, *folders[1:]).do(chore, step)
+            Workload(workspace, *folders[1:]).do(task, step)
         sender.send("")
     except (UserError, StoreError, EngineError, OSError) as error:
         sender.send(explain(error))
@@ -174,7 +174,7 @@ def _obey_permissions() -> None:
 
 def _receive(news: Connection) -> Any:
     if not news.poll(_PATIENCE):
-        raise RuntimeError("a chore hangs")
+        raise RuntimeError("a task hangs")
     if isinstance(heard := news.recv(), RuntimeError):
         raise heard
     return heard

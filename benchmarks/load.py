@@ -20,7 +20,7 @@ from benchmarks.load_harness import Tally, add_tickets, work_queue
 from suggest_app.workflows import queue, sessions, tickets
 from suggest_app.workflows.change_feed import POLL_SECONDS, ChangeFeed
 from suggest_app.workflows.library import StoredLibrary
-from suggest_app.workflows.sending import Reply, log_reply
+from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workspace import Profile, Workspace
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _approval_delays(supervisor: Workspace, agent: Workspace, ticket_ids: list[s
     feed.changes()
     with ThreadPoolExecutor(1) as other_desk:
         for ticket_id in ticket_ids:
-            reply_id = log_reply(agent, Reply(ticket_id, "It left today."))
+            reply_id = send_reply(agent, Reply(ticket_id, "It left today."), deliver=False).id
             arrival = other_desk.submit(_wait_for, reply_id, agent, feed, library)
             time.sleep(chance.uniform(0, POLL_SECONDS))
             started = time.perf_counter()

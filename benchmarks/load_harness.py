@@ -131,7 +131,7 @@ class _Desk:
             return
         answer = Reply(found.id, f"On its way. {new_id()}", seen=found.seen, session_id=self._id)
         try:
-            self._patiently(partial(sending.send, self._workspace, answer))
+            self._patiently(partial(sending.send_reply, self._workspace, answer))
             self._tell("sent", answer.id)
         except Conflict:
             self._tell("stopped", "claiming" if self._id else "careless")

@@ -15,7 +15,8 @@ from benchmarks.ui_driver import settle, window_on, write
 from benchmarks.window import stalls
 from engine.records import Conversation, Message
 from suggest_app.ui.actions import WindowAction
-from suggest_app.workflows import importing, sending
+from suggest_app.workflows import importing
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.demo import open_demo
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
@@ -86,7 +87,7 @@ def time_window(workspace: Workspace) -> None:
         desk = window.show_page(WindowAction.DESK)
         settle(window)
         for name in [name for name, text in odd_texts().items() if text.strip()]:
-            ticket_id = sending.read_snapshot(workspace, name).ticket_id
+            ticket_id = read_snapshot(workspace, name).ticket_id
             desk.queue.model.list_view("open", name)
             settle(window)
             with stalls(name):

@@ -25,6 +25,7 @@ from store.models import STARTER
 from suggest_app.importers.saving import import_threads
 from suggest_app.importers.threads import Post, Thread
 from suggest_app.workflows import models, sending
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.review import approve
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workflows.training import TrainingOptions, train
@@ -83,13 +84,13 @@ def work(workspace: Workspace, suggester: Suggester, arrivals: Iterator[tuple[Th
 
 def answer(workspace: Workspace, desk: "engine.Engine", model_id: str, ticket: str, reply: str) -> str:
     """Picks the closest suggestion, if any helps, and edits it into the real reply."""
-    asked = sending.read_snapshot(workspace, ticket)
+    asked = read_snapshot(workspace, ticket)
     shown = desk.suggest(asked.conversation)
     helpful = [card for card in shown.items if saved(card.text, reply)]
     picked = max(helpful, key=lambda card: saved(card.text, reply), default=None)
-    return sending.log_reply(
-        workspace, sending.Reply(asked.ticket_id, reply, (shown,), picked, None, model_id)
-    )
+    return sending.send_reply(
+        workspace, sending.Reply(asked.ticket_id, reply, (shown,), picked, None, model_id), deliver=False
+    ).id
 
 
 def checkpoint(

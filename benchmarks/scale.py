@@ -24,8 +24,9 @@ from benchmarks.window import LAUNCH, lines_of
 from store.database.postgres import Server
 from store.filters import Filter
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import library_editing, recurring_edits, review, sending, team, usage
+from suggest_app.workflows import library_editing, recurring_edits, review, team, usage
 from suggest_app.workflows import queue as desk_queue
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.redacted_library import RedactedLibrary
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
@@ -117,7 +118,7 @@ def reviewing(workspace: Workspace) -> Jobs:
 def suggesting(workspace: Workspace) -> Jobs:
     suggester, reply = Suggester(workspace), review.load_queue(workspace, "waiting", Filter()).groups[0][0]
     waiting = desk_queue.listing(workspace, "open", "", PAGE)
-    tickets = cycle([sending.read_snapshot(workspace, entry.id).conversation for entry in waiting])
+    tickets = cycle([read_snapshot(workspace, entry.id).conversation for entry in waiting])
     suggester.suggest(next(tickets))
     return {
         "Suggest": lambda: suggester.suggest(next(tickets)),

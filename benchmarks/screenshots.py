@@ -89,7 +89,7 @@ def desk_tour(window: MainWindow) -> Iterator[str]:
         desk.queue.choose(wanted[0].id)
         settle(window)
 
-    open_first([each for each in tickets if any(post.kind == "note" for post in each.posts)])
+    open_first([each for each in tickets if any(post.kind == "note" for post in each.messages)])
     press("Alt+1")
     yield "desk"
     desk.view.suggestions.set_tone(1)

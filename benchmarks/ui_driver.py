@@ -11,9 +11,9 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from suggest_app.runtime.processes import Workers
 from suggest_app.ui.app import application, open_window
 from suggest_app.ui.main_window import MainWindow
+from suggest_app.workflows.workers import Workers
 from suggest_app.workspace import Profile, Workspace
 
 # Prints a line once a ticket and its editor are painted, and another with its cards.

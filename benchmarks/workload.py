@@ -26,6 +26,7 @@ from suggest_app.workflows import (
     sending,
     training,
 )
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.export import ExportOptions
 from suggest_app.workflows.redacted_library import RedactedLibrary
 from suggest_app.workspace import Workspace
@@ -34,7 +35,7 @@ HISTORY, IMPORTED, REVIEWED = 45, 100, 5  # conversations; tickets in a file; re
 _THINGS = "tent", "stove", "lamp", "map", "kettle"
 
 
-class Chores:
+class Workload:
     """A step that was cut short may be asked for again, as a person would."""
 
     def __init__(self, workspace: Workspace, out: Path, inbox: Path) -> None:
@@ -47,14 +48,16 @@ class Chores:
         threads = [Thread("native", f"old {n}", list(posts[n % len(posts)])) for n in range(HISTORY)]
         saving.import_threads(self.workspace, threads, "history")
         for number in range(REVIEWED):
-            sending.log_reply(self.workspace, sending.Reply(self._ticket(f"seen {number}"), "Seen."))
+            sending.send_reply(
+                self.workspace, sending.Reply(self._ticket(f"seen {number}"), "Seen."), deliver=False
+            )
         self._ticket("drafted")
 
-    def do(self, chore: str, step: int) -> None:
-        getattr(self, f"_{chore}")(step)
+    def do(self, task: str, step: int) -> None:
+        getattr(self, f"_{task}")(step)
 
     def faults(self, done: Counter[str]) -> list[str]:
-        """`done` counts each chore's acknowledged steps."""
+        """`done` counts each task's acknowledged steps."""
         found = integrity.check(self.workspace)
         found += [f"{path.name} was left" for path in self.workspace.folder.rglob(f"{PARTIAL}*")]
         found += ["a training's files were left"] * (self.workspace.cache / "training").exists()
@@ -71,10 +74,10 @@ class Chores:
         importing.import_paths(self.workspace, [self.write_inbox(step)], "tickets")
 
     def _reply(self, step: int) -> None:
-        asked = sending.read_snapshot(self.workspace, self._ticket(f"mail {step}"))
+        asked = read_snapshot(self.workspace, self._ticket(f"mail {step}"))
         if asked.status == "open":
             answer = sending.Reply(asked.ticket_id, f"Reply {step} ends", seen=asked.seen)
-            sending._unused_send(self.workspace, answer)
+            sending.send_reply(self.workspace, answer)
 
     def _draft(self, step: int) -> None:
         ticket_id, draft = self._ticket("drafted"), drafts.Draft(f"{step} " * 5000)
@@ -105,7 +108,7 @@ class Chores:
         post = Post("user", name, mail_id, author=Person("", "pat@example.org"), headers=Headers(mail_id))
         post.attachments = (Attachment("photo", "image/png", name.encode() * 2000),)
         saving.import_threads(self.workspace, [Thread("mail", mail_id, [post])])
-        return sending.read_snapshot(self.workspace, mail_id).ticket_id
+        return read_snapshot(self.workspace, mail_id).ticket_id
 
     def _row_faults(self, done: Counter[str]) -> list[str]:
         with self.workspace.database.read() as connection:
@@ -113,9 +116,7 @@ class Chores:
             decided = Counter(connection.scalars(select(reviews.c.reason)))
         logged = Counter(reply["text"] for reply in queue.all_replies(self.workspace))
         imported = Counter(text.partition(",")[0] for text in said if text.startswith("Import"))
-        draft = drafts.read(
-            self.workspace, sending.read_snapshot(self.workspace, "<drafted@example.org>").ticket_id
-        )
+        draft = drafts.read(self.workspace, read_snapshot(self.workspace, "<drafted@example.org>").ticket_id)
         holds = {
             "a reply was lost": all(logged[f"Reply {step} ends"] for step in range(done["reply"])),
             "something was doubled": all(

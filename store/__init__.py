@@ -1,0 +1,1 @@
+"""The database: SQLAlchemy Core, with a module for each concept. Functions take a connection."""

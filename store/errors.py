@@ -1,3 +1,6 @@
+"""The store's expected failures, each worded for the user."""
+
+
 class StoreError(Exception):
     """An expected failure, worded for the user in one line: the cause, then the cure."""
 

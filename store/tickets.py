@@ -1,8 +1,12 @@
 """Finds a ticket, reads its messages and attachments, and adds private notes and flags to it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
+from typing import Literal
 
 from sqlalchemy import Connection, Row, select
 
@@ -10,6 +14,30 @@ from store.errors import StoreError
 from store.schema import attachments, flags, messages, tickets
 
 IN_ORDER = messages.c.sent_at, messages.c.id
+_MESSAGE = messages.c["id", "role", "kind", "author", "text", "sent_at"]
+
+
+@dataclass(frozen=True, slots=True)
+class StoredAttachment:
+    name: str
+    size: int
+    digest: str | None  # None when an export named the file without holding it
+    link: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredMessage:
+    """A message of a ticket. Only the ticket's timeline fills in the last three fields."""
+
+    id: str
+    role: Literal["user", "assistant"]
+    kind: str  # public, note, automatic, unknown; or takeover, for that event in a timeline
+    author: str
+    text: str
+    sent_at: datetime
+    original: str | None = None  # with its quotes and signature
+    files: tuple[StoredAttachment, ...] = ()
+    delivery: str = ""  # what became of a reply, in words
 
 
 def get(connection: Connection, ticket_id: str) -> Row | None:
@@ -27,12 +55,10 @@ def named(connection: Connection, name: str) -> Row:
     return found[0]
 
 
-def public_messages(connection: Connection, ticket_id: str) -> Sequence[Row]:
-    """What the customer and the team said to each other: no notes, no automatic mail."""
-    public = messages.c.ticket_id == ticket_id, messages.c.kind == "public"
-    return connection.execute(
-        select(*messages.c["id", "role", "text"]).where(*public).order_by(*IN_ORDER)
-    ).all()
+def public_messages(connection: Connection, ticket_id: str) -> list[StoredMessage]:
+    """Read what the customer and the team said to each other: no notes, no automatic mail."""
+    query = select(*_MESSAGE).where(messages.c.ticket_id == ticket_id, messages.c.kind == "public")
+    return [StoredMessage(*row) for row in connection.execute(query.order_by(*IN_ORDER))]
 
 
 def with_public_messages(connection: Connection) -> Iterator[tuple[Row, list[Row]]]:
@@ -46,12 +72,17 @@ def with_public_messages(connection: Connection) -> Iterator[tuple[Row, list[Row
             yield conversation[0], [row for row in conversation if row.role]
 
 
-def all_messages(connection: Connection, ticket_id: str) -> Sequence[Row]:
-    query = select(messages).where(messages.c.ticket_id == ticket_id)
-    return connection.execute(query.order_by(*IN_ORDER)).all()
+def all_messages(connection: Connection, ticket_id: str) -> list[StoredMessage]:
+    """Read every message of a ticket, private ones too, with its original text and its attachments."""
+    files = defaultdict(list)
+    for row in _attachments(connection, ticket_id):
+        files[row.message_id].append(StoredAttachment(row.name, row.size, row.digest, row.link))
+    query = select(*_MESSAGE, messages.c.original).where(messages.c.ticket_id == ticket_id)
+    rows = connection.execute(query.order_by(*IN_ORDER))
+    return [StoredMessage(**row._mapping, files=tuple(files[row.id])) for row in rows]
 
 
-def all_attachments(connection: Connection, ticket_id: str) -> Sequence[Row]:
+def _attachments(connection: Connection, ticket_id: str) -> Sequence[Row]:
     query = select(attachments).join(messages).where(messages.c.ticket_id == ticket_id)
     return connection.execute(query.order_by(attachments.c.id)).all()
 

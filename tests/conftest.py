@@ -13,7 +13,7 @@ from store.keys import new_id
 from suggest_app import cli as command_line
 from suggest_app.importers.saving import import_threads
 from suggest_app.importers.threads import Person, Post, Thread
-from suggest_app.workflows.sending import read_snapshot
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workspace import Profile, Workspace
 from tests.postgres import Postgres, programs, workspace_on
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from engine.records import Suggestion, Suggestions
 from store.keys import new_id, now
 from store.schema import flags, messages, replies, tickets
-from suggest_app.workflows.sending import Reply, record
+from suggest_app.workflows.sending import Reply, log_reply
 
 QUESTION = "Where is my parcel? It has not arrived."
 OFFER = "I am sorry for the wait. Please send me your order number and I will look into it."
@@ -43,7 +43,7 @@ def answer(
     with workspace.database.write() as connection:
         if flag:
             connection.execute(flags.insert().values(ticket_id=ticket_id, text=OTHER_CARDS[0], reason=flag))
-        record(connection, logged, agent)
+        log_reply(connection, logged, agent)
         if days_ago:
             when = now() - timedelta(days=days_ago)
             connection.execute(replies.update().where(replies.c.id == logged.id).values(created_at=when))

@@ -12,7 +12,8 @@ from benchmarks.end_to_end.measuring import Desk
 from suggest_app.channels.mail import connections
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.workflows import sending, sync
-from suggest_app.workflows.sending import Reply, read_snapshot
+from suggest_app.workflows.conversations import read_snapshot
+from suggest_app.workflows.sending import Reply
 from suggest_app.workspace import Workspace
 
 MESSAGES_TO_A_MAIL, MESSAGES_TO_AN_ANSWER = 20, 100
@@ -55,4 +56,4 @@ def agents_answer(desk: Desk) -> None:
     with Workspace(desk.workspace) as workspace:
         for number in range(desk.messages // MESSAGES_TO_AN_ANSWER):
             ticket_id = read_snapshot(workspace, f"<{number}@home.example>").ticket_id
-            sending._unused_send(workspace, Reply(ticket_id, "It left today."))
+            sending.send_reply(workspace, Reply(ticket_id, "It left today."))

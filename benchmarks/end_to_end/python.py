@@ -28,10 +28,11 @@ from suggest_app.workflows import (
 )
 from suggest_app.workflows import team as teamwork
 from suggest_app.workflows.backup import back_up, restore
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.export import ExportOptions
 from suggest_app.workflows.importing import import_paths, undo
 from suggest_app.workflows.redacted_library import RedactedLibrary
-from suggest_app.workflows.sending import Reply, log_reply, read_snapshot
+from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
 
@@ -78,7 +79,11 @@ def answering(desk: Desk) -> None:
             queue.listing(workspace, "waiting", "order", PAGE)
         write_replies(desk, Suggester(workspace))
         with timed("Reply"):
-            log_reply(workspace, Reply(read_snapshot(workspace, "open-0").ticket_id, "It left today."))
+            send_reply(
+                workspace,
+                Reply(read_snapshot(workspace, "open-0").ticket_id, "It left today."),
+                deliver=False,
+            )
 
 
 def write_replies(desk: Desk, suggester: Suggester) -> None:

@@ -1,3 +1,5 @@
+"""Alembic's entry point. It migrates on the connection that `migrations.upgrade` hands it."""
+
 from alembic import context
 
 import store.schema.columns  # noqa: F401 (it says how text columns sort)

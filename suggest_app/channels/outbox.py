@@ -113,3 +113,10 @@ def is_still(connection: Connection, reply_id: str, attempt: int, state: str) ->
     if event is None:
         return False
     return event.attempt == attempt and true_state(event.state, event.created_at) == state
+
+
+def delivery_states(workspace: Workspace, ticket_id: str) -> dict[str, str]:
+    """What became of each of a ticket's replies, in words, by the id of its message."""
+    with workspace.database.read() as connection:
+        events = outbox.latest_in_ticket(connection, ticket_id)
+    return {event.reply_id: words_for(event.state, event.created_at) for event in events}

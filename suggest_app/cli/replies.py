@@ -45,12 +45,12 @@ def reply(
     ] = None,
 ) -> None:
     """Log a reply to a ticket, and print its id. Nothing is delivered."""
-    from suggest_app.workflows import sending, sessions
+    from suggest_app.workflows import conversations, sending, sessions
 
     if pick is None and text is None:
         raise UserError("Give --pick N, --text or both.")
     workspace = open_workspace(context)
-    asked = sending.read_snapshot(workspace, ticket)
+    asked = conversations.read_snapshot(workspace, ticket)
     if asked.status != "open" and not follow_up:
         raise UserError(f"Ticket {ticket} is not open but {asked.status}. Add --follow-up to reply anyway.")
     if seen not in (None, count := len(asked.conversation.messages)):
@@ -81,10 +81,10 @@ def log(context: typer.Context, as_json: AsJson = False) -> None:
 
 def _log(workspace: "Workspace", reply: "Reply") -> str:
     from suggest_app.workflows.conflicts import Conflict
-    from suggest_app.workflows.sending import log_reply
+    from suggest_app.workflows.sending import send_reply
 
     try:
-        return log_reply(workspace, reply)
+        return send_reply(workspace, reply, deliver=False).id
     except Conflict as error:
         for message in error.news:
             say(f"{message.author or message.role}: {message.text}")

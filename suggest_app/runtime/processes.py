@@ -1,52 +1,61 @@
-"""The child processes that do the window's heavy work.
+"""Runs heavy work in a child process: the engine, the redacted library, a download, or a training.
 
 Importing torch holds Python's global lock for far longer than a frame, so a thread would stall the window.
+A child is spawned, never forked, and ends with its parent.
 """
 
 import multiprocessing
+import os
 import signal
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from multiprocessing.connection import Connection
-from pathlib import Path
-from pkgutil import resolve_name
+from multiprocessing.process import BaseProcess
+from threading import Event, Thread
 from typing import Any
 
 from engine.records import Progress
 from store.errors import DatabaseUnavailable
 from suggest_app.errors import EXPECTED, UserError, explain
 from suggest_app.runtime import logs
-from suggest_app.workspace import Workspace
 
-Report = Callable[[Progress], bool | None]  # returns True to cancel
+ProgressListener = Callable[[Progress], bool | None]  # returns True to make the call fail at this step
+_KILL_SECONDS = 0.05  # how often a waiting call looks whether it should kill its child
 
 
-class Worker:
+class ProcessDied(UserError):
+    """The child ended before it answered. `exit_code` is negative for a signal."""
+
+    def __init__(self, exit_code: int) -> None:
+        super().__init__("A background process stopped. It starts again when you try again.")
+        self.exit_code = exit_code
+
+
+class ChildProcess:
     """Runs one call at a time. It starts with the first call, and again after a crash."""
 
-    def __init__(self, keeper: str) -> None:
-        """`keeper` names the class that holds its state, which only the child imports."""
-        self._keeper = keeper
-        self._process: multiprocessing.process.BaseProcess | None = None
+    def __init__(self) -> None:
+        self._process: BaseProcess | None = None
 
-    def call(self, folder: Path, function: Callable[..., Any], args: tuple, report: Report) -> Any:
-        """Wait for `function(keeper, *args)`, where the keeper is that of the workspace in `folder`."""
+    def call(
+        self, function: Callable[..., Any], args: tuple, listener: ProgressListener, kill: Event | None = None
+    ) -> Any:
+        """Wait for `function(on_progress, *args)`, which must be a module-level function.
+
+        Setting `kill` stops the child at once, wherever it is, and the call then returns None.
+        """
         if not (self._process and self._process.is_alive()):
             self._start()
-        try:
-            self._pipe.send((folder, function, args))
-            while isinstance(answer := self._pipe.recv(), Progress):
-                self._pipe.send(report(answer))
-        except (EOFError, OSError):
-            self.stop()
-            raise UserError("A background process stopped. It starts again when you try again.") from None
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
+        self._send((function, args))
+        while isinstance(result := self._receive(kill), Progress):
+            self._send(listener(result))
+        if isinstance(result, Exception):
+            raise result
+        return result
 
     def stop(self) -> None:
-        """All that a worker writes is atomic or disposable, so it need not finish what it is doing."""
+        """Kill the child. All that one writes is atomic or disposable, so it need not finish."""
         if self._process:
             self._process.kill()
             self._process.join()
@@ -54,36 +63,49 @@ class Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, self._keeper), daemon=True)
+        process = context.Process(target=_serve, args=(theirs,), daemon=True)
         with theirs:
             process.start()
         self._process = process
 
+    def _send(self, value: object) -> None:
+        try:
+            self._pipe.send(value)
+        except OSError:
+            raise self._death() from None
 
-class Workers:
-    """Apart, so that neither a large export nor a download holds up suggestions."""
+    def _receive(self, kill: Event | None) -> Any:
+        try:
+            while not (kill and kill.is_set()):
+                if not kill or self._pipe.poll(_KILL_SECONDS):
+                    return self._pipe.recv()
+        except (EOFError, OSError):
+            raise self._death() from None
+        self.stop()
+        return None
 
-    def __init__(self) -> None:
-        self.engine = Worker("suggest_app.workflows.suggesting:Suggester")
-        self.downloader = Worker("suggest_app.workflows.suggesting:Suggester")
-        self.library = Worker("suggest_app.workflows.redacted_library:RedactedLibrary")
-
-    def stop(self) -> None:
-        for worker in (self.engine, self.downloader, self.library):
-            worker.stop()
+    def _death(self) -> ProcessDied:
+        assert self._process
+        self._process.join(1)  # it is on its way out, and killing it now would hide its own exit code
+        self.stop()
+        return ProcessDied(self._process.exitcode or 0)
 
 
-def _serve(pipe: Connection, keeper: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is the window's to handle
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in the terminal is the parent's to handle
     logs.silence_child()
-    with suppress(EOFError, OSError):  # the window has gone
+    Thread(target=_end_with_parent, daemon=True).start()
+    on_progress = partial(_report, pipe)  # one for all calls, so that what a child keeps can hold on to it
+    with suppress(EOFError, OSError):  # the parent has gone
         while True:
-            pipe.send(_answer(pipe, keeper, *pipe.recv()))
+            function, args = pipe.recv()
+            pipe.send(_result_of(partial(function, on_progress, *args)))
 
 
-def _answer(pipe: Connection, keeper: str, folder: Path, function: Callable[..., Any], args: tuple) -> Any:
+def _result_of(work: Callable[[], Any]) -> Any:
+    """Return an error as a value, in words that quote no ticket."""
     try:
-        return function(_open(keeper, folder, pipe), *args)
+        return work()
     except DatabaseUnavailable as error:
         return DatabaseUnavailable(str(error))
     except EXPECTED as error:
@@ -92,12 +114,14 @@ def _answer(pipe: Connection, keeper: str, folder: Path, function: Callable[...,
         return logs.Bug(logs.describe(error))
 
 
-@lru_cache(maxsize=1)
-def _open(keeper: str, folder: Path, pipe: Connection) -> object:
-    return resolve_name(keeper)(Workspace(folder), on_progress=partial(_report, pipe))
-
-
 def _report(pipe: Connection, progress: Progress) -> None:
     pipe.send(progress)
     if pipe.recv():
         raise UserError("Cancelled. Nothing was changed.")
+
+
+def _end_with_parent() -> None:
+    """Exit when the parent does. An orphaned training would go on writing where the next one works."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from suggest_app.errors import UserError
 from suggest_app.runtime import logs
-from suggest_app.runtime.processes import Workers
 from suggest_app.ui.launcher import APP_ID
+from suggest_app.workflows.workers import Workers
 from suggest_app.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ class BackupMenu(QObject):
         super().__init__(window)
         self._shell, self._window = shell, window
         self._said = ""
-        shell.tasks.changed.connect(lambda topic: self._catch_up() if topic == "erasure" else None)
+        shell.tasks.subscribe(self, {"erasure"}, self._catch_up)
         shell.tasks.job(self, self._start, failed=self._warn_once)
 
     def handlers(self) -> dict[WindowAction, Callable[[], object]]:

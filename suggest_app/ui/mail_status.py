@@ -31,7 +31,8 @@ class SyncTimer(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.check)
         shell.closing.connect(self._closing.set)
-        shell.tasks.changed.connect(self._hear)
+        shell.tasks.subscribe(self, {"mail"}, partial(self._look, send=True))
+        shell.tasks.subscribe(self, {"mailbox"}, self._look)
         self._look()
 
     def check(self) -> None:
@@ -39,14 +40,10 @@ class SyncTimer(QObject):
             self._is_checking = True
             self._on_network(sync.sync, self._checked, self._shell.session_id, self._closing)
 
-    def _hear(self, topic: str) -> None:
-        if topic in ("mail", "mailbox"):
-            self._look(send=topic == "mail")
-
     def _checked(self, added: int | None) -> None:
         self._is_checking = False
         if added:
-            self._shell.tasks.changed.emit("tickets")
+            self._shell.tasks.announce("tickets")
         self._look()
 
     def _on_network(self, step: Callable[..., object], done: Callable[[Any], None], *args: object) -> None:
@@ -124,7 +121,7 @@ class MailStatus(QWidget):
             before.troubled,
             before.obstacle,
         ):
-            self._shell.tasks.changed.emit("replies")
+            self._shell.tasks.announce("replies")
         if health.troubled > before.troubled:
             self._shell.warn("A reply may not have reached its customer. Open the outbox to see why.")
         elif health.obstacle and health.obstacle != before.obstacle:

@@ -16,7 +16,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
-from suggest_app.runtime.processes import Workers
 from suggest_app.ui import theme
 from suggest_app.ui.actions import WindowAction, bind
 from suggest_app.ui.backup_menu import BackupMenu
@@ -31,6 +30,7 @@ from suggest_app.ui.status import EngineStatus, OutageBanner
 from suggest_app.ui.toasts import Toast
 from suggest_app.ui.widgets import chip, column, row
 from suggest_app.workflows import demo
+from suggest_app.workflows.workers import Workers
 from suggest_app.workspace import Profile, Workspace
 
 _PRELOAD_AFTER = 1000  # milliseconds, by when the Desk page is on screen

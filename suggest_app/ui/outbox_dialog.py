@@ -39,8 +39,8 @@ class OutboxDialog(Dialog):
         close = row(None, button("Close", self.accept))
         self.setLayout(column(label("Outbox", "heading"), (self._pages, 1), close, gap=12, margin=20))
         self.resize(820, 480)
-        shell.tasks.changed.connect(self._refresh)
-        self._refresh("mail")
+        shell.tasks.subscribe(self, {"mail", "replies"}, self._refresh)
+        self._refresh()
 
     def _build_entries(self) -> QWidget:
         self._subject, self._recipients, self.advice = Line(kind="strong"), Line(kind="muted"), Banner()
@@ -55,11 +55,10 @@ class OutboxDialog(Dialog):
         page.setLayout(row((self.list, 1), (detail, 2), gap=16))
         return page
 
-    def _refresh(self, topic: str) -> None:
-        if topic in ("mail", "replies"):
-            self._shell.tasks.database(
-                self, partial(outbox.unsettled, self._shell.workspace), self._fill, key="rows"
-            )
+    def _refresh(self) -> None:
+        self._shell.tasks.database(
+            self, partial(outbox.unsettled, self._shell.workspace), self._fill, key="rows"
+        )
 
     def _fill(self, entries: list[OutboxEntry]) -> None:
         chosen = self._entries[self.list.currentRow()].reply_id if self._entries else None

@@ -1,4 +1,7 @@
-"""This window among the team's sessions: it shows that it lives, and hears what the others change."""
+"""Keeps this window's session alive, and polls the change feed for what others have changed.
+
+A poll that succeeds is also what ends an outage, so that the window has one judge of that.
+"""
 
 from functools import partial
 
@@ -30,15 +33,14 @@ class Session(QObject):
     def _listen(self) -> None:
         self._shell.tasks.read(self, self._feed.changes, self._hear, failed=self._cannot_hear)
 
-    def _hear(self, changes: list[change_feed.Change]) -> None:
+    def _hear(self, changes: list[change_feed.FeedTopic]) -> None:
         tasks = self._shell.tasks
         self._listening.start()
         if tasks.outage.cause:
             tasks.outage.tell("")
             self._renew()
             changes = [*changes, "library", "mail"]  # whatever failed meanwhile is asked again
-        for change in dict.fromkeys(changes):
-            tasks.changed.emit(change)
+        tasks.announce(*dict.fromkeys(changes))
 
     def _cannot_hear(self, cause: str) -> None:
         self._listening.start()

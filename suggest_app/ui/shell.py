@@ -7,9 +7,10 @@ from PySide6.QtCore import QLockFile, QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from store.keys import new_id
-from suggest_app.runtime.processes import Workers
-from suggest_app.ui.tasks import Tasks, Topic
+from suggest_app.ui.tasks import Tasks
 from suggest_app.ui.toasts import Notice
+from suggest_app.workflows.change_feed import Topic
+from suggest_app.workflows.workers import Workers
 from suggest_app.workspace import Workspace
 
 
@@ -38,7 +39,7 @@ class Shell(QObject):
 
     def watch(self, page: QWidget, topics: set[Topic], refresh: Callable[[], object]) -> None:
         """Call `refresh` after a change to any of the topics, while the page is shown."""
-        self.tasks.changed.connect(lambda topic: topic in topics and page.isVisible() and refresh())
+        self.tasks.subscribe(page, topics, lambda: page.isVisible() and refresh())
 
 
 def _take_seat(folder: Path) -> tuple[str, QLockFile]:

@@ -28,9 +28,7 @@ class EngineStatus(QWidget):
     def start(self) -> None:
         """Load the model now, so that it is ready when the first ticket is."""
         self.text.setText("Starting the suggestion engine…")
-        self._shell.tasks.changed.connect(
-            lambda topic: self._check() if topic in ("models", "history") else None
-        )
+        self._shell.tasks.subscribe(self, {"models", "history"}, self._check)
         self._check()
 
     def _check(self) -> None:

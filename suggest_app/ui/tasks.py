@@ -5,11 +5,11 @@ While the database cannot be reached, work waits on its lane until it can.
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 from shiboken6 import isValid
@@ -17,11 +17,11 @@ from shiboken6 import isValid
 from engine.records import Progress
 from store.errors import DatabaseUnavailable
 from suggest_app.errors import EXPECTED, explain
-from suggest_app.runtime.processes import Report, Worker, Workers
-from suggest_app.workflows.change_feed import Change
+from suggest_app.runtime.processes import ProgressListener
+from suggest_app.workflows.change_feed import Topic
+from suggest_app.workflows.workers import Worker, Workers
 from suggest_app.workspace import Workspace
 
-Topic = Literal["tickets", "replies", "history"] | Change
 Callback = Callable[[Any], object] | None
 
 RETRY_SECONDS = 1.0
@@ -89,6 +89,18 @@ class Outage(QObject):
         self._closing.set()
 
 
+class _Subscription(QObject):
+    """A child of its owner, so that Qt disconnects it when the owner is deleted."""
+
+    def __init__(self, owner: QObject, topics: Collection[Topic], callback: Callable[[], object]) -> None:
+        super().__init__(owner)
+        self._topics, self._callback = topics, callback
+
+    def hear(self, topic: str) -> None:
+        if topic in self._topics:
+            self._callback()
+
+
 class Tasks(QObject):
     """`failed=` gets the message of an error; without it the message becomes a notice.
 
@@ -96,7 +108,7 @@ class Tasks(QObject):
     While the database is away, the database, reader and model lanes wait for it.
     """
 
-    changed = Signal(str)  # a Topic
+    _changed = Signal(str)  # a Topic
     failed = Signal(str)
     engine_progressed = Signal(object)  # a Progress, then None when that work has ended
     _arrived = Signal(object)
@@ -185,6 +197,15 @@ class Tasks(QObject):
         task = Task(owner, done, progress, **options)
         return self._submit(self._jobs, task, partial(work, task))
 
+    def announce(self, *topics: Topic) -> None:
+        """Tell the window what has changed, whether a task or the change feed found it."""
+        for topic in topics:
+            self._changed.emit(topic)
+
+    def subscribe(self, owner: QObject, topics: Collection[Topic], callback: Callable[[], object]) -> None:
+        """Call `callback` after each change to one of the topics, for as long as `owner` lives."""
+        self._changed.connect(_Subscription(owner, topics, callback).hear)
+
     def drain(self, seconds: float) -> None:
         """Block until the database and network lanes are done, with what their callbacks go on to ask."""
         deadline = time.monotonic() + seconds
@@ -223,7 +244,9 @@ class Tasks(QObject):
             if told:
                 self._post(self.engine_progressed.emit, None)
 
-    def _ask(self, worker: Worker, function: Callable[..., Any], args: tuple, report: Report) -> Any:
+    def _ask(
+        self, worker: Worker, function: Callable[..., Any], args: tuple, report: ProgressListener
+    ) -> Any:
         self._busy.add(worker)
         try:
             return None if self._closed else worker.call(self._workspace.folder, function, args, report)
@@ -269,16 +292,12 @@ class Tasks(QObject):
     def _succeed(self, task: Task, result: Any) -> None:
         del self._running[task]
         task.tell(task.done, result)
-        self._announce(task)
-
-    def _announce(self, task: Task) -> None:
-        for topic in task.changes:
-            self.changed.emit(topic)
+        self.announce(*task.changes)
 
     def _fail(self, task: Task, error: Exception) -> None:
         del self._running[task]
         task.tell(task.failed or self.failed.emit, _cause(error, task))
-        self._announce(task)  # a page may have shown the change in advance, or a part of it may stand
+        self.announce(*task.changes)  # a page may have shown the change in advance, or a part of it may stand
         if not isinstance(error, EXPECTED):
             raise error  # to sys.excepthook, which prints it and fails a test
 

@@ -1,4 +1,8 @@
-"""Noticing what other sessions have changed. While nothing has, a look reads a few rows of small tables."""
+"""Names the topics of change notices, and finds which of them any process has changed.
+
+While nothing has changed, a look reads only a few rows of small tables. A window does not wait for the feed
+to hear of its own writes: each task names its topics, and both go out through `Tasks.announce`.
+"""
 
 from typing import Literal, get_args
 
@@ -6,7 +10,10 @@ from store import change_feed, queue, sessions
 from store.database import Connection
 from suggest_app.workspace import Workspace
 
-Change = Literal["erasure", "queue", "library", "models", "mail", "mailbox"]
+FeedTopic = Literal["erasure", "queue", "library", "models", "mail", "mailbox"]
+# A window's own work on tickets, on replies, or on imported history. The feed reports the same work by
+# others as "queue" or "library", which pages follow more sparingly.
+Topic = FeedTopic | Literal["tickets", "replies", "history"]
 
 POLL_SECONDS = 2
 
@@ -16,19 +23,19 @@ class ChangeFeed:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._versions: dict[Change, object] = {}
+        self._versions: dict[FeedTopic, object] = {}
         self._histories: tuple[str | None, int] | None = None
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FeedTopic]:
         """Since the last call. The first names the queue, which may have been read just before it."""
         with self._workspace.database.read() as connection:
             before, self._versions = self._versions, self._read(connection)
         if not before:
             return ["queue"]
         changed = [name for name, version in self._versions.items() if version != before[name]]
-        return list(get_args(Change)) if "erasure" in changed else changed
+        return list(get_args(FeedTopic)) if "erasure" in changed else changed
 
-    def _read(self, connection: Connection) -> dict[Change, object]:
+    def _read(self, connection: Connection) -> dict[FeedTopic, object]:
         versions = change_feed.versions(connection)
         return {
             "erasure": change_feed.stamp(connection).deletions,

@@ -2,22 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Self
 
 from store import queue, tickets
 from store.database import Connection
+from store.tickets import StoredMessage
 from suggest_app.errors import UserError
-
-
-class PublicMessage(Protocol):
-    @property
-    def id(self) -> str: ...
-    @property
-    def role(self) -> str: ...
-    @property
-    def author(self) -> str: ...
-    @property
-    def text(self) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -28,15 +18,15 @@ class Seen:
     message_ids: frozenset[str] | None = None  # all of them, as a late mail may sort anywhere
 
     @classmethod
-    def of(cls, status: str, public: Sequence[PublicMessage]) -> Self:
+    def of(cls, status: str, public: Sequence[StoredMessage]) -> Self:
         return cls(status, frozenset(message.id for message in public))
 
-    def news(self, status: str, public: Sequence[PublicMessage]) -> Sequence[PublicMessage]:
+    def news(self, status: str, public: Sequence[StoredMessage]) -> Sequence[StoredMessage]:
         if self.message_ids is None:
             return public[-1:] if status == "waiting" != self.status else []
         return [message for message in public if message.id not in self.message_ids]
 
-    def change(self, status: str, public: Sequence[PublicMessage]) -> str:
+    def change(self, status: str, public: Sequence[StoredMessage]) -> str:
         """What has happened since, in words. Empty when nothing has that should stop the agent."""
         news = self.news(status, public)
         if answers := [message for message in news if message.role == "assistant"]:
@@ -51,7 +41,7 @@ class Seen:
 class Conflict(UserError):
     """Someone else got there first. `news` is what they wrote: the message may be logged, so it has none."""
 
-    def __init__(self, message: str, news: Sequence[PublicMessage] = ()) -> None:
+    def __init__(self, message: str, news: Sequence[StoredMessage] = ()) -> None:
         super().__init__(message)
         self.news = news
 
@@ -62,7 +52,7 @@ def check_conflicts(
     """Raises Conflict. Without a session, as on the command line, the agent's own windows are no obstacle."""
     if not (ticket := queue.entry(connection, ticket_id, agent)):
         raise UserError(f"This ticket was erased or its import undone, so {outcome}.")
-    public = [row for row in tickets.all_messages(connection, ticket_id) if row.kind == "public"]
+    public = tickets.public_messages(connection, ticket_id)
     if change := seen.change(ticket.status, public):
         raise Conflict(f"{change}, so {outcome}. Read the ticket again.", seen.news(ticket.status, public))
     if ticket.holder and (ticket.claimed_by != session_id if session_id else ticket.holder != agent):

@@ -1,26 +1,56 @@
-"""Conversations to suggest replies for, given as text or in a file. They are not imported."""
+"""Builds the `Conversation` that the engine reads: from a stored ticket, from text, or from a file."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from engine.records import Conversation, Message
 from store import tickets
+from store.tickets import StoredMessage
 from suggest_app.errors import UserError
-from suggest_app.importers import native
-from suggest_app.importers.files import InputFile, Unreadable
-from suggest_app.importers.json_records import read_records
-from suggest_app.importers.threads import Thread
+from suggest_app.importers.threads import Post, Thread
+from suggest_app.workflows.conflicts import Seen
 from suggest_app.workspace import Workspace
 
 Named = tuple[Any, Conversation]  # the caller's own id, returned as it was given
+NO_CONVERSATION = Conversation(())  # for a widget that has no ticket yet
+
+
+@dataclass(frozen=True)
+class TicketSnapshot:
+    ticket_id: str
+    conversation: Conversation
+    seen: Seen
+
+    @property
+    def status(self) -> str:
+        return self.seen.status
+
+
+def read_snapshot(workspace: Workspace, ticket: str) -> TicketSnapshot:
+    """Read a ticket for the engine, and remember its state, so that a reply can notice a change."""
+    with workspace.database.read() as connection:
+        found = tickets.named(connection, ticket)
+        rows = tickets.public_messages(connection, found.id)
+    return TicketSnapshot(found.id, conversation_of(rows, found.customer_name), Seen.of(found.status, rows))
+
+
+def conversation_of(messages: Iterable[StoredMessage | Post], customer_name: str = "") -> Conversation:
+    """Keep only what the engine may read: no private notes and no automatic mail."""
+    public = (Message(each.role or "user", each.text) for each in messages if each.kind == "public")
+    return Conversation(tuple(public), customer_name)
 
 
 def from_text(text: str) -> list[Named]:
-    return [("text", Conversation((Message("user", text),)))]
+    return [("text", conversation_of([Post("user", text)]))]
 
 
 def from_file(workspace: Workspace, path: Path) -> tuple[list[Named], list[str]]:
     """The conversations of a JSON Lines file, and a complaint for each line that is not one."""
+    from suggest_app.importers.files import InputFile, Unreadable  # these would delay the window's start
+    from suggest_app.importers.json_records import read_records
+
     if not path.is_file():
         raise UserError(f"There is no file {path}. Check its name.")
     file, asked = InputFile(path, path.name), []
@@ -36,13 +66,15 @@ def from_file(workspace: Workspace, path: Path) -> tuple[list[Named], list[str]]
 
 
 def _named(workspace: Workspace, record: object, line: int) -> Named:
+    from suggest_app.importers import native
+    from suggest_app.importers.files import Unreadable
+
     if not isinstance(record, dict) or not native.recognises(record):
         raise Unreadable('not a ticket, which is {"id", "messages"}')
     thread = next(item for item in native.read(record) if isinstance(item, Thread))
-    said = tuple(Message(post.role or "user", post.text) for post in thread.posts if post.kind == "public")
     # With its name, a ticket of this workspace gets the very suggestions that `reply --pick` chooses from.
     with workspace.database.read() as connection:
         ticket = tickets.get(connection, thread.id)
-    return record.get("id", line), Conversation(
-        said, ticket.customer_name if ticket else thread.customer.name
+    return record.get("id", line), conversation_of(
+        thread.posts, ticket.customer_name if ticket else thread.customer.name
     )

@@ -80,4 +80,4 @@ def _log(connection: Connection, edit: Record, asked_at: datetime) -> None:
         model_id="demo",
         seconds=seconds,
     )
-    sending.record(connection, answer, edit["agent"], asked_at + timedelta(minutes=10))
+    sending.log_reply(connection, answer, edit["agent"], asked_at + timedelta(minutes=10))

@@ -8,15 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from engine.records import Progress
-from store import imports, shared_files, tickets
-from store.keys import new_id
+from store import imports, shared_files
 from suggest_app.errors import UserError
 from suggest_app.importers.detection import Reader
 from suggest_app.importers.job import ImportCounts, ImportJob, Mode
 from suggest_app.importers.roster import AgentCandidate, OnProgress, Roster, Team, guess_agents, with_roles
-from suggest_app.importers.saving import import_threads, write
+from suggest_app.importers.saving import write
 from suggest_app.importers.tables import TableChoices, TableReader
-from suggest_app.importers.threads import Member, Post, Thread, clean_text
+from suggest_app.importers.threads import Member, Thread, clean_text
 from suggest_app.workspace import Workspace
 
 PAIRS = 10
@@ -53,17 +52,6 @@ def import_paths(
     if not any(counts.totals.values()):
         counts.notices.append("The files hold no messages")
     return counts
-
-
-def add_ticket(workspace: Workspace, text: str) -> str:
-    """Open a ticket for text that an agent typed or pasted, and return its id."""
-    name = new_id()
-    counts = import_threads(workspace, [Thread("pasted", name, [Post("user", clean_text(text))])])
-    if not counts.added:
-        cause = counts.failures[0].reason if counts.failures else next(iter(counts.skips))
-        raise UserError(f"No ticket was made: {cause}. Copy the customer's message first.")
-    with workspace.database.read() as connection:
-        return tickets.named(connection, name).id
 
 
 def reader_for(

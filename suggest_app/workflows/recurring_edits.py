@@ -33,7 +33,7 @@ class EditPattern(NamedTuple):
 
 @dataclass(frozen=True)
 class RecurringEdit:
-    entry: LibraryEntry  # what `curating.save` rewords
+    entry: LibraryEntry  # what `library_editing.save` rewords
     proposal: str
     times: int
     agents: tuple[str, ...]

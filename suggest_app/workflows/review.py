@@ -19,8 +19,9 @@ from engine.text.tokens import words
 from store import filters, replies, reviews, tickets
 from store.filters import Filter
 from store.reviews import Priority, Row, State, Verdict
+from store.tickets import StoredMessage
 from suggest_app.errors import UserError
-from suggest_app.workflows import sending
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.word_diff import carry_over, changes
 from suggest_app.workspace import Workspace
 
@@ -46,7 +47,7 @@ class ReviewQueue:
 class ReplyContext:
     """What the agent had in front of them."""
 
-    messages: Sequence[Row]
+    messages: Sequence[StoredMessage]
     cards: Sequence[Row]  # the set that the pick came from, or else the last one shown
     flags: Sequence[Row]
 
@@ -187,8 +188,6 @@ def _decide(
 
 def _is_personal(workspace: Workspace, reply: Row, added: str) -> bool:
     """Whether the words hold this customer's name, or a number or an address from this ticket."""
-    said = "\n".join(
-        m.content for m in sending.read_snapshot(workspace, reply.ticket_id).conversation.messages
-    )
+    said = "\n".join(m.content for m in read_snapshot(workspace, reply.ticket_id).conversation.messages)
     named = set(words(added)) & set(words(reply.customer_name))
     return bool(named or set(details(added)) & set(details(said)))

@@ -1,21 +1,23 @@
 """One ticket, with all that the Desk page shows of it."""
 
 import shutil
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
 
-from engine.records import Conversation, Macro, Message, Suggestion
+from engine.records import Conversation, Macro, Suggestion
 from engine.text.slots import fill_with, known_values
 from store import library, queue, reviews, sessions, tickets
 from store.database import Connection
+from store.tickets import StoredAttachment, StoredMessage
+from suggest_app.channels import outbox
+from suggest_app.channels.protocol import Route
 from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workflows import drafts, sending, shared_files
 from suggest_app.workflows.conflicts import Seen, check_conflicts
+from suggest_app.workflows.conversations import conversation_of
 from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.sending import Reply
 from suggest_app.workspace import Workspace
@@ -23,35 +25,14 @@ from suggest_app.workspace import Workspace
 MAX_EARLIER = 50
 
 
-@dataclass(frozen=True, slots=True)
-class StoredAttachment:
-    name: str
-    size: int
-    digest: str | None
-    link: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class TimelineEntry:
-    id: str
-    role: str
-    kind: str
-    author: str
-    text: str
-    original: str | None
-    sent_at: datetime
-    files: tuple[StoredAttachment, ...]
-    delivery: str
-
-
 @dataclass(frozen=True)
 class Ticket:
     entry: QueueEntry
-    posts: tuple[TimelineEntry, ...]
+    messages: tuple[StoredMessage, ...]
     earlier: tuple[QueueEntry, ...]
     flagged: tuple[str, ...]
     draft: drafts.Draft
-    route: sending.Route
+    route: Route
 
     @property
     def id(self) -> str:
@@ -60,12 +41,11 @@ class Ticket:
     @property
     def conversation(self) -> Conversation:
         """What the engine may read: no notes and no automatic mail."""
-        said = [Message(post.role, post.text) for post in self.public]  # type: ignore[arg-type]
-        return Conversation(tuple(said), self.entry.customer_name)
+        return conversation_of(self.public, self.entry.customer_name)
 
     @property
-    def public(self) -> list[TimelineEntry]:
-        return [post for post in self.posts if post.kind == "public"]
+    def public(self) -> list[StoredMessage]:
+        return [message for message in self.messages if message.kind == "public"]
 
     @property
     def seen(self) -> Seen:
@@ -74,7 +54,7 @@ class Ticket:
 
 def read(workspace: Workspace, ticket_id: str) -> Ticket | None:
     """None once it is erased, or its import undone."""
-    draft, deliveries = drafts.read(workspace, ticket_id), sending.delivery_states(workspace, ticket_id)
+    draft, deliveries = drafts.read(workspace, ticket_id), outbox.delivery_states(workspace, ticket_id)
     with workspace.database.read() as connection:
         if not (row := queue.entry(connection, ticket_id, workspace.agent)):
             return None
@@ -84,7 +64,7 @@ def read(workspace: Workspace, ticket_id: str) -> Ticket | None:
             tuple(map(QueueEntry.of, queue.of_same_customer(connection, row, MAX_EARLIER))),
             tuple(tickets.flagged_texts(connection, ticket_id)),
             draft,
-            sending.route(connection, workspace, ticket_id),
+            sending.find_route(connection, workspace, ticket_id)[1],
         )
 
 
@@ -94,12 +74,6 @@ def check_unchanged(workspace: Workspace, reply: Reply) -> None:
         check_conflicts(
             connection, reply.ticket_id, reply.seen, workspace.agent, reply.session_id, "nothing was sent"
         )
-
-
-def add_pasted(workspace: Workspace, text: str) -> str:
-    from suggest_app.workflows.importing import add_ticket  # its file readers would delay the window's start
-
-    return add_ticket(workspace, text)
 
 
 def add_note(workspace: Workspace, ticket_id: str, text: str) -> None:
@@ -136,22 +110,13 @@ def save_file(workspace: Workspace, file: StoredAttachment, destination: Path) -
 
 def _timeline(
     connection: Connection, ticket_id: str, deliveries: dict[str, str]
-) -> tuple[TimelineEntry, ...]:
-    files = defaultdict(list)
-    for row in tickets.all_attachments(connection, ticket_id):
-        files[row.message_id].append(StoredAttachment(row.name, row.size, row.digest, row.link))
-    posts = [
-        TimelineEntry(
-            *(row.id, row.role, row.kind, row.author, row.text, row.original, row.sent_at),
-            files=tuple(files[row.id]),
-            delivery=deliveries.get(row.id, ""),
-        )
-        for row in tickets.all_messages(connection, ticket_id)
-    ]
-    return tuple(merge(posts, _takeovers(connection, ticket_id), key=attrgetter("sent_at")))
+) -> tuple[StoredMessage, ...]:
+    stored = tickets.all_messages(connection, ticket_id)
+    messages = (replace(message, delivery=deliveries.get(message.id, "")) for message in stored)
+    return tuple(merge(messages, _takeovers(connection, ticket_id), key=attrgetter("sent_at")))
 
 
-def _takeovers(connection: Connection, ticket_id: str) -> Iterator[TimelineEntry]:
+def _takeovers(connection: Connection, ticket_id: str) -> Iterator[StoredMessage]:
     for row in sessions.takeovers_of(connection, ticket_id):
         text = f"Took this ticket over from {row.taken_from}."
-        yield TimelineEntry(row.id, "assistant", "takeover", row.agent, text, None, row.created_at, (), "")
+        yield StoredMessage(row.id, "assistant", "takeover", row.agent, text, row.created_at)

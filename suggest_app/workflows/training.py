@@ -4,29 +4,23 @@ The work runs in a child process, which changes nothing in the database, so it c
 moment and leaves nothing behind.
 """
 
-import multiprocessing
 import os
 import signal
 import sys
 import time
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import engine
-from engine.records import Device, EngineError, Progress
+from engine.records import Device, Progress
 from store import models, removals
-from store.errors import StoreError
-from suggest_app.errors import UserError, explain
-from suggest_app.runtime import logs
+from suggest_app.errors import EXPECTED, UserError
 from suggest_app.runtime.atomic_files import flush
+from suggest_app.runtime.processes import ChildProcess, ProcessDied
 from suggest_app.workflows import shared_files
 from suggest_app.workflows.evaluation import Comparison, Losses, OnProgress, compare, load_library, within
 from suggest_app.workflows.models import folder_of, open_last_good, training_lock
@@ -168,50 +162,34 @@ def train(
         with workspace.database.read() as connection:
             lineage = models.lineage(connection, models.active_id(connection))
             removal = removals.last_removal(connection)
-        with _child(workspace.folder, lineage, out, options) as (news, process):
-            trained = _follow(news, process, on_progress, cancel or Event())
+        trained = _run_in_child((workspace.folder, lineage, out, options), on_progress, cancel)
         return _keep(workspace, out, trained, lineage[0], removal) if trained else None
 
 
-@contextmanager
-def _child(
-    folder: Path, lineage: list[str], out: Path, options: TrainingOptions
-) -> Iterator[tuple[Connection, BaseProcess]]:
-    context = multiprocessing.get_context("spawn")
-    news, sender = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(sender, folder, lineage, out, options), daemon=True)
-    with news:
-        with sender:
-            process.start()
-        try:
-            yield news, process
-        finally:
-            process.kill()
-            process.join()
-            process.close()
+def _run_in_child(args: tuple, on_progress: OnProgress, cancel: Event | None) -> Trained | None:
+    def listen(step: Progress) -> None:
+        on_progress(step)  # whatever it returns must not cancel the training
+
+    child = ChildProcess()
+    try:
+        return child.call(_work, args, listen, kill=cancel)
+    except ProcessDied as error:
+        raise _death(error.exit_code) from None
+    finally:
+        child.stop()
 
 
-def _work(sender: Connection, folder: Path, lineage: list[str], out: Path, options: TrainingOptions) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent takes Ctrl+C, and ends this process
-    logs.silence_child()
-    Thread(target=_end_with_parent, daemon=True).start()
+def _work(tell: OnProgress, folder: Path, lineage: list[str], out: Path, options: TrainingOptions) -> Trained:
+    """Train, in the child process."""
     if options.in_background and sys.platform != "win32":
         os.nice(5)
-    with suppress(BrokenPipeError):  # the parent is gone
-        try:
-            with Workspace(folder) as workspace:
-                sender.send(_fine_tune(workspace, lineage, out, options, sender.send))
-        except (UserError, StoreError, EngineError, OSError) as error:
-            sender.send(UserError(explain(error)))
-        except Exception as error:
-            sender.send(_crash(error))
-
-
-def _end_with_parent() -> None:
-    """An orphan would go on writing where the next training works."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    try:
+        with Workspace(folder) as workspace:
+            return _fine_tune(workspace, lineage, out, options, tell)
+    except EXPECTED:
+        raise
+    except Exception as error:
+        raise _crash(error) from None
 
 
 def _crash(error: Exception) -> UserError:
@@ -223,9 +201,7 @@ def _crash(error: Exception) -> UserError:
     return UserError(f"Training failed on a fault in Suggest ({fault}). Nothing changed. Please report it.")
 
 
-def _death(process: BaseProcess) -> UserError:
-    process.join()
-    code = process.exitcode or 0
+def _death(code: int) -> UserError:
     if sys.platform != "win32" and code == -signal.SIGKILL:
         cause = "it was killed, by a person or by the system for lack of memory"
     elif code < 0:
@@ -233,21 +209,6 @@ def _death(process: BaseProcess) -> UserError:
     else:
         cause = f"its process ended with code {code}"
     return UserError(f"Training stopped early, as {cause}. Nothing changed. Try again.")
-
-
-def _follow(news: Connection, process: BaseProcess, on_progress: OnProgress, cancel: Event) -> Trained | None:
-    while not cancel.is_set():
-        try:
-            item = news.recv() if news.poll(0.05) else None
-        except (EOFError, BrokenPipeError):  # the latter on Windows
-            raise _death(process) from None
-        if isinstance(item, Progress):
-            on_progress(item)
-        elif isinstance(item, UserError):
-            raise item
-        elif item is not None:
-            return item
-    return None
 
 
 def _keep(

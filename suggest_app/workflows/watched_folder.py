@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from store import mailboxes
 from suggest_app.channels.mail import leases
+from suggest_app.channels.mail.poller import run_check
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.errors import UserError
 from suggest_app.importers import job
@@ -15,6 +17,12 @@ from suggest_app.workspace import Workspace
 
 _QUIET_SECONDS = 3  # a file that changed more recently may still be being written
 _UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", ".download")
+
+
+def check_folder(workspace: Workspace, settings: MailSettings, session_id: str) -> int:
+    """Import the new files, unless another session does that. Returns how many messages were added."""
+    lease = leases.folder_lease(workspace, settings)
+    return run_check(workspace, lease, session_id, partial(take_new_files, workspace, settings)) or 0
 
 
 def take_new_files(workspace: Workspace, settings: MailSettings) -> int:

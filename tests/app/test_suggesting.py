@@ -7,7 +7,7 @@ from store import library, models
 from store.schema import reviews
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import folder_of
-from suggest_app.workflows.sending import Reply, log_reply
+from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workflows.suggesting import Suggester
 
 QUESTION = "Can I wash the down quilt in a machine?"
@@ -25,7 +25,7 @@ def offered(suggester):
 
 def test_an_approval_and_a_rejection_show_at_once(workspace, load):
     suggester = Suggester(workspace)
-    reply_id = log_reply(workspace, Reply(load([QUESTION], as_="tickets")[0], REPLY))
+    reply_id = send_reply(workspace, Reply(load([QUESTION], as_="tickets")[0], REPLY), deliver=False).id
     assert REPLY not in offered(suggester)
     review(workspace, reply_id, "approved")
     assert REPLY in offered(suggester)
@@ -54,7 +54,7 @@ def test_a_library_that_follows_changes_equals_one_read_afresh(workspace, load):
     assert changed()
     [ticket_id, _] = load([QUESTION, REPLY, "And dry it?"], ["Hello", "Hi"], as_="tickets")
     assert changed()
-    reply_id = log_reply(workspace, Reply(ticket_id, "On low heat."))
+    reply_id = send_reply(workspace, Reply(ticket_id, "On low heat."), deliver=False).id
     assert not changed()
     review(workspace, reply_id, "approved")
     assert changed() and len(following.examples) == 3

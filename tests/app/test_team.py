@@ -18,7 +18,8 @@ from store.database.postgres import Server
 from store.schema import metadata
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.workflows import drafts, importing, sending, shared_files, sync, team
-from suggest_app.workflows.sending import Reply, read_snapshot
+from suggest_app.workflows.conversations import read_snapshot
+from suggest_app.workflows.sending import Reply
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Profile, Workspace
 from tests import team as staff
@@ -148,7 +149,7 @@ def test_an_agents_desk_does_the_mail(workspace, colleague, cli, inbox, post_off
     (asked := mail()).add_attachment(ATTACHMENT, "image", "png", filename="parcel.png")
     inbox.put(asked)
     assert sync.sync(agent) == 1
-    sending._unused_send(agent, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
+    sending.send_reply(agent, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
     sync.sync(agent)
     inbox.put(mail("Thanks!", "<2@home.example>", in_reply_to=post_office.mails[0]["Message-ID"], date=None))
     assert sync.sync(agent) == 1

@@ -10,7 +10,7 @@ from suggest_app.errors import UserError
 from suggest_app.workflows import training
 from suggest_app.workflows.evaluation import MEASURES, Comparison
 from suggest_app.workflows.models import all_models
-from suggest_app.workflows.sending import Reply, log_reply
+from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workflows.splits import make_split
 from suggest_app.workflows.training import Trained, TrainingOptions
 
@@ -53,7 +53,9 @@ def test_what_an_ancestor_learned_is_never_examined_but_its_correction_is_new(wo
 def test_unchanged_suggestions_are_no_evidence(workspace, load):
     card = Suggestion("Soon.", "generated", 0)
     for ticket_id, text in zip(load(["When?"], ["Where?"], as_="tickets"), ("Soon.", "Here."), strict=True):
-        reply_id = log_reply(workspace, Reply(ticket_id, text, (Suggestions((card,), 0, True),), card))
+        reply_id = send_reply(
+            workspace, Reply(ticket_id, text, (Suggestions((card,), 0, True),), card), deliver=False
+        ).id
         with workspace.database.write() as connection:
             connection.execute(reviews.insert().values(reply_id=reply_id, verdict="approved"))
     assert [example.reply for example in make_split(workspace, "starter").test_set] == ["Here."]

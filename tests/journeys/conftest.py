@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from suggest_app.runtime.processes import Workers
 from suggest_app.ui.main_window import MainWindow
+from suggest_app.workflows.workers import Workers
 from suggest_app.workspace import Profile
 from tests.postgres import programs
 

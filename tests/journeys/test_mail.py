@@ -19,7 +19,7 @@ def doubtful(workspace, cli, inbox, post_office):
     """A reply that the server took without saying so."""
     inbox.put(mail())
     sync.sync(workspace)
-    sending._unused_send(workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
+    sending.send_reply(workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
     post_office.answer = None
     sync.send_outbox(workspace)
     post_office.answer = "250 OK"

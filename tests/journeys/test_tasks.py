@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject
 from shiboken6 import delete
 
 from suggest_app.errors import UserError
-from suggest_app.runtime.processes import Workers
 from suggest_app.workflows import assistance
+from suggest_app.workflows.workers import Workers
 
 
 def test_the_newest_request_replaces_the_older(window, settle):
@@ -22,7 +22,7 @@ def test_the_newest_request_replaces_the_older(window, settle):
 
 def test_a_deleted_owner_hears_nothing_but_its_change_is_announced(window, settle):
     owner, heard, topics = QObject(), [], []
-    window.shell.tasks.changed.connect(topics.append)
+    window.shell.tasks.subscribe(window, {"library"}, lambda: topics.append("library"))
     window.shell.tasks.database(owner, int, heard.append, changes=["library"])
     delete(owner)
     settle()

@@ -15,6 +15,8 @@ from contextlib import closing, contextmanager, suppress
 import truststore
 from imap_tools import BaseMailBox, ImapToolsError, MailBox, MailBoxStartTls
 
+from store import mailboxes
+from store.leases import Lease
 from suggest_app.channels.mail import leases, oauth
 from suggest_app.channels.mail.imap import Folder
 from suggest_app.channels.mail.settings import MailSettings, check
@@ -164,3 +166,18 @@ def _prepare(settings: MailSettings, secret: str) -> None:
     check(settings)
     if secret:
         credentials.save(settings, "client secret" if settings.oauth else "password", secret)
+
+
+def take_turn(workspace: Workspace, lease: Lease, session_id: str, source: str) -> bool:
+    """Take the lease if it is free. Without the password, record that instead, unless another has it."""
+    if leases.is_anothers(workspace, lease, session_id):
+        return False
+    try:
+        if lease.kind != "folder":
+            saved_secret(workspace.load(MailSettings))
+    except UserError as error:
+        with workspace.database.write() as connection:
+            mailboxes.record_check(connection, source, str(error))
+            leases.release(connection, lease, session_id)
+        return False
+    return leases.take(workspace, lease, session_id)

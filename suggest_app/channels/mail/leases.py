@@ -74,3 +74,8 @@ def _leases_for(workspace: Workspace, settings: MailSettings) -> dict[Lease, dic
         (settings.watched_folder, folder_lease(workspace, settings), {}),
     )
     return {lease: about for is_set_up, lease, about in possible if is_set_up}
+
+
+def release(connection: Connection, lease: Lease, session_id: str) -> None:
+    """Give up a lease after failing at its task, so that a colleague's session may try."""
+    leases.release(connection, lease, session_id)

@@ -9,12 +9,13 @@ from imap_tools import BaseMailBox
 from store import imports, mailboxes
 from store.database import Connection
 from store.keys import now
+from store.leases import Lease
 from suggest_app.channels.mail import connections, leases
 from suggest_app.channels.mail.audience import ancestors_of, recipients_of
 from suggest_app.channels.mail.bounces import record_bounce, reports_failure
 from suggest_app.channels.mail.imap import Folder, sent_folder
 from suggest_app.channels.mail.settings import MailSettings
-from suggest_app.errors import UserError
+from suggest_app.errors import UserError, explain
 from suggest_app.importers import saving
 from suggest_app.importers.roster import Roster, Team
 from suggest_app.importers.threads import Post, Thread
@@ -96,3 +97,31 @@ def _keep_last(connection: Connection, ticket_id: str, post: Post) -> None:
     """A mail that crossed with our reply is unanswered, so it must follow it and reopen the ticket."""
     if (spoken_at := imports.state_of(connection, ticket_id).spoken_at) and post.sent_at:
         post.sent_at = max(post.sent_at, spoken_at + timedelta(milliseconds=1))
+
+
+def check_mailbox(workspace: Workspace, session_id: str, stop: threading.Event) -> int:
+    """Fetch new mail, unless another session does that. Returns how many messages were added."""
+    settings = workspace.load(MailSettings)
+    if not settings.imap_host:
+        return 0
+    poller = Poller(workspace, settings, session_id, stop)
+    run_check(workspace, leases.mailbox_lease(settings), session_id, poller.run)
+    return poller.added
+
+
+def run_check(
+    workspace: Workspace, lease: Lease, session_id: str, work: Callable[[], int | None]
+) -> int | None:
+    """Do `work` under the lease, and record how it went. A session that fails gives the lease up."""
+    if not connections.take_turn(workspace, lease, session_id, lease.name):
+        return None
+    added, cause = None, ""
+    try:
+        added = work()
+    except (UserError, OSError) as error:
+        cause = explain(error)
+    with workspace.database.write() as connection:
+        mailboxes.record_check(connection, lease.name, cause)
+        if cause:
+            leases.release(connection, lease, session_id)
+    return added

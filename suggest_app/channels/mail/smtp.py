@@ -5,12 +5,13 @@ Either we know for certain what became of a mail, or we say that we do not and a
 
 import smtplib
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from store import mailboxes, outbox
 from store.errors import DatabaseUnavailable
-from suggest_app.channels.mail import connections, imap
+from suggest_app.channels.mail import connections, imap, leases
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.channels.outbox import SERVER, OutboxEntry, is_still, obstacle, unsettled
 from suggest_app.errors import UserError
@@ -20,6 +21,18 @@ _MOST_ATTEMPTS = 10
 _PATIENCE_SECONDS = 60
 
 _ACCEPT_SECONDS = 60  # servers scan a mail before they answer
+
+
+def send_outbox(workspace: Workspace, session_id: str) -> None:
+    """Send what is due and file its copies, unless another session does that."""
+    if workspace.load(MailSettings).smtp_host and connections.take_turn(
+        workspace, leases.OUTBOX, session_id, SERVER
+    ):
+        if not empty_outbox(workspace) and obstacle(workspace):
+            with workspace.database.write() as connection:
+                leases.release(connection, leases.OUTBOX, session_id)
+        with suppress(UserError):  # the copies wait for the next sync, whose check reports the mailbox
+            file_copies(workspace)
 
 
 def empty_outbox(workspace: Workspace) -> int:

@@ -35,7 +35,7 @@ class Autosave(QObject):
         composer.note.edited.connect(self._edited)
         composer.rewrite_preview.shown.connect(self._log)
         composer.rewrite_preview.taken.connect(self._take_rewrite)
-        shell.tasks.changed.connect(self._forget_cards)
+        shell.tasks.subscribe(self, {"erasure"}, self._forget_cards)
         panel.shown.connect(self._shown)
         panel.picked.connect(partial(self._use, composer.reply.replace_all))
         panel.inserted.connect(partial(self._use, composer.reply.insert))
@@ -125,14 +125,11 @@ class Autosave(QObject):
             if not self.draft.is_empty:
                 self._save_soon()
 
-    def _forget_cards(self, topic: str) -> None:
+    def _forget_cards(self) -> None:
         """They may quote a customer who has just been erased."""
-        if topic == "erasure":
-            self._written = {
-                each: replace(draft, shown=(), picked=None) for each, draft in self._written.items()
-            }
-            self._draft, self._picks = replace(self._draft, shown=(), picked=None), {}
-            self._save_soon()
+        self._written = {each: replace(draft, shown=(), picked=None) for each, draft in self._written.items()}
+        self._draft, self._picks = replace(self._draft, shown=(), picked=None), {}
+        self._save_soon()
 
     def _use(self, put: Callable[[str], None], suggestion: Suggestion) -> None:
         self._picks[self._composer.reply.text] = self._draft.picked

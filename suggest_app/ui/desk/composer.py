@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
 from engine.text.slots import SLOT
 from suggest_app import formatting
+from suggest_app.channels.protocol import Route
 from suggest_app.formatting import one_line
 from suggest_app.ui.actions import DeskAction, EditorAction
 from suggest_app.ui.desk.editor import Editor
@@ -19,7 +20,6 @@ from suggest_app.ui.shell import Shell
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import action_button, button, column, label, plain_tip, row, set_kind
 from suggest_app.workflows.drafts import Draft
-from suggest_app.workflows.sending import Route
 from suggest_app.workflows.tickets import Ticket
 
 _VERBS = {"clipboard": "Copy and next", "draft": "Save mail and next", "smtp": "Send"}
@@ -85,7 +85,7 @@ class Composer(QFrame):
         self.meter.setVisible(not is_note)
         self._copy.setVisible(not is_note)
         self._rewrite.setVisible(not is_note)
-        self.send.setText("Add note" if is_note else _VERBS[self._route.way])
+        self.send.setText("Add note" if is_note else _VERBS[self._route.transport])
         self.update_hint()
 
     def lock(self, is_locked: bool) -> None:

@@ -62,4 +62,4 @@ class ConflictBanner(QWidget):
 
 
 def _takeovers(ticket: Ticket) -> int:
-    return sum(post.kind == "takeover" for post in ticket.posts)
+    return sum(message.kind == "takeover" for message in ticket.messages)

@@ -13,6 +13,7 @@ from suggest_app.ui.desk.editor import Editor, qt_length
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import set_kind
 from suggest_app.workflows import tickets
+from suggest_app.workflows.conversations import NO_CONVERSATION
 
 # Not the slash of "and/or", a link or "1 / 2".
 _QUERY = re.compile(r"(?:^|(?<=\s))/(\w[\w ]{0,30})?$")
@@ -27,7 +28,7 @@ class MacroList(QListWidget):
         super().__init__(editor)
         self.setAccessibleName("Macros")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.conversation = Conversation(())
+        self.conversation = NO_CONVERSATION
         self._shell, self._editor = shell, editor
         self._macros: list[Macro] | None = None  # read anew for each search
         self._found: list[Macro] = []

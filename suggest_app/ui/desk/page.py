@@ -15,7 +15,6 @@ from suggest_app.ui.desk.queue_panel import QueuePanel
 from suggest_app.ui.desk.ticket_commands import TicketCommands
 from suggest_app.ui.desk.ticket_view import TicketView
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.tasks import Topic
 from suggest_app.ui.widgets import EmptyState, action_button, row
 from suggest_app.workflows import queue
 from suggest_app.workflows.tickets import Ticket
@@ -59,12 +58,13 @@ class DeskPage(QWidget):
             self.queue.catch_up()
             self._read_current()
 
-    def _hear(self, topic: Topic) -> None:
-        if topic == "erasure":
-            self._prefetcher.tickets.clear()
-            self._commands.undo_send.forget_cards()
-            self.refresh()
-        self._is_outdated |= topic in ("library", "models")
+    def _forget_erased(self) -> None:
+        self._prefetcher.tickets.clear()
+        self._commands.undo_send.forget_cards()
+        self.refresh()
+
+    def _outdate_offers(self) -> None:
+        self._is_outdated = True
         self._renew_offers()
 
     def _renew_offers(self) -> None:
@@ -184,7 +184,8 @@ class DeskPage(QWidget):
             part.asked.connect(lambda action: self._actions[action].trigger())
         self._shell.watch(self, {"tickets", "replies"}, self.refresh)
         self._shell.watch(self, {"queue"}, self._catch_up)
-        self._shell.tasks.changed.connect(self._hear)
+        self._shell.tasks.subscribe(self, {"erasure"}, self._forget_erased)
+        self._shell.tasks.subscribe(self, {"library", "models"}, self._outdate_offers)
         self._shell.closing.connect(self._remember)
 
 

@@ -12,6 +12,7 @@ from suggest_app.ui.desk.editor import Editor
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import pop_up
 from suggest_app.workflows import assistance, spelling
+from suggest_app.workflows.conversations import NO_CONVERSATION
 
 _PAUSE = 200  # milliseconds
 
@@ -22,7 +23,7 @@ class Proofreader(QObject):
     def __init__(self, shell: Shell, editor: Editor) -> None:
         super().__init__(editor)
         self.tone: float | None = None
-        self._conversation = Conversation(())
+        self._conversation = NO_CONVERSATION
         self._shell, self._editor = shell, editor
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
         self._timer.timeout.connect(self._read)

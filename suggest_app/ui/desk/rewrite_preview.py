@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
-from engine.records import Conversation, Suggestions
+from engine.records import Suggestions
 from suggest_app import formatting
 from suggest_app.ui.actions import DeskAction, RewriteAction
 from suggest_app.ui.desk.editor import Editor
@@ -14,6 +14,7 @@ from suggest_app.ui.diff_view import DifferenceView
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import action_button, column, label, row, set_kind
 from suggest_app.workflows.assistance import Offer, Rewrite, rewrite
+from suggest_app.workflows.conversations import NO_CONVERSATION
 
 _TAKING = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab
 
@@ -28,7 +29,7 @@ class RewritePreview(QFrame):
 
     def __init__(self, shell: Shell, editor: Editor) -> None:
         super().__init__(editor)
-        self.conversation = Conversation(())
+        self.conversation = NO_CONVERSATION
         self.text = ""
         self._shell, self._editor = shell, editor
         self._asked: tuple[str, float] | None = None

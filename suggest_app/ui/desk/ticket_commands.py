@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication
 
 from store.keys import now
+from suggest_app.channels import clipboard
 from suggest_app.errors import UserError
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_panel import QueuePanel
@@ -88,7 +89,7 @@ class TicketCommands(QObject):
 
     def paste(self) -> None:
         if (text := QGuiApplication.clipboard().text()).strip():
-            self._write(ticket_work.add_pasted, text, done=self._panel.choose)
+            self._write(clipboard.add_ticket, text, done=self._panel.choose)
         else:
             self._shell.warn("The clipboard holds no text. Copy the customer's message first.")
 
@@ -102,7 +103,7 @@ class TicketCommands(QObject):
 
     def _hold(self, ticket: Ticket, reply: Reply) -> None:
         self.undo_send.hold(reply, ticket.route)
-        self._move_on(ticket.entry, _SENDING[ticket.route.way], partial(self._unsend, reply))
+        self._move_on(ticket.entry, _SENDING[ticket.route.transport], partial(self._unsend, reply))
 
     def _sendable(self) -> Reply | None:
         reply, composer = self._view.autosave.reply(), self._view.composer

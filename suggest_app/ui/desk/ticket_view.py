@@ -7,6 +7,7 @@ from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QListWidget, QPushButton, QSplitter, QWidget
 
+from store.tickets import StoredAttachment, StoredMessage
 from suggest_app import formatting
 from suggest_app.formatting import day, one_line
 from suggest_app.ui.actions import DeskAction
@@ -22,7 +23,7 @@ from suggest_app.ui.widgets import Banner, Line, action_button, button, chip, co
 from suggest_app.workflows import tickets
 from suggest_app.workflows.assistance import Offer
 from suggest_app.workflows.queue import QueueEntry
-from suggest_app.workflows.tickets import StoredAttachment, Ticket, TimelineEntry, save_file
+from suggest_app.workflows.tickets import Ticket, save_file
 
 _REMARKS = {
     "automatic": "Automatic mail, never learned from",
@@ -69,17 +70,17 @@ class TicketConversation(ConversationView):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell = shell
-        self._posts: tuple[TimelineEntry, ...] = ()
+        self._messages: tuple[StoredMessage, ...] = ()
         self.attachment_chosen.connect(self._ask_where)
 
     def open(self, ticket: Ticket) -> None:
-        if ticket.posts != self._posts:
-            self._posts = ticket.posts
-            self.display(_bubble(post, ticket.entry.customer) for post in ticket.posts)
+        if ticket.messages != self._messages:
+            self._messages = ticket.messages
+            self.display(_bubble(message, ticket.entry.customer) for message in ticket.messages)
 
     def _ask_where(self, position: int, number: int) -> None:
         """A stranger's file is saved, never run."""
-        file = self._posts[position].files[number]
+        file = self._messages[position].files[number]
         if file.digest:
             name = PureWindowsPath(file.name).name  # which drops folders written with either slash
             pick_destination(self, "Save attachment", name, partial(self._save, file))
@@ -98,15 +99,15 @@ class TicketConversation(ConversationView):
         self._shell.tasks.job(self, lambda _: work(), lambda _: self._shell.notify(f"Saved {path.name}."))
 
 
-def _bubble(post: TimelineEntry, customer: str) -> Bubble:
+def _bubble(message: StoredMessage, customer: str) -> Bubble:
     return Bubble(
-        role={"public": post.role, "note": "note"}.get(post.kind, "event"),
-        text=post.text,
-        author=post.author or (customer if post.role == "user" else ""),
-        at=post.sent_at,
-        quoted=_folded(post),
-        attachments=tuple(map(_label, post.files)),
-        remark=_REMARKS.get(post.kind, post.delivery),
+        role={"public": message.role, "note": "note"}.get(message.kind, "event"),
+        text=message.text,
+        author=message.author or (customer if message.role == "user" else ""),
+        at=message.sent_at,
+        quoted=_folded(message),
+        attachments=tuple(map(_label, message.files)),
+        remark=_REMARKS.get(message.kind, message.delivery),
     )
 
 
@@ -116,9 +117,9 @@ def _label(file: StoredAttachment) -> str:
     return " ".join(filter(None, parts))
 
 
-def _folded(post: TimelineEntry) -> str:
+def _folded(message: StoredMessage) -> str:
     """What follows the new text or, where quotes stand among it, the whole mail."""
-    return (post.original or "").strip().removeprefix(post.text.strip())
+    return (message.original or "").strip().removeprefix(message.text.strip())
 
 
 class TicketView(QSplitter):

@@ -9,6 +9,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
+from suggest_app.channels.protocol import Route
 from suggest_app.ui.shell import Shell
 from suggest_app.workflows import sending, tickets
 from suggest_app.workflows.sending import Reply
@@ -27,13 +28,13 @@ class UndoSend(QObject):
         self._copied = "", ""  # an answer's id, and its text on the clipboard
         shell.finishing.connect(self._release_all)
 
-    def hold(self, reply: Reply, route: sending.Route) -> None:
+    def hold(self, reply: Reply, route: Route) -> None:
         timer = QTimer(self, singleShot=True)
         timer.timeout.connect(partial(self._release, reply.id))
         timer.start(round(UNDO_SECONDS * 1000))
         self._held[reply.id] = reply, timer
         self._shell.unsent.add(reply.id)
-        if route.way == "clipboard":
+        if route.transport == "clipboard":
             self.copy(reply, route)
             self._check_now(reply)
 
@@ -52,7 +53,7 @@ class UndoSend(QObject):
         timer.deleteLater()
         return reply
 
-    def copy(self, reply: Reply, route: sending.Route) -> None:
+    def copy(self, reply: Reply, route: Route) -> None:
         """At once, since the agent is about to paste it into another helpdesk."""
         self._copied = reply.id, sending.signed(self._shell.workspace, route.handle, reply.text)
         QGuiApplication.clipboard().setText(self._copied[1])
@@ -72,7 +73,7 @@ class UndoSend(QObject):
             self._shell.unsent.add(reply.id)
             self._shell.tasks.database(
                 self,
-                partial(sending.send, self._shell.workspace, reply),
+                partial(sending.send_reply, self._shell.workspace, reply),
                 partial(self._delivered, reply),
                 failed=partial(self._stopped, reply),
                 changes=["tickets", "replies", "mail"],
@@ -92,8 +93,8 @@ class UndoSend(QObject):
             QGuiApplication.clipboard().clear()
         self.returned.emit(reply.ticket_id, reason)
 
-    def _delivered(self, reply: Reply, delivery: sending.Delivery) -> None:
+    def _delivered(self, reply: Reply, sent: sending.SentReply) -> None:
         self._shell.unsent.discard(reply.id)
         self.logged.emit(reply.ticket_id)
-        if delivery.path and not QDesktopServices.openUrl(QUrl.fromLocalFile(delivery.path)):
-            self._shell.warn(f"No mail program opened the reply. Open and send {delivery.path} yourself.")
+        if sent.path and not QDesktopServices.openUrl(QUrl.fromLocalFile(sent.path)):
+            self._shell.warn(f"No mail program opened the reply. Open and send {sent.path} yourself.")

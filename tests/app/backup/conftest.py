@@ -9,7 +9,8 @@ from store.schema import flags, library_edits
 from suggest_app.importers import saving
 from suggest_app.importers.threads import Attachment, Headers, Person, Post, Thread
 from suggest_app.workflows import drafts, erasure, queue, review, sending
-from suggest_app.workflows.sending import Reply, read_snapshot
+from suggest_app.workflows.conversations import read_snapshot
+from suggest_app.workflows.sending import Reply
 
 LONG_AGO = datetime(2024, 5, 1, tzinfo=UTC)
 
@@ -41,12 +42,12 @@ def busy(workspace, mail):
     hers, his = (read_snapshot(workspace, f"<{name}1@example.org>").ticket_id for name in ("zuzu", "ben"))
     card = Suggestion("Sorry about the zuzulamp.", "generated", 0)
     reply = Reply(hers, "A new zuzulamp is on its way.", (Suggestions((card,), 0, True),), card)
-    sending._unused_send(workspace, reply)
+    sending.send_reply(workspace, reply)
     review.approve(workspace, [reply.id])
     borrowed = (
         Suggestions((Suggestion(reply.text, "library", 0, reply.id, "My zuzulamp is broken"),), 0, True),
     )
-    sending._unused_send(workspace, Reply(his, "We will mend your tent.", borrowed))
+    sending.send_reply(workspace, Reply(his, "We will mend your tent.", borrowed))
     for ticket_id, text in ((hers, "Dear zuzu"), (his, "Dear Ben")):
         drafts.save(workspace, ticket_id, drafts.Draft(text, shown=borrowed))
         drafts.autosave(workspace, ticket_id, drafts.Draft(f"{text},", shown=borrowed))

@@ -16,8 +16,9 @@ from suggest_app.channels.outbox import unsettled
 from suggest_app.errors import UserError
 from suggest_app.workflows import erasure, queue, sending, shared_files
 from suggest_app.workflows.backup import back_up, restore
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.library import StoredLibrary
-from suggest_app.workflows.sending import Reply, read_snapshot
+from suggest_app.workflows.sending import Reply
 from suggest_app.workspace import Profile, TeamDatabase, Workspace
 
 
@@ -128,7 +129,7 @@ def test_a_restore_brings_no_erased_customer_back(workspace, backup, traces, mai
 def test_no_mail_goes_out_twice(workspace, mail, tmp_path):
     workspace.save(MailSettings(address="help@shop.example", smtp_host="127.0.0.1"))
     mail("ben@example.org", "My tent leaks", "<1@example.org>")
-    sending._unused_send(
+    sending.send_reply(
         workspace, answer := Reply(read_snapshot(workspace, "<1@example.org>").ticket_id, "Sorry.")
     )
     backup = back_up(workspace, tmp_path)

@@ -16,9 +16,9 @@ from suggest_app.errors import UserError
 from suggest_app.importers import saving
 from suggest_app.importers.threads import Person, Post, Thread
 from suggest_app.workflows import cleanup, drafts, erasure, export, queue, shared_files
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.export import ExportOptions
 from suggest_app.workflows.redacted_library import RedactedLibrary
-from suggest_app.workflows.sending import read_snapshot
 
 LONG = "The lantern that I ordered for my father's birthday came in three pieces, and the box was wet."
 

@@ -4,9 +4,10 @@ import zipfile
 import openpyxl
 import pytest
 
+from suggest_app.channels.clipboard import add_ticket
 from suggest_app.errors import UserError
 from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS
-from suggest_app.workflows.importing import add_ticket, import_paths, past_imports, preview, undo
+from suggest_app.workflows.importing import import_paths, past_imports, preview, undo
 
 
 def zipped(files):

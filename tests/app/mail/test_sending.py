@@ -40,12 +40,12 @@ def ticket(workspace, cli):
 
 @pytest.fixture
 def queued(workspace, ticket, post_office):
-    sending._unused_send(workspace, answer := Reply(ticket(cc="bo@home.example"), "It left today."))
+    sending.send_reply(workspace, answer := Reply(ticket(cc="bo@home.example"), "It left today."))
     return answer
 
 
 def state(workspace, answer):
-    return sending.delivery_states(workspace, answer.ticket_id)[answer.id]
+    return outbox.delivery_states(workspace, answer.ticket_id)[answer.id]
 
 
 @pytest.mark.on_both
@@ -53,7 +53,7 @@ def test_a_reply_joins_the_customers_thread_and_reaches_all_but_us(workspace, ti
     workspace.save(Profile("Sam", "Sam\nThe Shop"))
     people = {"to": f"{US}, cy@home.example", "cc": "Bo <bo@home.example>", "reply_to": "ann@work.example"}
     answer = Reply(ticket(references="<0@home.example>", subject="Größe", **people), "Es paßt.\n.\nBye")
-    sending._unused_send(workspace, answer)
+    sending.send_reply(workspace, answer)
     assert state(workspace, answer) == "Waiting to send"
     assert smtp.empty_outbox(workspace) == 1
     [sent], [envelope] = post_office.mails, post_office.envelopes
@@ -77,7 +77,7 @@ def test_a_note_neither_clears_the_copies_nor_travels_in_the_mail(workspace, tic
     assert ticket(Thread("mail", "<1@home.example>", [post], "MARKER")) == ticket_id
     with workspace.database.write() as connection:
         tickets.add_note(connection, ticket_id, "Sam", "MARKER")
-    delivery = sending._unused_send(workspace, Reply(ticket_id, "It left today."))
+    delivery = sending.send_reply(workspace, Reply(ticket_id, "It left today."))
     smtp.empty_outbox(workspace)
     raw = post_office.envelopes[0].content if post_office else delivery.path.read_bytes()
     assert b"It left today." in raw and b"Cc: bo@home.example" in raw
@@ -86,13 +86,13 @@ def test_a_note_neither_clears_the_copies_nor_travels_in_the_mail(workspace, tic
 
 def test_a_tweet_is_copied_with_its_handle_and_copied_is_not_sent(workspace, ticket, post_office):
     tweet = Thread("twitter", "1", [Post("user", "Help", "1", author=Person(id="ann"))])
-    delivery = sending._unused_send(workspace, answer := Reply(ticket(tweet), "On it."))
-    assert (delivery.way, delivery.text) == ("clipboard", "@ann On it.")
+    delivery = sending.send_reply(workspace, answer := Reply(ticket(tweet), "On it."))
+    assert (delivery.transport, delivery.text) == ("clipboard", "@ann On it.")
     assert (smtp.empty_outbox(workspace), state(workspace, answer)) == (0, "Copied")
 
 
 def test_without_a_server_mail_gets_a_draft(workspace, ticket):
-    delivery = sending._unused_send(workspace, answer := Reply(ticket(), "It left today."))
+    delivery = sending.send_reply(workspace, answer := Reply(ticket(), "It left today."))
     draft = message_from_bytes(delivery.path.read_bytes(), policy=policy.default)
     assert (draft["To"], draft["Cc"], draft["X-Unsent"]) == ("ann@home.example", None, "1")
     assert (draft["In-Reply-To"], state(workspace, answer)) == ("<1@home.example>", "Draft saved")
@@ -100,13 +100,13 @@ def test_without_a_server_mail_gets_a_draft(workspace, ticket):
 
 def test_a_leftover_slot_is_neither_logged_nor_sent(workspace, cli, ticket, post_office):
     with pytest.raises(UserError, match="order_number"):
-        sending._unused_send(workspace, Reply(ticket(), "Order {order_number} left."))
+        sending.send_reply(workspace, Reply(ticket(), "Order {order_number} left."))
     assert not outbox.unsettled(workspace) and not cli("log", "--json").rows
 
 
 def test_repeated_requests_and_racing_senders_give_one_mail(workspace, cli, queued, post_office):
     def send_again(_):
-        sending._unused_send(workspace, queued)
+        sending.send_reply(workspace, queued)
         return smtp.empty_outbox(workspace)
 
     with ThreadPoolExecutor(4) as desks:

@@ -31,7 +31,7 @@ def answered(workspace, cli, inbox, post_office):
     """Ann asked and we answered. Gives our mail."""
     inbox.put(mail())
     sync.sync(workspace)
-    sending._unused_send(workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
+    sending.send_reply(workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
     sync.sync(workspace)
     return post_office.mails[0]
 
@@ -195,7 +195,7 @@ def test_talk_with_a_supplier_reaches_neither_customer_nor_export(
     assert sync.sync(workspace) == 1
     [ticket] = cli("tickets", "--json").rows
     reply = Reply(ticket["id"], "A new one is on its way.")
-    sending._unused_send(workspace, reply)
+    sending.send_reply(workspace, reply)
     sync.sync(workspace)
     cli("review", reply.id, "--approve")
     cli("export", tmp_path / "out.jsonl", "--include-history")

@@ -10,9 +10,10 @@ from store.schema import desks, messages, withdrawn_models
 from suggest_app.workflows import drafts, queue, sending, sessions, tickets
 from suggest_app.workflows.change_feed import ChangeFeed
 from suggest_app.workflows.conflicts import Conflict
+from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.queue import all_replies
 from suggest_app.workflows.review import approve
-from suggest_app.workflows.sending import Reply, log_reply, read_snapshot
+from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workspace import Profile
 
 
@@ -80,16 +81,16 @@ def test_a_message_with_an_earlier_time_stops_the_reply_which_becomes_a_draft(wo
     seen = read_snapshot(workspace, ids[0]).seen
     customer_writes(workspace, ids[0], sent_at=now() - timedelta(days=3))
     with pytest.raises(Conflict, match="wrote again") as stopped:
-        log_reply(workspace, Reply(ids[0], "Soon.", seen=seen))
+        send_reply(workspace, Reply(ids[0], "Soon.", seen=seen), deliver=False)
     assert [message.text for message in stopped.value.news] == ["Never mind"]
     assert drafts.read(workspace, ids[0]).text == "Soon." and not list(all_replies(workspace))
 
 
 def test_only_one_who_has_read_the_answer_can_follow_it_up(workspace, ids):
-    log_reply(workspace, Reply(ids[0], "Soon."))
+    send_reply(workspace, Reply(ids[0], "Soon."), deliver=False)
     with pytest.raises(Conflict, match="Sam answered"):
-        log_reply(workspace, Reply(ids[0], "Tomorrow."))
-    log_reply(workspace, Reply(ids[0], "Today.", seen=read_snapshot(workspace, ids[0]).seen))
+        send_reply(workspace, Reply(ids[0], "Tomorrow."), deliver=False)
+    send_reply(workspace, Reply(ids[0], "Today.", seen=read_snapshot(workspace, ids[0]).seen), deliver=False)
     assert [reply["text"] for reply in all_replies(workspace)] == ["Soon.", "Today."]
 
 
@@ -97,7 +98,7 @@ def test_a_closed_ticket_is_not_answered_nor_an_unread_message_closed(workspace,
     first, second = (read_snapshot(workspace, each).seen for each in ids[:2])
     queue.close(workspace, ids[0], first, "desk")
     with pytest.raises(Conflict, match="closed meanwhile"):
-        log_reply(workspace, Reply(ids[0], "Soon.", seen=first))
+        send_reply(workspace, Reply(ids[0], "Soon.", seen=first), deliver=False)
     customer_writes(workspace, ids[1])
     with pytest.raises(Conflict, match="wrote again"):
         queue.close(workspace, ids[1], second, "desk")
@@ -106,7 +107,7 @@ def test_a_closed_ticket_is_not_answered_nor_an_unread_message_closed(workspace,
 def test_a_send_that_is_repeated_gives_one_reply_and_keeps_the_note(workspace, ids):
     drafts.save(workspace, ids[0], drafts.Draft("Soon.", note="Ask the depot"))
     answer = Reply(ids[0], "Soon.", seen=read_snapshot(workspace, ids[0]).seen, session_id="desk")
-    assert sending.send(workspace, answer) == sending.send(workspace, answer)
+    assert sending.send_reply(workspace, answer) == sending.send_reply(workspace, answer)
     assert len(list(all_replies(workspace))) == 1
     assert drafts.read(workspace, ids[0]) == drafts.Draft(note="Ask the depot")
 
@@ -115,7 +116,7 @@ def test_the_command_respects_a_claim_and_takes_it_over_on_record(workspace, ids
     claim_as("Kim", workspace, ids[0])
     assert "Kim is working on this ticket" in cli("reply", ids[0], "--text", "Soon.").err
     assert cli("reply", ids[0], "--text", "Soon.", "--take-over").code == 0
-    said = [(post.author, post.text) for post in tickets.read(workspace, ids[0]).posts[1:]]
+    said = [(post.author, post.text) for post in tickets.read(workspace, ids[0]).messages[1:]]
     assert said == [("Sam", "Took this ticket over from Kim."), ("Sam", "Soon.")]
 
 
@@ -141,7 +142,7 @@ def test_each_change_is_noticed_once_and_upkeep_never(workspace, ids, load):
     assert noticed(sessions.claim_first, "desk", ids) == ["queue"]
     assert noticed(sessions.renew, "desk") == noticed(queue.index_more) == []
     assert noticed(crash, "desk") == ["queue"]
-    assert noticed(log_reply, answer := Reply(ids[0], "Soon.")) == ["queue"]
+    assert noticed(send_reply, answer := Reply(ids[0], "Soon.")) == ["queue"]
     assert noticed(approve, [answer.id]) == noticed(store, library.add_macro, "Hi", "Hello") == ["library"]
     assert noticed(store, models.activate, "starter") == ["models"]
     noticed(store, partial(models.add, id="1", card={}), [])
@@ -154,7 +155,7 @@ def test_each_change_is_noticed_once_and_upkeep_never(workspace, ids, load):
 @pytest.mark.on_postgresql
 def test_a_command_does_not_fail_because_it_cannot_leave(workspace, ids, postgres):
     with sessions.session(workspace) as session_id:
-        reply_id = log_reply(workspace, Reply(ids[0], "Soon.", session_id=session_id))
+        reply_id = send_reply(workspace, Reply(ids[0], "Soon.", session_id=session_id), deliver=False).id
         postgres.stop()
     postgres.start()
     assert [reply["id"] for reply in all_replies(workspace)] == [reply_id]

@@ -25,7 +25,7 @@ def test_one_desk_does_the_mail_until_it_crashes(workspace, inbox, post_office):
     sync.sync(workspace, "first")
     inbox.put(mail())
     assert [sync.sync(workspace, desk) for desk in ("second", "first")] == [0, 1]
-    sending._unused_send(workspace, Reply(next(all_tickets(workspace))["id"], "It left today."))
+    sending.send_reply(workspace, Reply(next(all_tickets(workspace))["id"], "It left today."))
     sync.send_outbox(workspace, "second")
     assert not post_office.mails
     with workspace.database.write() as connection:
@@ -67,7 +67,7 @@ def test_a_desk_without_mail_settings_sends_through_another_and_sees_its_health(
     ben = colleague()
     inbox.put(mail(cc="bo@home.example"))
     sync.sync(workspace)
-    sending._unused_send(ben, Reply(next(all_tickets(ben))["id"], "It left today."))
+    sending.send_reply(ben, Reply(next(all_tickets(ben))["id"], "It left today."))
     sync.sync(ben, "Ben's")
     health = mail_health.read_health(ben)
     assert health.last_good and not health.broken and health.obstacle.startswith("Nobody is sending")

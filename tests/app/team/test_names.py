@@ -7,7 +7,7 @@ from store.errors import StoreError
 from suggest_app.errors import UserError
 from suggest_app.workflows import drafts, sessions, team, tickets
 from suggest_app.workflows.queue import all_replies
-from suggest_app.workflows.sending import Reply, log_reply
+from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workspace import Profile, Workspace
 
 pytestmark = pytest.mark.on_postgresql
@@ -18,7 +18,7 @@ def test_nobody_works_under_a_colleagues_name(workspace, colleague, load):
     ben, namesake = colleague("Ben"), colleague("Ben")
     drafts.save(ben, ticket_id, drafts.Draft("Mine"))
     for work, *arguments in [
-        (log_reply, Reply(ticket_id, "Soon.")),
+        (send_reply, Reply(ticket_id, "Soon.")),
         (tickets.add_note, ticket_id, "A note"),
         (sessions.claim_first, "desk", [ticket_id]),
         (drafts.save, ticket_id, drafts.Draft("Another")),
@@ -30,7 +30,7 @@ def test_nobody_works_under_a_colleagues_name(workspace, colleague, load):
         with pytest.raises(UserError, match="A colleague works under the name Ben"):
             drafts.save_profile(desk, Profile("Ben"))
     drafts.save_profile(namesake, Profile("Ben K"))
-    log_reply(namesake, Reply(ticket_id, "Soon."))
+    send_reply(namesake, Reply(ticket_id, "Soon."), deliver=False)
     assert [reply["agent"] for reply in all_replies(workspace)] == ["Ben K"]
     assert drafts.read(ben, ticket_id).text == "Mine"
 

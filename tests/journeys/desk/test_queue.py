@@ -29,7 +29,7 @@ def test_an_arrival_moves_neither_the_selection_nor_the_focus(
     press("Alt+Down")
     write("Half a sente")
     older = arrive("An old one turned up", minutes=999)
-    window.shell.tasks.changed.emit("tickets")
+    window.shell.tasks.announce("tickets")
     settle()
     assert listed(desk) == [older, *ids] and desk.queue.list.currentIndex().row() == 2
     assert desk.view.ticket.id == ids[1] and editor.hasFocus() and editor.text == "Half a sente"

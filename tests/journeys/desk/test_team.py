@@ -10,7 +10,7 @@ from store.schema import messages
 from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
 from suggest_app.workflows import erasure, queue, sessions, tickets
-from suggest_app.workflows.sending import Reply, log_reply
+from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workspace import Workspace
 
 
@@ -76,7 +76,7 @@ def test_an_answer_that_appears_while_typing_stops_the_first_send_but_not_a_foll
     desk, ids, workspace, window, press, write, log, qtbot
 ):
     write("Tomorrow.")
-    log_reply(workspace, Reply(ids[0], "Soon."))
+    send_reply(workspace, Reply(ids[0], "Soon."), deliver=False)
     qtbot.waitUntil(lambda: "Soon." in desk.view.conversation.toPlainText())
     press("Ctrl+Return")
     assert desk.view.ticket.id == ids[0] and "answered meanwhile" in desk.view.conflict_banner.message.text()
@@ -165,7 +165,7 @@ def test_a_copied_reply_leaves_the_clipboard_when_a_colleague_was_quicker(
     desk, ids, kim, window, press, write, settle, log
 ):
     write("It left today.")
-    kim(log_reply, Reply(ids[0], "Soon.", session_id=window.shell.session_id))
+    kim(send_reply, Reply(ids[0], "Soon.", session_id=window.shell.session_id))
     press("Ctrl+Return")
     settle()
     assert not QGuiApplication.clipboard().text() and "Kim answered" in window.toast.message.text()
@@ -203,4 +203,4 @@ def test_a_note_that_is_the_first_to_meet_an_outage_waits_and_is_added_once(
     assert window.shell.tasks.has_unsaved
     postgres.start()
     qtbot.waitUntil(lambda: not window.outage.isVisible() and window.shell.tasks.idle)
-    assert [post.text for post in tickets.read(workspace, ids[0]).posts[1:]] == ["Ask the warehouse"]
+    assert [post.text for post in tickets.read(workspace, ids[0]).messages[1:]] == ["Ask the warehouse"]
