@@ -1,21 +1,36 @@
 """Declares each action's label, keys and help once. Menus, buttons and the shortcut sheet read them.
 
-None of the Desk page's keys is a bare letter or digit, since the cursor lives in the editor.
+The Desk page's cursor lives in the editor, so none of its keys may type a character on any layout:
+
+- Option types characters on a Mac, so Alt becomes Option with Command there.
+- Ctrl with Alt is AltGr on Windows, and is never used.
+- Alt with the keypad is a Windows Alt code, which `KeypadGuard` lets through.
+- Shift goes only with letters, because digits and punctuation need it on layouts such as AZERTY.
 """
 
+import sys
 from collections.abc import Callable, Mapping
 from enum import Enum
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
+
+# With Option and Command, H, M and W hide, minimise and close windows on a Mac.
+_MAC_STAND_INS = {"Alt+H": "Alt+E", "Alt+M": "Alt+T", "Alt+W": "Alt+K"}
+
+
+def keys_on(platform: str, keys: str) -> str:
+    """Return the keys that stand for `keys` on a platform. Qt calls a Mac's Command key Ctrl."""
+    return _MAC_STAND_INS.get(keys, keys).replace("Alt+", "Ctrl+Alt+") if platform == "darwin" else keys
 
 
 class Action(Enum):
     """A page subclasses this with one line an action: label, keys ("" for none), help."""
 
     def __init__(self, label: str, keys: str, help: str) -> None:
-        self.label, self.keys, self.help = label, keys, help
+        self.label, self.keys, self.help = label, keys_on(sys.platform, keys), help
 
     @property
     def shortcuts(self) -> list[QKeySequence]:
@@ -75,13 +90,28 @@ def _bind(page: QWidget, action: Action, handler: Callable[[], object]) -> QActi
     return bound
 
 
+class KeypadGuard(QObject):
+    """Keeps Alt with the keypad from firing shortcuts. Qt would take Alt+0163 (£) for four of them."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        alt_code = Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.KeypadModifier
+        if event.type() == QEvent.Type.ShortcutOverride and cast(QKeyEvent, event).modifiers() == alt_code:
+            event.accept()
+            return True
+        return False
+
+
 class DeskAction(Action):
     PICK_1 = "Use suggestion 1", "Alt+1", "Replace the draft with the first suggestion"
     PICK_2 = "Use suggestion 2", "Alt+2", "Replace the draft with the second suggestion"
     PICK_3 = "Use suggestion 3", "Alt+3", "Replace the draft with the third suggestion"
-    INSERT_1 = "Insert suggestion 1", "Alt+Shift+1", "Insert the first suggestion at the cursor"
-    INSERT_2 = "Insert suggestion 2", "Alt+Shift+2", "Insert the second suggestion at the cursor"
-    INSERT_3 = "Insert suggestion 3", "Alt+Shift+3", "Insert the third suggestion at the cursor"
+    INSERT_1 = "Insert suggestion 1", "Alt+4", "Insert the first suggestion at the cursor"
+    INSERT_2 = "Insert suggestion 2", "Alt+5", "Insert the second suggestion at the cursor"
+    INSERT_3 = "Insert suggestion 3", "Alt+6", "Insert the third suggestion at the cursor"
     MORE = "Three more", "Alt+M", "Ask for three other suggestions"
     FLAG = "Flag a bad suggestion", "Alt+F", "Report a suggestion to the supervisor and replace it"
     SOURCES = "Show past questions", "Alt+Q", "Show the question that each library reply answered"
@@ -106,7 +136,7 @@ class DeskAction(Action):
 
     @property
     def submenu(self) -> str:
-        """In one column, these would not fit a small screen."""
+        """Name the submenu that holds the action. One column would not fit a small screen."""
         if self in (*PICKS, *INSERTS, DeskAction.MORE, DeskAction.FLAG, DeskAction.SOURCES):
             return "Suggestions"
         return (

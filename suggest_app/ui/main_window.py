@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from suggest_app.ui import theme
-from suggest_app.ui.actions import WindowAction, bind
+from suggest_app.ui.actions import KeypadGuard, WindowAction, bind
 from suggest_app.ui.backup_menu import BackupMenu
 from suggest_app.ui.dialogs import accept_files, dropped_files
 from suggest_app.ui.mail_status import MailStatus
@@ -58,6 +58,7 @@ class MainWindow(QMainWindow):
         self._build_status_bar()
         self.backup_menu = BackupMenu(self.shell, self)
         self._actions = bind(self, self._handlers())
+        KeypadGuard(self)
         self._actions[WindowAction.DEMO].setVisible(not self._is_demo)
         for name in closed_to(workspace.role):
             self._actions[name].setVisible(False)

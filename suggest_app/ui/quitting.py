@@ -9,7 +9,7 @@ from suggest_app.ui.toasts import Notice
 
 _TRAINING = "A model is being trained. If you quit now, that training is lost."
 _WAITING = (
-    "The database is away. If you quit now, replies that are waiting for it are not sent but stay as drafts, "
+    "The database is away. If you quit now, replies and notes that are waiting for it stay as drafts, "
     "and other changes that are waiting are not made."
 )
 
@@ -23,7 +23,7 @@ class QuitGuard(QObject):
         shell.training_progressed.connect(self._follow_training)
 
     def is_ready(self) -> bool:
-        """If so, the window is hidden."""
+        """Finish the waiting work and say whether the window may close. If it may, it is left hidden."""
         self._went_wrong = False
         if not self._loss():
             self._window.hide()
@@ -36,7 +36,7 @@ class QuitGuard(QObject):
         return False
 
     def _loss(self) -> str:
-        """What quitting now would cost, unless the user has accepted that."""
+        """Describe what quitting now would cost, unless the user has accepted that."""
         tasks = self._shell.tasks
         is_waiting = tasks.outage.cause and (self._shell.unsent or tasks.has_unsaved)
         losses = {_WAITING: is_waiting, _TRAINING: self._is_training}

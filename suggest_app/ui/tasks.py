@@ -29,7 +29,7 @@ RETRY_SECONDS = 1.0
 
 @dataclass(eq=False)
 class Task:
-    """Its callbacks are dropped once its owner is deleted or a newer task replaces it."""
+    """One piece of work. Its callbacks are dropped once its owner is deleted or a newer task replaces it."""
 
     owner: QObject
     done: Callback = None
@@ -39,6 +39,7 @@ class Task:
     changes: Iterable[Topic] = ()
     repeatable: bool = False  # it has `changes`, yet does no harm when it is done twice
     replaced: bool = False
+    error: Exception | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     report: Callable[[Any], None] = field(init=False)
 
@@ -52,7 +53,7 @@ class Task:
 
 
 class Outage(QObject):
-    """Any lane may find the database away, but only the change feed declares it back."""
+    """Tracks whether the database is away. Any lane may find it so; only the change feed declares it back."""
 
     changed = Signal(str)  # the cause; empty once the database is back
     _found = Signal(str)
@@ -69,7 +70,7 @@ class Outage(QObject):
             self.changed.emit(cause)
 
     def outlast(self, work: Callable[[], Any], is_wanted: Callable[[], bool]) -> Any:
-        """On a lane: try again until the database is back. For work that does no harm when done twice."""
+        """Retry `work` on its lane until the database is back. It must do no harm when done twice."""
         while is_wanted():
             try:
                 return self.try_once(work)
@@ -90,7 +91,7 @@ class Outage(QObject):
 
 
 class _Subscription(QObject):
-    """A child of its owner, so that Qt disconnects it when the owner is deleted."""
+    """Calls back on some topics. As a child of its owner, it is disconnected when the owner is deleted."""
 
     def __init__(self, owner: QObject, topics: Collection[Topic], callback: Callable[[], object]) -> None:
         super().__init__(owner)
@@ -102,8 +103,9 @@ class _Subscription(QObject):
 
 
 class Tasks(QObject):
-    """`failed=` gets the message of an error; without it the message becomes a notice.
+    """Runs work off the window's thread, on one lane for each kind.
 
+    `failed=` gets the message of an error; without it the message becomes a notice.
     A task with a `key` replaces the owner's older task of that key, which never runs or is never heard from.
     While the database is away, the database, reader and model lanes wait for it.
     """
@@ -134,7 +136,7 @@ class Tasks(QObject):
 
     @property
     def has_unsaved(self) -> bool:
-        """Drafts, the writes with a key, do not count: they are in files too."""
+        """Say whether a write is waiting. Drafts (writes with a key) are also in files, so do not count."""
         return any(
             task.changes and not task.key for task, lane in self._running.items() if lane is self._database
         )
@@ -142,11 +144,11 @@ class Tasks(QObject):
     def database(
         self, owner: QObject, work: Callable[[], Any], done: Callback = None, **options: Any
     ) -> Task:
-        """A short read or write, in the order asked. `changes=["tickets"]` tells every page afterwards."""
+        """Run a short read or write, in the order asked. `changes=["tickets"]` then tells every page."""
         return self._submit(self._database, Task(owner, done, **options), work)
 
     def read(self, owner: QObject, work: Callable[[], Any], done: Callback, **options: Any) -> Task:
-        """A quick read that must not wait behind a write, which may itself be waiting for an import."""
+        """Run a quick read that must not wait behind a write, which may itself be waiting for an import."""
         return self._submit(self._reader, Task(owner, done, **options), work)
 
     def network(self, owner: QObject, work: Callable[[], Any], done: Callback = None, **options: Any) -> Task:
@@ -156,14 +158,14 @@ class Tasks(QObject):
     def model(
         self, owner: QObject, function: Callable[..., Any], *args: Any, done: Callback = None, **options: Any
     ) -> Task:
-        """`function(suggester, *args)` in the engine's process: a module-level function and plain values."""
+        """Call `function(suggester, *args)` in the engine's process. Both must survive pickling."""
         work = partial(self._ask_engine, self._workers.engine, function, args)
         return self._submit(self._model, Task(owner, done, **options), work)
 
     def library(
         self, owner: QObject, function: Callable[..., Any], *args: Any, done: Callback = None, **options: Any
     ) -> Task:
-        """`function(redacted_library, *args)` in its process. Once cancelled, it fails at its next step."""
+        """Call `function(redacted_library, *args)` in its process. Cancelled, it fails at its next step."""
         task = Task(owner, done, **options)
 
         def report(progress: Progress) -> bool:
@@ -175,7 +177,7 @@ class Tasks(QObject):
         )
 
     def download(self, owner: QObject, function: Callable[..., Any], done: Callback, **options: Any) -> Task:
-        """Like `model`, in a process of its own, so that suggestions go on and closing never waits for it."""
+        """Call `function` in a process of its own, so that suggestions go on and closing never waits."""
 
         def work(_task: Task) -> Any:
             try:
@@ -193,7 +195,7 @@ class Tasks(QObject):
         progress: Callback = None,
         **options: Any,
     ) -> Task:
-        """Long work. `work(task)` calls `task.report(value)` and returns once `task.cancelled` is set."""
+        """Run long work. `work(task)` calls `task.report(value)`, and returns if `task.cancelled` is set."""
         task = Task(owner, done, progress, **options)
         return self._submit(self._jobs, task, partial(work, task))
 
@@ -215,7 +217,10 @@ class Tasks(QObject):
             QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
 
     def close(self) -> None:
-        """Finish every write, stop the jobs, and leave no thread behind."""
+        """Finish every write, stop the jobs, and leave no thread behind.
+
+        A write that could not be made still ends in its `failed`, so that its owner can keep what was typed.
+        """
         if self._closed:
             return
         self._closed = True
@@ -230,6 +235,9 @@ class Tasks(QObject):
                 worker.stop()
         for lane in (self._database, self._reader, self._jobs, self._network, self._model, self._library):
             lane.shutdown()
+        for task, lane in self._running.items():
+            if lane is self._database and task.changes and task.error:
+                task.tell(task.failed, _cause(task.error, task))
 
     def _ask_engine(self, worker: Worker, function: Callable[..., Any], args: tuple) -> Any:
         told: list[Progress] = []
@@ -268,11 +276,11 @@ class Tasks(QObject):
         if lane in (self._database, self._reader, self._model):
             if task.repeatable or not task.changes:
                 return self.outage.outlast(work, lambda: not task.replaced)
-            self.outage.outlast(self._knock, lambda: True)
+            self.outage.outlast(self._ping, lambda: True)
         return self.outage.try_once(work)
 
-    def _knock(self) -> None:
-        """Before a write that cannot be tried twice, in case it is the first to meet an outage."""
+    def _ping(self) -> None:
+        """Check that the database answers, so that a write that cannot be retried waits out an outage."""
         with self._workspace.database.read():
             pass
 
@@ -280,6 +288,7 @@ class Tasks(QObject):
         try:
             self._post(self._succeed, task, None if task.replaced else work())
         except Exception as error:
+            task.error = error
             self._post(self._fail, task, error)
 
     def _post(self, function: Callable[..., object], *args: Any) -> None:

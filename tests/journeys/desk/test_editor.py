@@ -13,7 +13,7 @@ def test_a_pick_replaces_and_is_undone_and_shift_inserts(desk, cards, editor, pr
     press("Ctrl+Z")
     assert editor.text == "Hello 123" and desk.view.autosave.draft.picked is None
     editor.moveCursor(QTextCursor.MoveOperation.StartOfWord)
-    press("Alt+Shift+3")
+    press("Alt+6")
     assert editor.text == f"Hello {cards.items[2].text} 123"
 
 

@@ -204,3 +204,23 @@ def test_a_note_that_is_the_first_to_meet_an_outage_waits_and_is_added_once(
     postgres.start()
     qtbot.waitUntil(lambda: not window.outage.isVisible() and window.shell.tasks.idle)
     assert [post.text for post in tickets.read(workspace, ids[0]).messages[1:]] == ["Ask the warehouse"]
+
+
+@pytest.mark.on_postgresql
+def test_a_note_that_waits_out_an_outage_is_a_draft_after_quit_anyway(
+    desk, ids, workspace, window, postgres, press, write, settle, qtbot
+):
+    write("Half a sente")
+    press("Alt+N")
+    write("Ask the warehouse")
+    settle()
+    postgres.stop("immediate")
+    press("Ctrl+Return")
+    qtbot.waitUntil(window.outage.isVisible)
+    assert not window.close()
+    with qtbot.waitSignal(window.closed):
+        next(each for each in window.findChild(QMessageBox).buttons() if each.text() == "Quit anyway").click()
+    postgres.start()
+    ticket = tickets.read(workspace, ids[0])
+    assert (ticket.draft.text, ticket.draft.note) == ("Half a sente", "Ask the warehouse")
+    assert len(ticket.messages) == 1

@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QScrollArea, QWidget
 
 from suggest_app.ui import theme
-from suggest_app.ui.actions import WindowAction
+from suggest_app.ui.actions import DeskAction, WindowAction, keys_on
 from suggest_app.ui.navigation import PAGES, ShortcutSheet, action_tables
 from suggest_app.ui.profile_dialog import Welcome
 from suggest_app.workflows import queue, tickets
@@ -116,16 +116,37 @@ def test_the_sheet_and_the_menus_hold_the_same_shortcuts(desk, window, press):
     assert in_menu == {action.label for action in action_tables()["Desk"]}
 
 
-def test_no_page_takes_a_key_twice():
+@pytest.mark.parametrize("platform", ["darwin", "win32", "linux"])
+def test_no_page_takes_a_key_twice(platform):
     for table in action_tables().values():
-        keys = [action.keys for action in {*table, *WindowAction} if action.keys]
+        keys = [keys_on(platform, action.value[1]) for action in {*table, *WindowAction} if action.keys]
         assert len(keys) == len(set(keys))
+
+
+@pytest.mark.parametrize(
+    ("platform", "typing"), [("darwin", {"Alt"}), ("win32", {"Ctrl", "Alt"}), ("linux", {"Ctrl", "Alt"})]
+)
+def test_no_shortcut_of_the_desk_is_a_way_to_type_a_character(platform, typing):
+    for action in (*DeskAction, *WindowAction):
+        *held, key = keys_on(platform, action.value[1]).split("+")
+        if len(key) == 1:
+            assert set(held) - {"Shift"} not in (set(), typing), action
+            assert key.isalpha() or "Shift" not in held, action
+
+
+def test_an_alt_code_on_the_keypad_leaves_the_draft_alone(desk, editor, cards, write, press):
+    write("That costs ")
+    for digit in "0123456":
+        QTest.keyClick(editor, digit, Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.KeypadModifier)
+    assert editor.text.rstrip("0123456") == "That costs "
+    press("Alt+1")
+    assert editor.text == cards.items[0].text
 
 
 def test_every_shortcut_is_in_the_docs():
     docs = Path(__file__).parents[3] / "docs"
     manual = " ".join(page.read_text("utf-8") for page in docs.glob("*.md"))
-    assert [action.keys for action in ACTIONS if f"`{action.keys}`" not in manual] == []
+    assert [action for action in ACTIONS if f"`{action.value[1]}`" not in manual] == []
 
 
 def test_the_window_imports_no_model():
