@@ -9,6 +9,7 @@ import tempfile
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import psycopg
@@ -85,6 +86,16 @@ class Postgres:
         path.chmod(0o600)
         shutil.chown(path, path.parent.owner())
         self._restart_with("ssl = on\nssl_cert_file = 'server.pem'\nssl_key_file = 'server.pem'\n")
+        try:
+            yield
+        finally:
+            self._restart_with("")
+
+    @contextmanager
+    def speaking(self, language):
+        """The server words its errors in this language, if it has the translation."""
+        with mock.patch.dict(os.environ, LANGUAGE=language):
+            self._restart_with("lc_messages = 'C.UTF-8'")
         try:
             yield
         finally:

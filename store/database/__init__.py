@@ -1,4 +1,4 @@
-"""Opening a database of either kind, and transactions on it."""
+"""Opens an SQLite or PostgreSQL database, migrates it, and runs transactions on it."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ _LATEST = "SELECT version_num, {} FROM alembic_version".format(
 
 
 class Database:
-    """Safe to share between threads. One user action is one `write`."""
+    """An open database, which threads may share. One user action is one `write`."""
 
     def __init__(
         self,
@@ -29,8 +29,9 @@ class Database:
         *,
         as_found: bool = False,
     ) -> None:
-        """`before_migration` gets the database in its older schema. If it raises, nothing is migrated.
+        """Open the database and bring its schema up to date.
 
+        `before_migration` gets the database in its older schema. If it raises, nothing is migrated.
         A server that is away is checked once it answers. With `as_found`, which is for copying, the schema
         is neither checked nor changed.
         """
@@ -63,18 +64,18 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        """One consistent view, which never waits for a writer."""
+        """Open one consistent view, which never waits for a writer."""
         with self.connect() as connection:
             self.place.begin_read(connection)
             yield connection
 
     @contextmanager
     def write(self, *, checks_links: bool = True, is_slow: bool = False) -> Iterator[Connection]:
-        """All or nothing. The lock is taken first, so what is read inside stays true until the end.
+        """Open a transaction. The write lock is taken first, so what is read inside stays true to the end.
 
         Keys and times that are made inside follow those of every earlier write, from whichever session.
         Without `checks_links`, SQLite trusts the foreign keys of new rows, and cascades nothing.
-        With `is_slow`, PostgreSQL does not take a long pause between two statements for a frozen session.
+        With `is_slow`, PostgreSQL takes neither a long pause nor a long statement for a frozen session.
         """
         with self.lock(checks_links=checks_links, is_slow=is_slow) as connection:
             revision, *latest = connection.exec_driver_sql(_LATEST).one()
@@ -85,10 +86,10 @@ class Database:
 
     @contextmanager
     def lock(self, *, checks_links: bool = True, is_slow: bool = True) -> Iterator[Connection]:
-        """A `write` that assumes nothing about the schema, for migrating and copying."""
+        """Open a `write` that assumes nothing about the schema, for migrating and copying."""
         with (
             self.connect() as connection,
-            nullcontext() if checks_links or self.is_shared else sqlite.trusting_links(connection),
+            nullcontext() if checks_links or self.is_shared else sqlite.without_foreign_keys(connection),
         ):
             self.place.begin_write(connection, is_slow)
             yield connection
@@ -96,18 +97,18 @@ class Database:
 
     @contextmanager
     def alone(self) -> Iterator[Connection]:
-        """An SQLite file that nobody else has open, so that it can be put away. It is closed afterwards."""
+        """Open an SQLite file exclusively, so that it can be retired. The database is closed afterwards."""
         self.close()
         try:
             with self.connect() as connection:
-                sqlite.shut_others_out(connection)
+                sqlite.lock_exclusively(connection)
                 yield connection
         finally:
             self.close()
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        """Without a lock or a view, for upkeep such as VACUUM."""
+        """Connect without a lock or a view, for upkeep such as VACUUM."""
         self.check()
         try:
             with self._engine.connect() as connection:

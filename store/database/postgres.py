@@ -1,4 +1,4 @@
-"""A database on a PostgreSQL server, for a team. psycopg is an extra, so it loads on first use."""
+"""Opens a team's database on a PostgreSQL server. psycopg is an extra, so it loads on first use."""
 
 import os
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-from sqlalchemy import Connection, Engine, create_engine
+from sqlalchemy import Connection, Engine, create_engine, event
 
 from store import keys
 from store.errors import StoreError
@@ -24,14 +24,14 @@ _THIS_MACHINE = "localhost", "127.0.0.1", "::1"
 
 @dataclass(frozen=True)
 class Server:
-    """Without a password, libpq looks in PGPASSWORD and the password file."""
+    """Where a PostgreSQL database is. Without a password, libpq looks in PGPASSWORD and its password file."""
 
     url: str  # never holds the password
     password: str = field(default="", repr=False)
 
     @classmethod
     def at(cls, url: str) -> Self:
-        """From a URL as a person gives it."""
+        """Parse a URL as a person types it, and take the password out of it."""
         try:
             parts = urlsplit(url.strip())
             is_whole = parts.hostname and parts.port != 0 and parts.path[1:] and "@" not in parts.path
@@ -57,9 +57,9 @@ class Server:
     def engine(self) -> Engine:
         if not find_spec("psycopg"):
             raise StoreError('PostgreSQL needs its driver. Run: pip install "psycopg[binary]"')
-        from store.database.psycopg_driver import connect
+        from store.database.psycopg_driver import connect, end_slow_write
 
-        return create_engine(
+        engine = create_engine(
             "postgresql+psycopg://",
             creator=partial(connect, self.url, self.password, self.encryption()),
             isolation_level="READ COMMITTED",  # so that a write sees all that was done before its lock
@@ -69,9 +69,11 @@ class Server:
             max_overflow=-1,
             use_native_hstore=False,
         )
+        event.listen(engine, "checkin", end_slow_write)
+        return engine
 
     def encryption(self) -> dict[str, str]:
-        """libpq would talk to an impostor, or in the clear. We do so only when the URL asks for it."""
+        """Return libpq's TLS options. Its defaults accept an impostor, so the URL must ask for those."""
         parts = urlsplit(self.url)
         chosen = dict(parse_qsl(parts.query))
         hosts = {parts.hostname, chosen.get("host"), chosen.get("hostaddr")} - {None, *_THIS_MACHINE}
@@ -88,7 +90,9 @@ class Server:
         keys.set_clock(connection.exec_driver_sql(_CLOCK).scalar_one(), tolerance=2)
 
     def begin_write(self, connection: Connection, is_slow: bool) -> None:
-        """Writers get the lock in the order in which they asked, so a long job starves nobody."""
+        """Take the write lock. Writers get it in the order in which they asked, so none starves."""
+        if is_slow:
+            connection.connection.driver_connection.stuck_seconds = SLOW_SECONDS  # type: ignore[union-attr]
         patience = f"{SLOW_SECONDS if is_slow else SILENT_SECONDS}s"
         keys.set_clock(connection.exec_driver_sql(_TAKE_LOCK, (patience,)).one()[0])
 

@@ -1,21 +1,27 @@
-"""Connecting with psycopg, and putting its errors into words."""
+"""Connects with psycopg, limits how long a query may stay silent, and puts errors into words."""
 
+import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import psycopg
 from psycopg.abc import PQGen
+from psycopg.pq import PGconn, Ping
 from psycopg.types.string import StrDumperUnknown
 
 from store.database.sqlite import BUSY_SECONDS
 from store.errors import DatabaseDamaged, DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
 
-DOUBT_SECONDS = 5
+DOUBT_SECONDS = 5  # of silence, after which a second connection checks that the server still runs
+STUCK_SECONDS = (
+    2 * BUSY_SECONDS
+)  # of silence, after which a query is given up; waiting for a lock ends sooner
 
 # Without these, a pulled cable or a closed lid would leave the other end waiting for a quarter of an hour.
-_PATIENCE = {
+_TIMEOUTS = {
     "connect_timeout": 10,
     "tcp_user_timeout": 20_000,
     "keepalives_idle": 10,
@@ -28,11 +34,14 @@ _SESSION = f"""SET search_path = public; SET lock_timeout = '{BUSY_SECONDS}s'; S
     SET tcp_user_timeout = 20000; SET tcp_keepalives_idle = 10;
     SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3"""
 
+Cure = tuple[type[StoreError], str]
+
 _AWAY = DatabaseUnavailable, "cannot be reached. Check the network, and that its server is running"
 _SIGN_IN = SignInFailed, "did not accept your name and password. Enter them with `suggest-app team join`"
 _DAMAGED = DatabaseDamaged, "is damaged. Move a restored backup into a new database"
 _WRONG_OPTION = StoreError, "has a wrong option in its URL. Check what follows the question mark"
 _NO_SLOT = DatabaseUnavailable, "has no connection to spare. Raise max_connections at its server"
+_STUCK = StoreError, "did not finish a query in time. Check whether your last change was made, then try again"
 _BY_CODE = {
     "25006": (StoreError, "is read-only. Ask its administrator to make it writable"),
     "25P03": _AWAY,
@@ -48,56 +57,76 @@ _BY_CODE = {
     "XX001": _DAMAGED,
     "XX002": _DAMAGED,
 }
-# libpq gives no code for a connection that was refused.
+# What libpq finds by itself has no code. Its words are English, whatever the server's language.
 _BY_WORDS = {
-    "password": _SIGN_IN,
-    "role ": _SIGN_IN,
-    "permission denied for database": (NotAllowed, "is not open to you. Ask a supervisor to add you"),
+    "no password supplied": _SIGN_IN,
     "certificate": (StoreError, "has no certificate that you trust. Add ?sslrootcert=FILE to the URL"),
     "does not support SSL": (StoreError, "offers no encryption. Set ssl = on at its server"),
-    "pg_hba.conf": (StoreError, "does not admit this machine. Add it to the server's pg_hba.conf"),
-    "does not exist": (StoreError, "does not exist. Check the URL, or create it with createdb"),
-    "too many": _NO_SLOT,
-    "connection slots": _NO_SLOT,
     " value": _WRONG_OPTION,
 }
+_SERVER_WORDS = re.compile(r":  (.+)")  # libpq puts two spaces after FATAL or DETAIL, in any language
+
+
+class _Refused(psycopg.OperationalError):
+    """The server answered a new connection, and turned it down."""
+
+    def __init__(self, cure: Cure) -> None:
+        super().__init__(cure[1])
+        self.cure = cure
+
+
+class _Stuck(psycopg.OperationalError):
+    """The server runs, but a query has been silent for too long."""
 
 
 class _TextDumper(StrDumperUnknown):
-    """PostgreSQL's text cannot hold NUL, and one pasted character must not cost a reply."""
+    """Replaces NUL, which PostgreSQL's text cannot hold. One pasted character must not cost a reply."""
 
     def dump(self, text: str) -> bytes:
         return text.replace("\0", "\ufffd").encode()
 
 
 class _Connection(psycopg.Connection):
-    """A frozen server's system still answers TCP's probes. A new connection tells it from a long query."""
+    """Gives up on a frozen server and on a stuck query, which TCP's probes cannot see.
+
+    Silence is timed here and not by statement_timeout, which a frozen backend would not honour, and which
+    would cut off a large result on a slow line.
+    """
 
     conninfo: Callable[[], str]
+    stuck_seconds: float | None = None  # a slow write's own limit
 
     def wait(self, gen: PQGen[Any], *arguments: Any, **options: Any) -> Any:
         try:
-            return super().wait(self._doubting(gen), *arguments, **options)
+            return super().wait(self._timed(gen), *arguments, **options)
+        except _Stuck:
+            with suppress(psycopg.Error):
+                self.cancel_safe(timeout=DOUBT_SECONDS)  # or the query would run on, and keep its locks
+            self.close()
+            raise
         except psycopg.errors.ConnectionTimeout:
             self.close()
             raise
 
-    def _doubting(self, steps: PQGen[Any]) -> PQGen[Any]:
-        """psycopg resumes this ten times a second, with whether the socket is ready."""
+    def _timed(self, steps: PQGen[Any]) -> PQGen[Any]:
+        """Pass on psycopg's steps. It resumes this ten times a second, with whether the socket is ready."""
         try:
-            awaited, heard = next(steps), time.monotonic()
+            awaited = next(steps)
+            heard = checked = time.monotonic()
             while True:
-                ready = yield awaited
-                if is_overdue := not ready and time.monotonic() - heard > DOUBT_SECONDS:
-                    self._knock()
-                if ready or is_overdue:
-                    heard = time.monotonic()
+                if ready := (yield awaited):
+                    heard = checked = time.monotonic()
+                elif time.monotonic() - heard > (self.stuck_seconds or STUCK_SECONDS):
+                    raise _Stuck
+                elif time.monotonic() - checked > DOUBT_SECONDS:
+                    self._check_server()
+                    checked = time.monotonic()
                 awaited = steps.send(ready)
         except StopIteration as end:
             return end.value
 
-    def _knock(self) -> None:
-        """Raises unless the server answers. A refusal is an answer."""
+    def _check_server(self) -> None:
+        """Raise unless the server answers a new connection. A refusal is an answer."""
         try:
             psycopg.connect(self.conninfo()).close()
         except psycopg.errors.ConnectionTimeout:
@@ -108,7 +137,15 @@ class _Connection(psycopg.Connection):
 
 def connect(url: str, password: str, encryption: dict[str, str]) -> psycopg.Connection:
     conninfo = partial(_conninfo, url, password, encryption)
-    connection = _Connection.connect(conninfo(), prepare_threshold=None)  # a plan fits only its own values
+    try:
+        connection = _Connection.connect(
+            conninfo(), prepare_threshold=None
+        )  # a plan fits only its own values
+    except psycopg.OperationalError as error:
+        if error.pgconn and (said := _SERVER_WORDS.findall(str(error))):
+            user, database = error.pgconn.user.decode(), error.pgconn.db.decode()
+            raise _Refused(_refusal(said, user, database) or _turned_away(conninfo())) from None
+        raise
     connection.conninfo = conninfo
     connection.adapters.register_dumper(str, _TextDumper)
     connection.execute(_SESSION)
@@ -116,8 +153,14 @@ def connect(url: str, password: str, encryption: dict[str, str]) -> psycopg.Conn
     return connection
 
 
+def end_slow_write(connection: _Connection | None, _record: object) -> None:
+    """Give a connection its usual limit again as it returns to the pool. A broken one comes as None."""
+    if connection:
+        connection.stuck_seconds = None
+
+
 def explain(error: Exception, name: str) -> StoreError | None:
-    """None for an unexpected error, which is cleared of the values that PostgreSQL quotes in it."""
+    """Word an expected error. Any other gives None, and loses the values that PostgreSQL quotes in it."""
     cause = getattr(error, "orig", error)
     if not isinstance(cause, psycopg.Error):
         return None
@@ -131,11 +174,47 @@ def explain(error: Exception, name: str) -> StoreError | None:
 
 def _conninfo(url: str, password: str, encryption: dict[str, str]) -> str:
     given = psycopg.conninfo.conninfo_to_dict(url)
-    options = {"application_name": "Suggest", **_PATIENCE, **given, **encryption, "client_encoding": "UTF8"}
+    options = {"application_name": "Suggest", **_TIMEOUTS, **given, **encryption, "client_encoding": "UTF8"}
     return psycopg.conninfo.make_conninfo("", password=password or None, **options)
 
 
-def _cure(error: psycopg.Error) -> tuple[type[StoreError], str] | None:
+def _refusal(said: list[str], user: str, database: str) -> Cure | None:
+    """Tell why the server refused a connection by what its lines name, which no translation changes.
+
+    libpq gives no code for a refusal. It may have tried twice, with and without encryption, so a line
+    about pg_hba.conf counts only when no attempt got further.
+    """
+    further = " ".join(line for line in said if "pg_hba.conf" not in line)
+
+    def names(name: str) -> bool:
+        return bool(re.search(rf"[^\w\s]\s?{re.escape(name)}\s?[^\w\s]", further))  # in any quotation marks
+
+    if "too many connections" in further:  # a CONNECTION LIMIT names its role or database too
+        return _NO_SLOT
+    if "CONNECT" in further:  # the privilege
+        return NotAllowed, "is not open to you. Ask a supervisor to add you"
+    if names(user):
+        return SignInFailed, f"{_SIGN_IN[1]}. Its server says: {said[0].rstrip('.')}"
+    if names(database):
+        return StoreError, (
+            "does not exist, or is closed. Check the URL, or create it with createdb. "
+            f"Its server says: {said[0].rstrip('.')}"
+        )
+    if not further:
+        return StoreError, "does not admit this machine. Add it to the server's pg_hba.conf"
+    return None
+
+
+def _turned_away(conninfo: str) -> Cure:
+    """Tell a full server from one that is starting or stopping. Neither names anything as it refuses."""
+    return _NO_SLOT if PGconn.ping(conninfo.encode()) == Ping.OK else _AWAY
+
+
+def _cure(error: psycopg.Error) -> Cure | None:
+    if isinstance(error, _Refused):
+        return error.cure
+    if isinstance(error, _Stuck):
+        return _STUCK
     if error.sqlstate:
         return _AWAY if error.sqlstate.startswith(("08", "57P")) else _BY_CODE.get(error.sqlstate)
     if isinstance(error, psycopg.OperationalError):

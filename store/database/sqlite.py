@@ -16,8 +16,9 @@ from sqlalchemy.exc import OperationalError
 
 from store.errors import DatabaseDamaged, StoreError
 
-BUSY_SECONDS = 30
-_TURN_SECONDS = 10
+BUSY_SECONDS = 30  # how long a writer waits for the lock, on either database
+_TURN_SECONDS = 10  # after which a writer goes on without its turn
+_OLDEST = 3, 35  # the first release with RETURNING
 
 _CURES = {
     sqlite3.SQLITE_BUSY: "is busy. Wait for the other import or window to finish, then try again",
@@ -43,6 +44,11 @@ class SQLiteFile:
         return str(self.path)
 
     def engine(self) -> Engine:
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise StoreError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and Suggest needs 3.35 or later. "
+                "Install Suggest with a newer Python."
+            )
         engine = create_engine(
             URL.create("sqlite", database=str(self.path)),
             connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},  # we say when to begin
@@ -56,7 +62,10 @@ class SQLiteFile:
         connection.exec_driver_sql("BEGIN")
 
     def begin_write(self, connection: Connection, is_slow: bool) -> None:
-        """SQLite keeps no queue, so a busy writer would starve the rest. Who waits holds the turn instead."""
+        """Take the write lock. SQLite keeps no queue, so a busy writer would starve the rest.
+
+        A writer therefore holds a lock file while it waits, and the busy one must get that file first.
+        """
         from filelock import FileLock  # which commands that only read need not load
 
         connection.exec_driver_sql("PRAGMA cache_size = -65536")  # for large imports; the next read frees it
@@ -74,7 +83,8 @@ class SQLiteFile:
         return StoreError(f"The database {self} {_CURES[code]}.") if code in _CURES else None
 
 
-def shut_others_out(connection: Connection) -> None:
+def lock_exclusively(connection: Connection) -> None:
+    """Take an exclusive lock on the file, which fails while another process has it open."""
     connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
     connection.exec_driver_sql("PRAGMA locking_mode = EXCLUSIVE")
     try:
@@ -86,8 +96,8 @@ def shut_others_out(connection: Connection) -> None:
 
 
 @contextmanager
-def trusting_links(connection: Connection) -> Iterator[None]:
-    """The setting can change only between transactions."""
+def without_foreign_keys(connection: Connection) -> Iterator[None]:
+    """Turn foreign-key checks off for the block. The setting can change only between transactions."""
     connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
     try:
         yield

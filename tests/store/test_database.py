@@ -21,6 +21,13 @@ def test_another_kind_of_file_is_named_as_such(tmp_path):
         Database(path)
 
 
+def test_an_old_sqlite_is_named_before_a_file_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StoreError, match=r"needs 3\.35 or later"):
+        Database(tmp_path / "new.db")
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_full_disk_is_named_and_loses_nothing(database):
     with database.write() as connection:
         connection.execute(imports.insert().values(name="kept"))
@@ -78,7 +85,9 @@ def test_a_busy_writer_lets_in_one_who_waits(database):
     with ThreadPoolExecutor(1) as other:
         with database.write():
             waiter = other.submit(add, "waiting")
-            while not (is_waiting() or waiter.done()):
+            deadline = time.monotonic() + 20
+            while not is_waiting():
+                assert time.monotonic() < deadline and not waiter.done(), "the other writer never waited"
                 time.sleep(0.01)
         add("busy")
     assert names(database) == ["waiting", "busy"]

@@ -2,6 +2,7 @@ import random
 import traceback
 from contextlib import ExitStack, closing
 
+import psutil
 import pytest
 import trustme
 from sqlalchemy import select
@@ -11,7 +12,7 @@ from store.database import Database, psycopg_driver
 from store.database.bulk import insert_rows
 from store.database.postgres import SILENT_SECONDS, Server
 from store.database.sqlite import BUSY_SECONDS
-from store.errors import DatabaseUnavailable, SignInFailed, StoreError
+from store.errors import DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
 from store.schema import column_mappings, imports, mail_headers, messages, tickets, watched_files
 from suggest_app.workspace import Workspace
 from tests.postgres import HOST
@@ -57,10 +58,50 @@ def test_a_frozen_server_is_told_from_a_long_query(database, postgres, monkeypat
         with database.read() as connection:
             assert connection.exec_driver_sql("SELECT 7 FROM pg_sleep(0.3)").scalar() == 7
         with pytest.raises(DatabaseUnavailable), database.write() as connection:
-            patch.setitem(psycopg_driver._PATIENCE, "connect_timeout", 2)
+            patch.setitem(psycopg_driver._TIMEOUTS, "connect_timeout", 2)
             thaw.enter_context(postgres.frozen())
             connection.execute(imports.insert().values(name="cut short"))
     assert names(database) == []
+
+
+def test_a_stuck_query_is_given_up_and_lets_go_of_the_write_lock(database, monkeypatch):
+    monkeypatch.setattr(psycopg_driver, "STUCK_SECONDS", 0.2)
+    with database.write(is_slow=True) as connection:
+        assert connection.exec_driver_sql("SELECT 7 FROM pg_sleep(0.4)").scalar() == 7
+    with pytest.raises(StoreError, match="did not finish a query"), database.write() as connection:
+        connection.execute(imports.insert().values(name="cut short"))
+        connection.exec_driver_sql("SELECT pg_sleep(100)")
+    monkeypatch.undo()
+    with database.write() as connection:
+        connection.execute(imports.insert().values(name="kept"))
+    assert names(database) == ["kept"]
+
+
+def test_a_frozen_backend_of_a_live_server_is_given_up(database, monkeypatch):
+    with ExitStack() as thaw:
+        with pytest.raises(StoreError, match="did not finish a query"), database.read() as connection:
+            backend = psutil.Process(connection.exec_driver_sql("SELECT pg_backend_pid()").scalar())
+            backend.suspend()
+            thaw.callback(backend.resume)
+            monkeypatch.setattr(psycopg_driver, "STUCK_SECONDS", 0.2)
+            connection.execute(select(imports))
+        monkeypatch.undo()
+        assert names(database) == []
+
+
+@pytest.mark.parametrize("language", ["de", "ja"])
+def test_a_refusal_is_recognised_in_any_language(database, postgres, language):
+    url, closed = database.place.url, f"outsider_{language}"
+    postgres.execute(f"CREATE ROLE {closed} LOGIN PASSWORD '{postgres.password}'")
+    with postgres.speaking(language):
+        with pytest.raises(SignInFailed) as failure:
+            Database(Server(url, SECRET))
+        if "authentication failed" in str(failure.value):
+            pytest.skip("needs PostgreSQL's translations")
+        with pytest.raises(NotAllowed, match="not open to you"):
+            Database(Server(database.place.url_for(closed)))
+        with pytest.raises(StoreError, match="does not exist"):
+            Database(Server(url + "x"))
 
 
 def test_a_desk_that_freezes_in_a_write_is_cut_off_before_the_others_give_up(database):

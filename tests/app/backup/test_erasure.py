@@ -46,11 +46,15 @@ def test_nothing_of_them_is_left_and_what_holds_them_elsewhere_is_listed(
 
 
 def test_the_word_index_still_finds_the_others(workspace, erase, busy):
+    def found(words):
+        return [entry.customer_name for entry in queue.listing(workspace, "open", words, 9)]
+
+    assert found("way") == ["Zuzu Petals"]
     erase("Zuzu Petals")
-    with workspace.database.write() as connection:
-        connection.exec_driver_sql(
-            "INSERT INTO search_index (search_index, rank) VALUES ('integrity-check', 1)"
-        )
+    assert (found("way"), found("mend"), found("okafor")) == ([], ["Ben Okafor"], ["Ben Okafor"])
+    with workspace.database.write() as connection:  # FTS5 raises if an index differs from its table
+        for index in ("search_index", "search_tickets"):
+            connection.exec_driver_sql(f"INSERT INTO {index} ({index}, rank) VALUES ('integrity-check', 1)")
 
 
 @pytest.mark.parametrize(("answer", "left"), [("", 4), ("n\n", 4), ("y\n", 2)])
