@@ -24,7 +24,7 @@ _HELD = "It was unsent when the restored backup was made. Look in the Sent folde
 
 
 def add_backup(connection: Connection, path: str, made_at: datetime) -> None:
-    """A backup at the same path has been replaced."""
+    """Record a backup, and forget the one that it replaced at the same path."""
     connection.execute(backups.delete().filter_by(path=path))
     connection.execute(backups.insert().values(path=path, created_at=made_at))
 
@@ -40,7 +40,7 @@ def existing(connection: Connection, table: str, ids: Collection[str]) -> set[st
 
 
 def carry_over(present: Connection, restored: Connection) -> int:
-    """Backups, exports and sent mail are out in the world, whatever the restored data says.
+    """Copy into the restored data what a restore cannot undo: backups, exports, removals and sent mail.
 
     Returns how many replies now wait for a person's word.
     """
@@ -55,7 +55,7 @@ def carry_over(present: Connection, restored: Connection) -> int:
 
 
 def _keep_private(present: Connection, restored: Connection) -> None:
-    """What has been made private since the backup must not be suggested again."""
+    """Make private again what became so after the backup, or it would be suggested again."""
     notes = select(messages.c.id).where(messages.c.kind == "note").execution_options(yield_per=5000)
     hide = messages.update().where(messages.c.kind != "note").values(kind="note").returning(messages.c.id)
     with present.scalars(notes) as ids:

@@ -58,7 +58,7 @@ def _bump(connection: Connection, subject: str) -> None:
 
 
 class Stamp(NamedTuple):
-    """The latest of each, which one step into an index finds."""
+    """The newest row of each table that the library follows. Each takes one step into an index."""
 
     review: str | None
     edit: str | None
@@ -68,7 +68,7 @@ class Stamp(NamedTuple):
 
     @property
     def deletions(self) -> tuple[datetime | None, str | None]:
-        """Differs once rows were deleted."""
+        """Return a value that changes whenever rows are deleted."""
         return self.import_undone, self.removal
 
 
@@ -80,7 +80,7 @@ def stamp(connection: Connection) -> Stamp:
 
 
 def changed_tickets(connection: Connection, before: Stamp | None, after: Stamp) -> set[str] | None:
-    """The ids of the tickets whose examples may differ. None when any may, or too many do."""
+    """Return the ids of the tickets whose examples may differ, or None when any may or too many do."""
     if before is None or before.deletions != after.deletions:
         return None
     queries = [*_decided_on(before), *_imported(connection, before)]
@@ -95,7 +95,7 @@ def _decided_on(since: Stamp) -> list[Select]:
 
 
 def _imported(connection: Connection, since: Stamp) -> list[Select]:
-    """An import gets its id before its messages do, so they all sort after it."""
+    """Select the tickets that later imports touched. An import's messages all have ids after its own."""
     finished = select(imports.c.id).where(_since(imports.c.finished_at, since.import_finished))
     if not (first := min(connection.scalars(finished), default=None)):
         return []

@@ -1,4 +1,4 @@
-"""The store's expected failures, each worded for the user."""
+"""Defines the store's expected failures, each worded for the user."""
 
 
 class StoreError(Exception):
@@ -21,4 +21,4 @@ class SignInFailed(StoreError):
 
 
 class DatabaseDamaged(StoreError):
-    """Only a backup can help."""
+    """The database's pages are damaged, and only restoring a backup can help."""

@@ -1,4 +1,4 @@
-"""Keys and times for new rows. Their order must hold across machines whose clocks differ."""
+"""Makes keys and times for new rows. Their order must hold across machines whose clocks differ."""
 
 import random
 import threading
@@ -13,7 +13,7 @@ _correction = 0.0  # seconds from this machine's clock to the database server's
 
 
 def new_id() -> str:
-    """A version 7 UUID as 32 hex digits. Later ids sort later, so inserts only append to an index."""
+    """Make a version 7 UUID as 32 hex digits. Later ids sort later, so inserts only append to an index."""
     global _last_stamp
     with _lock:
         stamp = _last_stamp = max(int((time.time() + _correction) * 4_096_000), _last_stamp + 1)
@@ -25,7 +25,7 @@ def now() -> datetime:
 
 
 def set_clock(seconds: float, tolerance: float = 0) -> None:
-    """Keep the time of the server, which has just said that it is `seconds`."""
+    """Follow the server's clock, which has just read `seconds`, unless ours is within `tolerance` of it."""
     global _correction
     if abs((correction := seconds - time.time()) - _correction) > tolerance or not _correction:
         _correction = correction

@@ -20,12 +20,12 @@ class Lease(NamedTuple):
 
 
 def get(connection: Connection, lease: Lease) -> Row | None:
-    """`holder` is the agent at the session that has it, while that session lives."""
+    """Read a lease. Its `holder` is the agent at the session that has it, while that session lives."""
     return connection.execute(_ROWS.where(_is(lease))).first()
 
 
 def of_kind(connection: Connection, kind: LeaseKind) -> Sequence[Row]:
-    """Newest first."""
+    """List the leases of one kind, newest first."""
     return connection.execute(_ROWS.where(leases.c.duty == kind).order_by(leases.c.offered_at.desc())).all()
 
 
@@ -38,7 +38,7 @@ def offer(connection: Connection, lease: Lease, about: dict[str, str]) -> None:
 
 
 def take(connection: Connection, lease: Lease, session_id: str) -> bool:
-    """False while another session has it."""
+    """Give the lease to a session. Returns False while another session has it."""
     free = leases.update().where(_is(lease), sessions.is_free_for(session_id, leases.c.desk_id))
     return connection.execute(free.values(desk_id=session_id).returning(leases.c.duty)).first() is not None
 

@@ -26,7 +26,7 @@ def last_removal(connection: Connection) -> str | None:
 
 
 def refuse_if_removed_since(connection: Connection, last: str | None, work: str) -> None:
-    """What was read before a removal may hold someone whom no erasure will list."""
+    """Refuse work that overlapped a removal, as its result may hold someone whom no erasure will list."""
     if last_removal(connection) != last:
         raise StoreError(
             f"Data was erased or restored during the {work}, so it was not kept. Start it again."
@@ -34,7 +34,7 @@ def refuse_if_removed_since(connection: Connection, last: str | None, work: str)
 
 
 def refuse_if_trained_on_private(connection: Connection, model_id: str) -> None:
-    """For a new model, which no import could withdraw while it was being trained."""
+    """Refuse a new model that learned a private message. No import could withdraw it during training."""
     examples = model_examples.c.model_id == model_id, model_examples.c.example_id == messages.c.id
     is_secret = connection.scalar(select(exists().where(*examples, messages.c.kind != "public")))
     if is_secret or models.withdrawn(connection).intersection(models.lineage(connection, model_id)):
@@ -46,7 +46,7 @@ def tombstones(connection: Connection) -> Tombstones:
 
 
 def add_tombstones(connection: Connection, new: Mapping[str, datetime]) -> None:
-    """A customer who came back and was erased again counts from the later time."""
+    """Add tombstones. A customer who came back and was erased again counts from the later time."""
     known = tombstones(connection)
     for mark in new.keys() & known.keys():
         if new[mark] > known[mark]:

@@ -54,17 +54,17 @@ FEW = 1000  # rows; up to so many, listing a word's tickets is quicker than chec
 
 
 def parts_of(word: str) -> list[str]:
-    """As an index splits it: "É-12" is "e", then "12"."""
+    """Split a word as an index does: "É-12" is "e", then "12"."""
     return re.findall(r"[^\W_]+", _folded(word))
 
 
 def pattern_of(parts: list[str]) -> str:
-    """The parts in a row, from the start of a word, in any case or accent."""
+    """Build a pattern that finds the parts in a row, from the start of a word, in any case or accent."""
     return r"(?i)(?<![^\W_])" + r"[\W_]+".join("".join(map(_any_accent, part)) for part in parts)
 
 
 def _folded(text: str) -> str:
-    """In lower case, and without the accents of Latin letters."""
+    """Put text in lower case, and take the accents off Latin letters."""
     composed = unicodedata.normalize("NFC", text).lower()
     return "".join(
         unicodedata.normalize("NFD", each)[0] if ord(each) in _LATIN else each for each in composed
@@ -86,7 +86,7 @@ class WordIndex:
         self._is_pending = self._rows.c.rowid > select(self._progress.c.last_rowid).scalar_subquery()
 
     def fill(self, connection: Connection, limit: int) -> bool:
-        """True when there may be more to add."""
+        """Index up to `limit` more rows. Returns True when there may be more."""
         pending = select(self._rows.c.rowid, *self._fields).where(self._is_pending)
         rows = connection.execute(pending.order_by(self._rows.c.rowid).limit(limit)).mappings().all()
         if rows:
@@ -95,7 +95,7 @@ class WordIndex:
         return len(rows) == limit
 
     def has_few(self, connection: Connection, word: str, few: int) -> bool:
-        """Whether `tickets_with` has little to do. The whole word is asked first, as that is cheaper."""
+        """Say whether `tickets_with` would be quick. The whole word is counted first, as that is cheaper."""
         lists = self._hits(word, ""), self._hits(word), select(self._rows.c.rowid).where(self._is_pending)
         return not any(_reaches(connection, rows, few) for rows in lists)
 
@@ -107,7 +107,7 @@ class WordIndex:
         return _reaches(connection, self._hits(word, ""), _VERY_COMMON)
 
     def has(self, ticket_id: ColumnElement[str], word: str, *, by_reading: bool) -> ColumnElement[bool]:
-        """A condition that is checked a ticket at a time, so a query with a limit can stop early."""
+        """Build a condition that is checked a ticket at a time, so a query with a limit can stop early."""
         found = self._scan(word)
         if not by_reading:
             listed = (self._rows.c.rowid + 0).in_(self._hits(word))  # or SQLite tries each hit on each ticket
@@ -119,7 +119,7 @@ class WordIndex:
         return select(self._index.c.rowid).where(self._index.c[self._index.name].match(phrase))
 
     def _scan(self, word: str) -> ColumnElement[bool]:
-        """What the index would find. LIKE spares nearly all plain ASCII the slower regular expression."""
+        """Match as the index would, but by reading. LIKE spares most ASCII the slower regular expression."""
         if not (parts := parts_of(word)):
             return false()
         likely = (
@@ -146,7 +146,7 @@ INDEXES = (
 def _in_postgresql(
     connection: Connection, ticket_id: TicketId, words: list[str]
 ) -> list[ColumnElement[bool]]:
-    """Unless the words are common together, the rarest lists the tickets to read for the others."""
+    """Look the rarest word up and read its tickets for the others, unless the words are common together."""
     if not words or sum(map(all, sample := _sample(connection, words))) >= _COMMON:
         return [_by_reading(ticket_id, word) for word in words]
     hits = {word: sum(found[place] for found in sample) for place, word in enumerate(words)}
@@ -155,7 +155,7 @@ def _in_postgresql(
 
 
 def _sample(connection: Connection, words: list[str]) -> list[tuple[bool, ...]]:
-    """Which of the words each ticket has. Open tickets say little yet, and the others are the bulk."""
+    """Find which of the words each recent ticket has. Open tickets are few and short, so are left out."""
     latest = select(tickets.c.id).where(tickets.c.status != "open").order_by(tickets.c.waiting_since.desc())
     ticket_id = latest.limit(_SAMPLE).subquery().c.id
     found = select(*(_by_reading(ticket_id, word).label(None) for word in words)).select_from(ticket_id.table)
@@ -163,14 +163,14 @@ def _sample(connection: Connection, words: list[str]) -> list[tuple[bool, ...]]:
 
 
 def _by_index(ticket_id: TicketId, word: str) -> ColumnElement[bool]:
-    """An array, which the planner takes for short. It would guess that any word has thousands of hits."""
+    """Look a word up in the index. The hits go in an array, or the planner would expect thousands."""
     said = select(messages.c.ticket_id).where(_is_indexed(messages.c.text, word)).correlate(None)
     named = select(tickets.c.id).where(_is_indexed(_fields(tickets.c), word)).correlate(None)
     return ticket_id == any_(func.array(union_all(said, named).scalar_subquery()))
 
 
 def _by_reading(ticket_id: TicketId, word: str) -> ColumnElement[bool]:
-    """A ticket at a time. Without the offset, the planner would rather read all messages beforehand."""
+    """Read a ticket at a time for a word. Without the offset, the planner would read all messages first."""
     if not (parts := parts_of(word)):
         return false()
     message, ticket = messages.alias().c, tickets.alias().c
@@ -182,7 +182,7 @@ def _by_reading(ticket_id: TicketId, word: str) -> ColumnElement[bool]:
 
 
 def _is_indexed(text: ColumnElement[str], word: str) -> ColumnElement[bool]:
-    """The index knows no order, so for "A-1234" the texts that it finds are read as well."""
+    """Match a word by the index. It knows no order, so for "A-1234" the texts found are read as well."""
     indexed = func.words_of(text).bool_op("@@")(func.words_query(word))
     read = func.strpos(_SPACE + func.folded(text), _SPACE + func.btrim(func.folded(word))) > 0
     if word.isalnum() and len(word) <= _LONGEST_WORD:
@@ -191,13 +191,13 @@ def _is_indexed(text: ColumnElement[str], word: str) -> ColumnElement[bool]:
 
 
 def _fields(ticket: ColumnCollection) -> ColumnElement[str]:
-    """Exactly as the index has them."""
+    """Join a ticket's fields exactly as the index's expression does, or the index would not be used."""
     named = ticket.subject + _SPACE + ticket.customer_name + _SPACE + ticket.customer_address
     return named + _SPACE + func.coalesce(ticket.external_id, _SPACE)
 
 
 def matches(connection: Connection, query: str, ticket_id: TicketId = tickets.c.id) -> ColumnElement[bool]:
-    """A condition on a ticket's id: each word starts a word of the subject, the customer or a message."""
+    """Build a condition on a ticket's id: each word starts a word of its subject, customer or messages."""
     words = [word[:MAX_LETTERS] for word in query.replace("\0", " ").split()[:MAX_WORDS]]
     # An index splits words at spaces, which Chinese, Japanese and Thai do not write, and skips emoji.
     indexed = [word for word in words if max(word) < "\u0e00"]
@@ -214,7 +214,7 @@ def index_more(connection: Connection, limit: int = 2000) -> bool:
 def _in_sqlite(
     connection: Connection, ticket_id: TicketId, words: list[str]
 ) -> Iterator[ColumnElement[bool]]:
-    """A rare word lists its tickets, which are then few enough to read for the other words."""
+    """Yield a condition for each word. A rare word's tickets are few enough to read for the others."""
     rare = [word for word in words if all(index.has_few(connection, word, FEW) for index in INDEXES)]
     for word in words:
         if word in rare:

@@ -17,7 +17,7 @@ _KEPT_SECONDS = 86_400
 
 
 class DatabaseClock(FunctionElement[float]):
-    """Unix seconds by the database, as the machines' own clocks may differ."""
+    """Reads the database's clock in Unix seconds, as the machines' own clocks may differ."""
 
     type = Double()
     inherit_cache = True
@@ -37,7 +37,7 @@ IS_ALIVE = desks.c.alive_until > DatabaseClock()
 
 
 def renew(connection: Connection, session_id: str, agent: str) -> None:
-    """A session that comes back late still has whatever nobody has taken meanwhile."""
+    """Extend a session's life. One that comes back late keeps whatever nobody has taken meanwhile."""
     life = {"agent": agent, "alive_until": DatabaseClock() + LIFE_SECONDS}
     if not connection.execute(desks.update().where(desks.c.id == session_id).values(life)).rowcount:
         connection.execute(desks.delete().where(desks.c.alive_until < DatabaseClock() - _KEPT_SECONDS))
@@ -53,7 +53,7 @@ def count(connection: Connection) -> int:
 
 
 def agent_at(session_id: ColumnElement) -> ScalarSelect:
-    """Null unless that session lives."""
+    """Select the agent at a session, or null unless that session lives."""
     return select(desks.c.agent).where(desks.c.id == session_id, IS_ALIVE).scalar_subquery()
 
 
@@ -69,7 +69,7 @@ HOLDER = agent_at(tickets.c.claimed_by).label("holder")
 
 
 def claim(connection: Connection, ticket_id: str, session_id: str) -> bool:
-    """False when the ticket is not open, or another session has it."""
+    """Claim a ticket. Returns False when it is not open, or another session has it."""
     free = tickets.c.status == "open", is_free_for(session_id, tickets.c.claimed_by)
     claim = tickets.update().where(tickets.c.id == ticket_id, *free).values(claimed_by=session_id)
     return connection.execute(claim.returning(tickets.c.id)).first() is not None

@@ -1,4 +1,4 @@
-"""Attachments and models inside the database, which is how they reach the other machines."""
+"""Stores attachments and models inside the database, which is how they reach the other machines."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -22,7 +22,7 @@ def digest_of(path: Path) -> str | None:
 
 
 def put_attachment(connection: Connection, digest: str, content: bytes) -> None:
-    """Does nothing on SQLite, where there is no other machine."""
+    """Store an attachment's bytes once. SQLite serves no other machine, so there it does nothing."""
     is_there = select(exists().where(_contents.digest == digest))
     if connection.dialect.name != "sqlite" and not connection.scalar(is_there):
         connection.execute(attachment_contents.insert().values(digest=digest, content=content))
@@ -53,7 +53,7 @@ def put_model_file(connection: Connection, model_id: str, path: Path) -> None:
 
 
 def model_digests(connection: Connection, model_id: str) -> dict[str, str]:
-    """By file name. Empty when the database does not hold this model's files."""
+    """Return the hash of each of a model's files by name, or nothing if the database does not hold them."""
     rows = connection.execute(select(_files.name, _files.digest).where(_files.model_id == model_id))
     return {row.name: row.digest for row in rows}
 

@@ -88,17 +88,17 @@ def me(connection: Connection) -> str:
 
 
 def take_name(connection: Connection, name: str) -> bool:
-    """False when another login works under this name. SQLite has no logins."""
+    """Reserve a name for this login. Returns False when another login has it; SQLite has no logins."""
     return connection.dialect.name == "sqlite" or bool(connection.scalar(select(func.take_name(name))))
 
 
 def everyone(connection: Connection) -> list[TeamMember]:
-    """Supervisors first."""
+    """List the team's members, supervisors first."""
     return [TeamMember(*row) for row in connection.execute(_MEMBERS, {"team": roles.team_name(connection)})]
 
 
 def add(connection: Connection, name: str, role: roles.Role, password: str) -> None:
-    """Someone who is in the team already gets this role and password instead."""
+    """Add a person to the team. One who is in it already gets this role and password instead."""
     _check_name(connection, name)
     _reserve(connection, name)
     libpq = connection.connection.pgconn
@@ -110,14 +110,14 @@ def add(connection: Connection, name: str, role: roles.Role, password: str) -> N
 
 
 def remove(connection: Connection, name: str) -> None:
-    """A window that they have open loses every right at once."""
+    """Remove a person from the team. A window that they have open loses every right at once."""
     _check_name(connection, name)
     if not connection.scalar(select(func.remove_person(name))):
         raise StoreError(f"Nobody was added as {name!r}. Use a name that `suggest-app team add` was given.")
 
 
 def _reserve(connection: Connection, login: str) -> None:
-    """So that everyone has a name to work under."""
+    """Reserve a login's own name for it, so that everyone has a name to work under."""
     owner = connection.scalar(select(name_owners.c.login).filter_by(name=login))
     if owner is None:
         connection.execute(name_owners.insert().values(name=login, login=login))
@@ -135,7 +135,7 @@ def _check_name(connection: Connection, name: str) -> None:
 
 
 def move(source: Connection, target: Connection, on_progress: copying.OnProgress) -> dict[str, int]:
-    """The schema, the rows and the roles all come in `target`'s one transaction."""
+    """Copy the schema and the rows, and create the roles, all in `target`'s one transaction."""
     _check(target)
     copied = copying.copy(source, target, on_progress)
     found_team(target)
@@ -144,7 +144,7 @@ def move(source: Connection, target: Connection, on_progress: copying.OnProgress
 
 
 def is_contained(source: Connection, target: Connection) -> bool:
-    """Whether `source` is empty, or was moved to `target`, to judge by its latest work."""
+    """Say whether `source` is empty or was moved to `target`, to judge by its latest message and macro."""
     for table in (messages, macros) if migrations.revision_of(source) else ():
         latest = source.scalar(select(table.c.id).order_by(table.c.id.desc()).limit(1))
         if latest and not target.scalar(select(table.c.id).where(table.c.id == latest)):

@@ -37,7 +37,7 @@ class UnreadableBackup(UserError):
 
 
 def write(folder: Path, database: Database, path: Path, made_at: datetime | None = None) -> None:
-    """Other processes may go on working. `path` is replaced only by a file that was read back whole."""
+    """Write a backup while others go on working. It replaces `path` only once it has read back whole."""
     with scratch(path.parent) as aside, replacing(path) as draft:
         with database.read() as connection:
             manifest = {"format": FORMAT, "revision": migrations.revision_of(connection)}
@@ -56,7 +56,7 @@ def write(folder: Path, database: Database, path: Path, made_at: datetime | None
 
 
 def unpack(path: Path, folder: Path) -> datetime:
-    """Returns when the backup was made. Every file is checked against its checksum."""
+    """Unpack a backup, checking each file's checksum, and return the time at which it was made."""
     with _opened(path) as (archive, manifest):
         if manifest["format"] > FORMAT or manifest["revision"] not in migrations.REVISIONS:
             raise UserError(f"The backup {path} is from a newer release. Update Suggest to restore it.")
@@ -73,7 +73,7 @@ def is_backup(path: Path) -> bool:
 
 
 def files_of(folder: Path, names: Iterable[str]) -> Iterator[Path]:
-    """Relative to `folder`, and without what is still being written."""
+    """Yield the files in the named subfolders, relative to `folder`, but none that is being written."""
     for name in names:
         for path in sorted((folder / name).rglob("*")):
             file = path.relative_to(folder)
@@ -86,7 +86,7 @@ def files_of(folder: Path, names: Iterable[str]) -> Iterator[Path]:
 
 
 def safety_copy(folder: Path, occasion: str) -> Path:
-    """A path that is still free."""
+    """Return a free path for a backup that Suggest makes by itself."""
     (folder / SAFETY_COPIES).mkdir(mode=0o700, exist_ok=True)
     return folder / SAFETY_COPIES / f"{occasion}-{now().astimezone():%Y-%m-%d-%H%M%S}-{new_id()[-4:]}.zip"
 

@@ -1,4 +1,4 @@
-"""Expected failures, and how they are put to the user."""
+"""Lists the expected failures, and puts them into words for the user."""
 
 import errno
 

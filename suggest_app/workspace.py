@@ -1,4 +1,4 @@
-"""The one folder that holds a team's data: database, models, attachments and settings."""
+"""Opens a workspace: the one folder that holds the database, models, attachments and settings."""
 
 import getpass
 import json
@@ -44,7 +44,7 @@ def default_folder(name: str = "workspace") -> Path:
 
 class Workspace:
     def __init__(self, folder: Path | None = None, server: Server | None = None) -> None:
-        """`server` is for joining: it stands in for the database that the settings name."""
+        """Open or create a workspace. While joining a team, `server` replaces the settings' database."""
         self.folder = (folder or default_folder()).expanduser().absolute()
         self.attachments = self.folder / "attachments"
         self.models = self.folder / "models"
@@ -73,12 +73,15 @@ class Workspace:
         return self.load(Profile).name or getpass.getuser()
 
     def require_supervisor(self, action: str) -> None:
-        """The database would refuse too, but later and in vaguer words."""
+        """Refuse an agent at once. The database would refuse too, but later and in vaguer words."""
         if self.role != "supervisor":
             raise UserError(f"Only a supervisor may {action}. Ask one, or ask to be given that role.")
 
     def load(self, kind: type[Settings]) -> Settings:
-        """Settings are dataclasses of JSON values with defaults, each in its own file. Never secrets."""
+        """Read settings: a dataclass of JSON values with defaults, and never a secret.
+
+        Each has a file that is named after its class, so renaming the class would lose what users stored.
+        """
         path = self._settings_file(kind)
         if not path.exists():
             return kind()

@@ -1,4 +1,4 @@
-"""Statements with thousands of values, straight to the driver: SQLAlchemy's work on each costs too much."""
+"""Sends statements with thousands of values straight to the driver, as SQLAlchemy is slow on each value."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
@@ -11,7 +11,7 @@ _VALUES = 10_000  # in one IN list: SQLite allows 32,766
 def insert_rows(
     connection: Connection, table: str, columns: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> None:
-    """Values are as the database holds them: times in Unix seconds, JSON as text."""
+    """Insert rows whose values are as the database holds them: times in Unix seconds, JSON as text."""
     target = f"{table} ({', '.join(map(connection.dialect.identifier_preparer.quote, columns))})"
     cursor = connection.connection.cursor()
     try:
@@ -27,7 +27,7 @@ def insert_rows(
 
 
 def insert_flat(connection: Connection, table: Table, columns: Sequence[str], values: list[object]) -> None:
-    """`values` holds a row after another, and is used up. After an error, roll the transaction back."""
+    """Insert rows that lie end to end in `values`, which is used up. After an error, roll back."""
     if not values:
         return
     if connection.dialect.name != "sqlite":
@@ -42,7 +42,7 @@ def insert_flat(connection: Connection, table: Table, columns: Sequence[str], va
 
 
 def _drop_null_columns(columns: Sequence[str], values: list[object]) -> list[str]:
-    """None is several times slower to bind than any other value."""
+    """Take out the columns that are all None, which is several times slower to bind than other values."""
     kept = list(columns)
     for place in reversed(range(len(kept))):
         if values[place] is None and set(values[place :: len(kept)]) == {None}:
@@ -53,7 +53,7 @@ def _drop_null_columns(columns: Sequence[str], values: list[object]) -> list[str
 def select_in(
     connection: Connection, query: str, values: Collection[str] | Collection[int], *first: str
 ) -> Iterator[Row]:
-    """`query` holds a `?` for each of `first`, and then `IN ({})` for the values."""
+    """Run `query` on batches of values. It holds a `?` for each of `first`, then `IN ({})` for them."""
     listed = list(values)
     for start in range(0, len(listed), _VALUES):
         some = listed[start : start + _VALUES]

@@ -1,4 +1,4 @@
-"""Copying a whole database to another, of either kind.
+"""Copies a whole database to another, of either kind.
 
 The tables are read from the database and not from `store.schema`, so an older schema can be copied too.
 """
@@ -68,7 +68,7 @@ def clear(connection: Connection) -> None:
 
 
 def _tables(connection: Connection) -> list[str]:
-    """Each after those that it points to."""
+    """List the tables to copy, each after those that it points to."""
     ordered = inspect(connection).get_sorted_table_and_fkc_names()
     return [name for name, _ in ordered if name and not name.startswith(_NOT_COPIED)]
 

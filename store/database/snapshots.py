@@ -13,7 +13,7 @@ from store.errors import StoreError
 
 
 def write(database: Database, path: Path) -> None:
-    """One moment of the database as an SQLite file, whatever its schema."""
+    """Write one moment of the database as an SQLite file, whatever its schema."""
     if database.is_shared:
         with database.read() as source:
             copying.to_file(source, path)
@@ -28,7 +28,7 @@ def write(database: Database, path: Path) -> None:
 
 
 def problems(connection: Connection) -> list[str]:
-    """PostgreSQL checks its own pages and links."""
+    """List the faults in SQLite's pages and foreign keys. PostgreSQL checks its own."""
     if connection.dialect.name != "sqlite":
         return []
     faults = [
@@ -39,7 +39,7 @@ def problems(connection: Connection) -> list[str]:
 
 
 def scrub(database: Database) -> None:
-    """Deleted text lingers in SQLite's word indexes, in its free pages and in its log."""
+    """Rewrite an SQLite file, as deleted text lingers in its word indexes, free pages and log."""
     if database.is_shared:
         return
     with database.connect() as connection:

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old one or the new one, and nothing that stays in the way."""
+"""Writes files so that a crash leaves the old one or the new one, and nothing that stays in the way."""
 
 import os
 import platform
@@ -27,7 +27,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def scratch(parent: Path | None = None) -> Iterator[Path]:
-    """A private folder for the length of the block, by default among the system's temporary files."""
+    """Make a private folder for the length of the block, by default among the system's temporary files."""
     parent = parent or Path(gettempdir())
     clear_leftovers(parent)
     with _partial(parent, parent) as folder:
@@ -68,7 +68,7 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def _partial(folder: Path, shown: Path) -> Iterator[Path]:
-    """A failure names `shown`, as the user never sees the partial file."""
+    """Yield a temporary path, and remove it after. A failure names `shown`, the path that the user knows."""
     path = folder / f"{_OURS}-{os.getpid()}-{uuid4().hex[:12]}.partial"
     try:
         yield path

@@ -1,4 +1,4 @@
-"""Sparing bulk work the garbage collector."""
+"""Runs the garbage collector less often during bulk work."""
 
 import gc
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ _RARELY = 200_000  # new objects between collections
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """Millions of objects without cycles: searching them as usual takes up to half of the time."""
+    """Collect rarely within the block. Searching millions of acyclic objects takes up to half of the time."""
     usual = gc.get_threshold()
     gc.set_threshold(_RARELY)
     try:

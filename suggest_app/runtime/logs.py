@@ -1,4 +1,4 @@
-"""What reaches standard error unasked says where it came from, never what it said.
+"""Strips tracebacks, warnings and logs down to their kind and their place in the code.
 
 The message of an exception, a warning or a library's log may quote a ticket or a password.
 """
@@ -13,7 +13,7 @@ import warnings
 
 
 class Bug(Exception):
-    """A child process's unexpected failure, already put as `describe` puts it."""
+    """A child process failed unexpectedly. The message is its traceback from `describe`."""
 
 
 def keep_private() -> None:
@@ -25,13 +25,13 @@ def keep_private() -> None:
 
 
 def silence_child() -> None:
-    """A child reports through its pipe. This also stops what native code would print."""
+    """Discard a child's standard error, native code's included. A child reports through its pipe."""
     with pathlib.Path(os.devnull).open("wb") as nowhere:
         os.dup2(nowhere.fileno(), 2)
 
 
 def describe(error: BaseException | None) -> str:
-    """A traceback with the kinds of its errors."""
+    """Format a traceback with the kinds of its errors, and without their messages."""
     if error is None or isinstance(error, Bug):
         return str(error or "")
     frames = "".join(traceback.format_tb(error.__traceback__))

@@ -71,7 +71,7 @@ def application() -> "QApplication":
 
 
 def show_failure(message: str) -> None:
-    """For someone who has no terminal to read it in."""
+    """Show a failed start in a message box, for someone who has no terminal to read it in."""
     print(message, file=sys.stderr)
     with suppress(UserError, ImportError):  # the failure is Qt's own
         from PySide6.QtCore import Qt
@@ -85,14 +85,14 @@ def show_failure(message: str) -> None:
 
 
 def _explain_failed_start(kind: object, context: object, message: str) -> None:
-    """Qt aborts the process after this message, so no exception could reach the command line."""
+    """Print why Qt cannot start, and exit. Qt would abort next, so no exception could be caught."""
     if "no Qt platform plugin could be initialized" in message:
         print(_obstacle(), file=sys.stderr, flush=True)
         os._exit(1)
 
 
 def _obstacle() -> str:
-    """Qt blames libxcb-cursor0 whatever went wrong, but loading its plugin names the true cause."""
+    """Find why Qt cannot start by loading its plugin. Qt itself blames libxcb-cursor0 for everything."""
     from PySide6.QtCore import QLibraryInfo
 
     try:

@@ -1,4 +1,4 @@
-"""The File menu's backup, restore and erasure, and following those of other desks."""
+"""Runs the File menu's backup, restore and erasure, and cleans up after those of other machines."""
 
 from collections.abc import Callable
 from functools import partial
@@ -51,7 +51,7 @@ class BackupMenu(QObject):
         )
 
     def _restored(self, restored: backup.Restored) -> None:
-        """It may hold mail back, which is too much for a passing notice."""
+        """Report a restore in a dialog. It may have held mail back, which a passing notice cannot explain."""
         self._shell.notify("Restored.")
         inform(self._window, "Restored", restored.summary)
 

@@ -1,4 +1,4 @@
-"""Suggest's entry in the menu of applications: a desktop file, a Start menu shortcut or an app bundle."""
+"""Adds Suggest to the menu of applications, as a desktop file, a Start menu shortcut or an app bundle."""
 
 import platform
 import plistlib
@@ -26,7 +26,7 @@ def place() -> Path:
 
 
 def add(workspace: Path) -> None:
-    """Replaces any earlier launcher."""
+    """Add a launcher that opens this workspace, in place of any earlier one."""
     python = Path(sys.executable)
     # Without -P, a folder named `engine` or `store` where the launcher starts could be imported as ours.
     arguments = ["-P", "-m", "suggest_app.cli.desktop", "--workspace", str(workspace)]
@@ -40,7 +40,7 @@ def add(workspace: Path) -> None:
 
 
 def remove() -> bool:
-    """False when there was none."""
+    """Remove the launcher. Returns False when there was none."""
     path = place()
     if not path.exists():
         return False
@@ -87,7 +87,7 @@ def write_bundle(path: Path, command: list[str]) -> None:
 
 
 def write_shortcut(path: Path, program: Path, arguments: list[str]) -> None:
-    """By IShellLink, as WScript.Shell loses the letters that the system's code page lacks."""
+    """Write a Windows shortcut with IShellLink. WScript.Shell would lose letters outside the code page."""
     import pythoncom
     from win32com.propsys import propsys, pscon
     from win32com.shell import shell
@@ -106,7 +106,7 @@ def write_shortcut(path: Path, program: Path, arguments: list[str]) -> None:
 
 
 def draw_icon(path: Path, pixels: int) -> Path:
-    """In the format that the path's suffix names."""
+    """Draw the icon into a file, in the format that the path's suffix names."""
     from PySide6.QtCore import QSize
     from PySide6.QtGui import QImageReader
 

@@ -1,4 +1,4 @@
-"""What every page is given: the workspace, the lanes, and ways to speak to the window around it."""
+"""Gives every page the workspace, the lanes, and ways to speak to the window around it."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +16,7 @@ from suggest_app.workspace import Workspace
 
 class Shell(QObject):
     noticed = Signal(Notice)
-    requested = Signal(object)  # a Window action, such as Window.IMPORT or Window.REVIEW
+    requested = Signal(object)  # a WindowAction, such as IMPORT or REVIEW
     finishing = Signal()  # the user wants to quit, but the window may yet stay to show what went wrong
     training_progressed = Signal(object)  # a Progress, then None when the training has ended
     closing = Signal()  # the last moment to put a write on the database lane
@@ -26,7 +26,7 @@ class Shell(QObject):
         self.workspace = workspace
         self.session_id, self.seat = _take_seat(workspace.cache)
         self.unsent: set[str] = set()  # replies that the agent has sent, and the database has yet to get
-        self.open_ticket_id = ""  # the id of the one that is open on the Desk page
+        self.open_ticket_id = ""  # the ticket that is open on the Desk page
         self.tasks = Tasks(workspace, workers)
         self.tasks.failed.connect(self.warn)
 
@@ -43,7 +43,7 @@ class Shell(QObject):
 
 
 def _take_seat(folder: Path) -> tuple[str, QLockFile]:
-    """After a crash the next window takes the dead one's place, and need not wait for its claims to end."""
+    """Lock a session id for this window. A crashed window's id is reused, so its claims carry on."""
     for path in [*folder.glob("*.desk"), folder / f"{new_id()}.desk"]:
         seat = QLockFile(str(path))
         seat.setStaleLockTime(0)  # stale only once its process has gone

@@ -21,7 +21,7 @@ from suggest_app.workspace import Workspace, default_folder
 
 
 def back_up(workspace: Workspace, path: Path) -> Path:
-    """Its path is recorded, so that an erasure can name it."""
+    """Write a backup to a file or into a folder. Its path is recorded, so that an erasure can name it."""
     workspace.require_supervisor("make a backup")
     path = path.expanduser().resolve()
     if path.is_dir():
@@ -64,7 +64,10 @@ class Restored:
 
 
 def restore(folder: Path | None, path: Path) -> Restored:
-    """Takes a folder, as its database may be past opening. Nothing is touched until the backup is checked."""
+    """Replace a workspace's data by a backup. Nothing is touched until the backup has been checked.
+
+    It takes a folder and not a `Workspace`, as the database may be too damaged to open.
+    """
     folder, path = (folder or default_folder()).expanduser().absolute(), path.expanduser().resolve()
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name a backup's ZIP file, as it was before any unpacking.")
@@ -113,7 +116,7 @@ def _make_safety_copy(workspace: Workspace) -> Path:
 
 
 def _replace(workspace: Workspace, present: Connection, backup: UnpackedBackup) -> int:
-    """Returns how many replies are held back. The files are in place before any row names them."""
+    """Swap the backup in, files before the rows that name them. Returns how many replies are held back."""
     erase_from_copy(
         backup.database, cleanup.remembered_tombstones(workspace.folder) | removals.tombstones(present)
     )

@@ -19,7 +19,7 @@ POLL_SECONDS = 2
 
 
 class ChangeFeed:
-    """Keep it on one thread."""
+    """Remembers the versions that it last read, to report what has changed. Use it from one thread."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -27,7 +27,7 @@ class ChangeFeed:
         self._histories: tuple[str | None, int] | None = None
 
     def changes(self) -> list[FeedTopic]:
-        """Since the last call. The first names the queue, which may have been read just before it."""
+        """List the topics changed since the last call. The first call names the queue, which may be stale."""
         with self._workspace.database.read() as connection:
             before, self._versions = self._versions, self._read(connection)
         if not before:
@@ -48,7 +48,7 @@ class ChangeFeed:
         }
 
     def _count_histories(self, connection: Connection, version: str | None) -> int:
-        """New mail is an import too, but no reason to work out every suggestion again."""
+        """Count the imports of history. New mail is an import too, but should not renew every suggestion."""
         if not self._histories or self._histories[0] != version:
             self._histories = version, queue.histories_imported(connection)
         return self._histories[1]

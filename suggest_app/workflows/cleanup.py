@@ -36,7 +36,7 @@ def catch_up(workspace: Workspace) -> None:
 
 @contextmanager
 def exclusive(workspace: Workspace) -> Iterator[None]:
-    """One backup, restore or erasure at a time, or a backup could keep whom an erasure removes."""
+    """Allow one backup, restore or erasure at a time, or a backup could keep whom an erasure removes."""
     from filelock import FileLock  # slow to import, and every command catches up
 
     with FileLock(workspace.folder / "care.lock"):
@@ -44,7 +44,7 @@ def exclusive(workspace: Workspace) -> Iterator[None]:
 
 
 def _follow(workspace: Workspace) -> None:
-    """Safe to repeat: the ledger is written last."""
+    """Apply the latest removals to this folder. The ledger is written last, so it is safe to repeat."""
     from suggest_app.workflows.library_cache import (
         forget_missing,  # seldom needed, and every command comes here
     )
@@ -69,7 +69,7 @@ def remembered_tombstones(folder: Path) -> Tombstones:
 
 
 def drop_orphans(connection: Connection, folder: Path) -> None:
-    """Each of these files is named after the row that it belongs to."""
+    """Delete the files whose rows are gone. Each file is named after the row that it belongs to."""
     digests = shared_files.attachments_in_use(connection)
     for path in _finished(folder / "attachments"):
         if path.name not in digests:
@@ -130,7 +130,7 @@ def _erase_from_safety_copies(workspace: Workspace, erased: Tombstones) -> None:
 
 
 def erase_from_copy(copy: Database, erased: Tombstones) -> bool:
-    """True when the copy held anyone who was erased after it was made."""
+    """Repeat later erasures in a copy of the database. Returns True when it held any of those customers."""
     with copy.write() as connection:
         if not (new := dict(erased.items() - removals.tombstones(connection).items())):
             return False

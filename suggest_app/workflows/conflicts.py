@@ -12,7 +12,7 @@ from suggest_app.errors import UserError
 
 @dataclass(frozen=True)
 class Seen:
-    """By default only that the ticket was open, so a follow-up takes a ticket that was read."""
+    """Records a ticket as its agent saw it. By default it was only open, so a follow-up is refused."""
 
     status: str = "open"
     message_ids: frozenset[str] | None = None  # all of them, as a late mail may sort anywhere
@@ -27,7 +27,7 @@ class Seen:
         return [message for message in public if message.id not in self.message_ids]
 
     def change(self, status: str, public: Sequence[StoredMessage]) -> str:
-        """What has happened since, in words. Empty when nothing has that should stop the agent."""
+        """Describe what has happened since, or return "" when nothing should stop the agent."""
         news = self.news(status, public)
         if answers := [message for message in news if message.role == "assistant"]:
             return f"{answers[-1].author[:40] or 'A colleague'} answered meanwhile"
@@ -49,7 +49,10 @@ class Conflict(UserError):
 def check_conflicts(
     connection: Connection, ticket_id: str, seen: Seen, agent: str, session_id: str, outcome: str
 ) -> None:
-    """Raises Conflict. Without a session, as on the command line, the agent's own windows are no obstacle."""
+    """Raise Conflict if the ticket has changed since `seen`, or another session has claimed it.
+
+    Without a session, as on the command line, the agent's own windows are no obstacle.
+    """
     if not (ticket := queue.entry(connection, ticket_id, agent)):
         raise UserError(f"This ticket was erased or its import undone, so {outcome}.")
     public = tickets.public_messages(connection, ticket_id)

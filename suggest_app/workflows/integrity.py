@@ -1,4 +1,4 @@
-"""The integrity check of a whole workspace."""
+"""Checks a whole workspace: its database, attachments and models."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +15,7 @@ from suggest_app.workspace import Workspace
 
 
 def check(workspace: Workspace) -> list[str]:
-    """A line for each fault. What a crash left behind is no fault, and is cleared."""
+    """Return a line for each fault. What a crash left behind is no fault, and is cleared."""
     with workspace.database.read() as connection:
         if faults := snapshots.problems(connection):
             return [f"The database is damaged: {' '.join(faults[0].split())}. Restore a backup."]
@@ -38,7 +38,7 @@ def _attachments(workspace: Workspace) -> Iterator[str]:
 
 
 def _is_whole(workspace: Workspace, digest: str) -> bool:
-    """A team's machine mends its own copies from the database."""
+    """Say whether an attachment is intact. A team's machine first mends its copy from the database."""
     with suppress(UserError):
         return shared_files.attachment(workspace, digest).exists()
     return False

@@ -1,4 +1,4 @@
-"""A session's presence, and the tickets that it keeps to itself while it works on them."""
+"""Keeps a session alive, and claims the tickets that it works on."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -24,7 +24,7 @@ def leave(workspace: Workspace, session_id: str) -> None:
 
 @contextmanager
 def session(workspace: Workspace) -> Iterator[str]:
-    """A session for the length of a command. It lives from its first claim or lease."""
+    """Open a session for the length of a command. It lives from its first claim or lease."""
     session_id = new_id()
     try:
         yield session_id
@@ -46,7 +46,7 @@ def claim_first(
 
 
 def take_over(workspace: Workspace, ticket_id: str, session_id: str) -> None:
-    """The ticket becomes this agent's, and its timeline says from whom it was taken."""
+    """Make a ticket this agent's, and record in its timeline from whom it was taken."""
     with workspace.database.write() as connection:
         sessions.renew(connection, session_id, workspace.agent)
         sessions.take_over(connection, ticket_id, session_id, workspace.agent)

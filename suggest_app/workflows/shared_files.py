@@ -16,7 +16,7 @@ from suggest_app.workspace import Workspace
 
 
 def attachment(workspace: Workspace, digest: str) -> Path:
-    """The file on this machine, fetched first if it is missing or damaged."""
+    """Return an attachment's file on this machine, fetching it first if it is missing or damaged."""
     if digest_of(path := workspace.attachments / digest) == digest:
         return path
     with workspace.database.read() as connection:
@@ -45,7 +45,7 @@ def fetch_model(workspace: Workspace, model_id: str) -> None:
 
 
 def upload_model(connection: Connection, workspace: Workspace, model_id: str) -> None:
-    """Does nothing on SQLite, where there is no other machine."""
+    """Put a model's files in a team's database. SQLite serves no other machine, so there it does nothing."""
     if connection.dialect.name != "sqlite" and not shared_files.model_digests(connection, model_id):
         read_card(folder := workspace.models / model_id)  # refuses a damaged one
         for path in filter(Path.is_file, sorted(folder.iterdir())):

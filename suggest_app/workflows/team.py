@@ -1,4 +1,4 @@
-"""Moving a workspace to PostgreSQL, joining one there, and the people who may."""
+"""Moves a workspace to PostgreSQL, joins one there, and adds and removes the team's people."""
 
 import secrets
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class Invitation:
 
 
 def move(workspace: Workspace, server: Server, on_progress: Callable[[Progress], object]) -> Moved:
-    """All or nothing. The workspace is closed afterwards, and next opens on the server."""
+    """Move all of a workspace to the server, or nothing. It is closed afterwards, and next opens there."""
     if workspace.database.is_shared:
         raise UserError(f"This workspace already uses {workspace.database.place}, so it has nothing to move.")
     with closing(Database(server, as_found=True)) as shared, workspace.database.alone() as source:
@@ -47,7 +47,7 @@ def move(workspace: Workspace, server: Server, on_progress: Callable[[Progress],
 
 
 def join(folder: Path | None, server: Server) -> TeamMember:
-    """Also for a new password or address, when the workspace can no longer be opened."""
+    """Point a workspace at a team's database. It takes a folder, so it works after a new password too."""
     with closing(Database(server, as_found=True)) as shared, shared.read():
         pass  # a wrong URL or password fails here, before any folder is made
     with Workspace(folder, server) as workspace:
@@ -67,7 +67,7 @@ def members(workspace: Workspace) -> list[TeamMember]:
 
 
 def add(workspace: Workspace, name: str, role: Role) -> Invitation:
-    """Someone who is in the team already gets this role, and a new password."""
+    """Add a person with a new password. One who is in the team already gets this role and that password."""
     workspace.require_supervisor("add people")
     password = secrets.token_hex(12)
     with _shared(workspace).write() as connection:
@@ -99,7 +99,7 @@ def _remember(server: Server, role: Role) -> TeamDatabase:
 
 
 def _leave_own_file(workspace: Workspace, settings: TeamDatabase) -> None:
-    """Joining must not hide work that only this machine has. A move that was cut short ends here too."""
+    """Retire the SQLite file, unless it holds work that the team lacks. This also ends a cut-short move."""
     if not workspace.database_file.exists():
         workspace.save(settings)
         return

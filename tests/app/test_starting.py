@@ -19,7 +19,9 @@ def start(workspace):
         code = f"import atexit, sys; {before}\nfrom suggest_app.cli import program; program()"
         kept = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
         command = [sys.executable, "-c", code, "--workspace", workspace.folder, *words]
-        return subprocess.run(command, env=kept | environment, capture_output=True, encoding="utf-8")
+        return subprocess.run(
+            command, env=kept | environment, capture_output=True, encoding="utf-8", timeout=120
+        )
 
     return start_
 

@@ -12,7 +12,7 @@ from suggest_app.workflows.workers import Workers
 
 def test_the_newest_request_replaces_the_older(window, settle):
     tasks, gate, ran, heard = window.shell.tasks, threading.Event(), [], []
-    tasks.database(window, gate.wait)
+    tasks.database(window, lambda: gate.wait(30))
     for number in range(3):
         tasks.database(window, lambda number=number: ran.append(number) or number, heard.append, key="rows")
     gate.set()
@@ -40,10 +40,10 @@ def test_an_expected_failure_becomes_a_notice(window, settle):
 
 def test_closing_stops_jobs_and_finishes_writes(window):
     ended = []
-    window.shell.tasks.job(window, lambda task: ended.append(task.cancelled.wait(30)))
-    window.shell.tasks.database(window, lambda: ended.append(True))
+    window.shell.tasks.job(window, lambda task: ended.append(("job", task.cancelled.wait(30))))
+    window.shell.tasks.database(window, lambda: ended.append(("write", True)))
     window.close()
-    assert ended == [True, True]
+    assert sorted(ended) == [("job", True), ("write", True)]
 
 
 def test_the_engines_process_starts_again_after_a_crash(workspace):

@@ -34,10 +34,19 @@ def test_deleted_words_are_forgotten_and_new_ones_found(connection, add_ticket):
     assert (found(connection, "tent"), found(connection, "boots")) == ([], [boots])
 
 
+@pytest.fixture
+def bystander(connection, add_ticket):
+    """A ticket that shares no word with the queries below, so that only an operator could find it."""
+    ticket, _ = add_ticket(("user", "My kit will flicker"))
+    index_more(connection)
+    return ticket
+
+
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(query=st.text("\"'*^():-+[]\\ \0aORNEAéİßж"))
-def test_any_query_is_only_text(connection, query):
-    assert found(connection, query) == []
+def test_any_query_is_only_text(connection, query, bystander):
+    has_words = bool(query.replace("\0", " ").split())
+    assert found(connection, query) == ([] if has_words else [bystander])
 
 
 @pytest.mark.parametrize(
