@@ -1,8 +1,9 @@
-"""Imports each format at two sizes, to show that memory does not grow with the file.
+"""Imports each format at two sizes, to show how memory grows with the file.
 
     python -m benchmarks.readers [--pairs 4000] [FORMAT...]
 
-Messages are long, so that the files are large. Needs Linux or macOS, and openpyxl.
+Messages are long, so that the files are large. A workbook is read in a child process, whose time and memory
+are not counted here. Needs Linux or macOS, and openpyxl.
 """
 
 import argparse

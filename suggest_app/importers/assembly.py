@@ -1,4 +1,4 @@
-"""Joining what a helpdesk spreads over files and pages: a ticket here, its comments there."""
+"""Joins what a helpdesk spreads over files and pages: a ticket here, its comments there."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -43,7 +43,7 @@ def post_of(
     at: object = "",
     files: object = None,
 ) -> Post:
-    """From the HTML when there is any, since helpdesks' plain text loses the paragraphs."""
+    """Make a post, from the HTML when there is any, since helpdesks' plain text loses the paragraphs."""
     whole = (html_to_text(text_of(html)) if html else "") or text_of(text).replace("\r\n", "\n").strip()
     folded = fold(whole, author.name) if whole else ""
     original, named = whole if folded != whole else None, tuple(map(_attachment, each(files)))
@@ -51,7 +51,7 @@ def post_of(
 
 
 def _attachment(file: Record) -> Attachment:
-    """Each helpdesk has its own words for the same four facts."""
+    """Read an attachment's name, type, link and size, for which each helpdesk has its own keys."""
 
     def first(*keys: str) -> str:
         return next(filter(None, (text_of(file.get(key)) for key in keys)), "")
@@ -67,7 +67,7 @@ def _attachment(file: Record) -> Attachment:
 
 
 def assemble(items: Iterable[Item], report: Callable[[float], None]) -> Iterator[Item]:
-    """Pieces join by ticket id. Comments without one join the ticket that opens with their words."""
+    """Join the pieces of each ticket by its id. Comments without one join the ticket that they open."""
     groups: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     openings: defaultdict[int, set[tuple[str, str]]] = defaultdict(set)
     nameless = []
@@ -91,7 +91,7 @@ def assemble(items: Iterable[Item], report: Callable[[float], None]) -> Iterator
 
 
 def _tickets(source: str, id: str, pieces: list[Thread]) -> Iterable[Item]:
-    """Two accounts of one helpdesk use the same numbers."""
+    """Make a thread for each customer under this id, since two accounts of a helpdesk use the same ids."""
     groups = by_customer(pieces, [piece.customer.key for piece in pieces])
     threads = [thread for own in groups if (thread := _join(source, id, own)).posts]
     return threads or [Failure(f"Conversation {id} of {source.title()}", _NO_TEXT)]

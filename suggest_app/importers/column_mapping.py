@@ -1,16 +1,21 @@
-"""What a table's columns hold, guessed from their headers."""
+"""Guesses what a table's columns hold, from their headers and their first values."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
-from suggest_app.importers.cell_values import flag_of, is_private, is_public, kind_of, plain, role_of
+from suggest_app.importers.cell_values import kind_of, plain, role_of, words_of
+from suggest_app.importers.dates import clock_of, parse_date
+from suggest_app.importers.visibility import Mark, kind_by, mark_named, names_a_note, says_public
 
 Mapping = dict[str, int]  # a field's name, and the number of its column
 
 
 class Field(NamedTuple):
+    """Something that a column can hold, with its name in the window and its usual headers."""
+
     label: str
     headers: str  # in `plain` form, the likeliest first
 
@@ -48,8 +53,10 @@ FIELDS = {
     "date": Field(
         "Date",
         "createdat created sentat timestamp datetime createdtime createddate createdon datecreated "
-        "messagedate receivedat received sent date time datum fecha",
+        "messagedate receivedat received sent date time datum fecha "
+        "sentdate datesent receiveddate commentdate senton data tarih",
     ),
+    "time": Field("Time of day", ""),  # found by its values, as "Time" may also hold whole dates
     "public": Field("Is public", "public ispublic published ispublished visibility"),
     "private": Field("Is private", "private isprivate internal isinternal isnote"),
     "type": Field(
@@ -67,6 +74,10 @@ FIELDS = {
 _HEADERS = {name: field.headers.split() for name, field in FIELDS.items()}
 _PRIVATE = re.compile("priva|intern|hidden|note")
 _PUBLIC = re.compile("publi|visib")
+_NOT_FOR_CUSTOMERS = re.compile("(not|non|un|in)(publi|visib)|agent|staff|team|intern|priva")
+_ABOUT_CUSTOMER = re.compile("(customer|client|account)(type|kind|segment|group)|segment")  # may be "private"
+_TIME = re.compile(r"\b(time( of day)?|hour|(uhr)?zeit|heure|h?ora|tijd|godzina|czas|saat)\b")
+_DATE = re.compile(r"\b(date|day|datum|fecha|data|tarih)\b")
 _TYPE = re.compile("typ|kind|channel|source|event|action|activity")
 
 
@@ -106,7 +117,7 @@ def match_headers(header: Sequence[str]) -> Mapping:
 
 
 def guess_mapping(layout: TableLayout) -> Mapping:
-    """By the usual headers, then by the values under unusual ones."""
+    """Map the usual headers, and then others by the values under them."""
     mapping = match_headers(layout.header)
     for column, title in enumerate(layout.header):
         values = layout.values(column)
@@ -118,7 +129,56 @@ def guess_mapping(layout: TableLayout) -> Mapping:
             mapping[name] = column if name == "type" else mapping.get(name, column)
     if _numbers_messages(layout, mapping):
         mapping["message-id"] = mapping.pop("conversation")
-    return mapping
+    return mapping | _date_and_time(layout, mapping)
+
+
+def further_marks(layout: TableLayout) -> dict[int, Mark]:
+    """Return the columns beyond the mapping that also mark notes, since a table may have several.
+
+    A column that the user took out of the guessed mapping is not among them.
+    """
+    guess, has_pairs = guess_mapping(layout), "reply" in layout.mapping
+    marks = {}
+    for column, title in enumerate(layout.header):
+        values, mark = layout.values(column), mark_named(title)
+        if column == layout.mapping.get("type") and any(
+            plain(value).startswith("public") for value in values
+        ):
+            # Where some rows are called public, the others are not known to be.
+            marks[column] = Mark("direction")
+        elif column in layout.mapping.values() or column in guess.values():
+            if mark == Mark("direction") and column == layout.mapping.get("role"):
+                marks[column] = mark
+        elif mark and mark.may_be_prose:
+            if sum(kind_by(mark.sense, value) == "unknown" for value in values) <= len(values) / 2:
+                marks[column] = mark
+        elif mark and not (has_pairs and _is_about_the_ticket(title)):
+            marks[column] = mark
+        elif not has_pairs and any(" " in words_of(value) and names_a_note(value) for value in values):
+            marks[column] = Mark("label")  # "Internal note" means the same under any header
+    return marks
+
+
+def _is_about_the_ticket(title: str) -> bool:
+    return mark_named(title) == Mark("label") and not re.search("reply|comment|stat", plain(title))
+
+
+def _date_and_time(layout: TableLayout, mapping: Mapping) -> Mapping:
+    """Find a date and a time of day in two columns. Their headers are alike, as "Handle time" is not."""
+    titles, taken = list(map(words_of, layout.header)), set(mapping.values()) - {mapping.get("date")}
+    free = [column for column in range(len(titles)) if column not in taken and layout.values(column)]
+    times = [one for one in free if _TIME.search(titles[one]) and _mostly(clock_of, layout.values(one))]
+    is_dated = "date" in mapping and mapping["date"] not in times
+    dates = [mapping["date"]] if is_dated else [one for one in free if _DATE.search(titles[one])]
+    for date, time in product(dates[:10], times[:10]):
+        stem = set(_TIME.sub("", titles[time]).split()) - {"utc", "gmt", "local", "at"}
+        if date != time and stem <= set(titles[date].split()) and _mostly(parse_date, layout.values(date)):
+            return {"date": date, "time": time}
+    return {}
+
+
+def _mostly(read: Callable[[str], object], values: list[str]) -> bool:
+    return sum(bool(read(value)) for value in values) > len(values) / 2
 
 
 def _are_roles(values: list[str]) -> bool:
@@ -126,19 +186,21 @@ def _are_roles(values: list[str]) -> bool:
 
 
 def _visibility_field(title: str, values: list[str], has_pairs: bool) -> str | None:
-    """A column that is empty so far may mark a note further down. Beside pairs, it holds remarks."""
-    if _PRIVATE.search(title) and None not in map(is_private, values):
+    """Return the field for a column that marks notes. Beside pairs, an empty one is for remarks."""
+    if _PRIVATE.search(title) and all(kind_by("private", value) != "unknown" for value in values):
         return "private" if values or not has_pairs else None
-    says_public = bool(values) and None not in map(is_public, values)
-    if says_public and _PUBLIC.search(title):
+    is_understood = bool(values) and all(kind_by("public", value) != "unknown" for value in values)
+    if is_understood and _PUBLIC.search(title) and not _NOT_FOR_CUSTOMERS.search(title):
         return "public"
-    in_words = says_public and set(map(flag_of, values)) == {None}
+    in_words = any(map(names_a_note, values)) and all(names_a_note(one) or says_public(one) for one in values)
     names_notes = _TYPE.search(title) and "note" in map(kind_of, values)
-    return "type" if (in_words or names_notes) and not has_pairs else None
+    return (
+        "type" if (in_words or names_notes) and not (has_pairs or _ABOUT_CUSTOMER.fullmatch(title)) else None
+    )
 
 
 def _numbers_messages(layout: TableLayout, mapping: Mapping) -> bool:
-    """An "id" that no question shares with an answer is no conversation's."""
+    """Tell whether an "id" column numbers the messages: no question then shares an id with an answer."""
     sides = next((mapping[name] for name in ("role", "inbound", "outbound") if name in mapping), None)
     if sides is None or "reply" in mapping or "conversation" not in mapping:
         return False

@@ -1,48 +1,81 @@
-"""A file as numbered rows of text."""
+"""Reads a CSV or other delimited file as numbered rows of text."""
 
 import csv
 import re
 from collections import deque
-from collections.abc import Generator
-from functools import partial
-from itertools import islice, tee
+from collections.abc import Generator, Iterator
+from itertools import chain, islice, tee
+
+import chardet
 
 from suggest_app.importers.files import InputFile, Unreadable
-from suggest_app.importers.plain_text import encoding_of
 from suggest_app.importers.threads import MAX_RECORD_BYTES, MEGABYTE
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 READING_SHARE = 0.3  # of the work on a table; the rest is putting its threads together and saving them
+MAX_COLUMNS = 16_384  # as in Excel
+TOO_WIDE = f"a row is wider than the limit of {MAX_COLUMNS:,} columns"
 
-_LAG = 50  # lines
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|\xc3[\xa0-\xbc]|\xe2\x80")  # another script, or pieces of UTF-8
-_OTHER_ENCODING = "not all in one of UTF-8, UTF-16 and Windows-1252. Save it as CSV UTF-8"
+_LAG = 50  # lines that may be read again, before the older ones are let go
+_MAX_REREAD_LINES = 1_000_000  # or else unclosed quotes on every line would take quadratic time
+_MAX_SEPARATORS = 1_000_000  # in a row, with those in its text: each may become a cell, at 60 bytes
+_SAMPLE_BYTES = 50_000  # plenty to tell an encoding by
+# What spreadsheets save. With all that chardet knows, a lone euro sign reads as Hebrew for DOS.
+_ENCODINGS = (
+    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    *(f"cp{number}" for number in range(1250, 1259)), "cp874", "cp932", "cp949", "gb18030", "big5hkscs",
+    "euc-jis-2004", "mac-roman", "cp850", "iso8859-2", "koi8-r",
+)  # fmt: skip
+_LONG_ASCII = re.compile(rb"([\t\n\r -~]{30})[\t\n\r -~]+([\t\n\r -~]{30})")
+_MIXED = "not all in one encoding. Save it as CSV UTF-8"
 
 csv.field_size_limit(MAX_RECORD_BYTES)
 
 
 def file_encoding(file: InputFile) -> str:
-    block = _telling_block(file)
-    encoding = encoding_of(block)
-    if encoding == "cp1252" and _NOT_WESTERN.search(block):
-        raise Unreadable(_OTHER_ENCODING)
-    return "utf-8-sig" if encoding == "utf_8" else encoding
+    """Return the file's encoding. UTF-8 joined to anything else is refused, as part would be garbled."""
+    sample = _sample(file)
+    found = chardet.detect(
+        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
+    )
+    encoding = (found["encoding"] or "utf-8").lower()
+    if not encoding.startswith("utf"):
+        lines = [line for line in sample.splitlines() if not line.isascii()]
+        # A tenth, because a short line of Chinese can be valid UTF-8 by chance.
+        if sum(line.decode(errors="ignore").encode() == line for line in lines) > len(lines) / 10:
+            raise Unreadable(_MIXED)
+    return encoding
 
 
-def _telling_block(file: InputFile) -> bytes:
-    """The first block that is not plain ASCII, on which all the encodings agree. No character is cut."""
+def _sample(file: InputFile) -> bytes:
+    """Return the file's start without its long runs of ASCII, which would drown the few telling bytes."""
+    sample = b""
     with file.path.open("rb") as stream:
-        blocks = iter(partial(stream.read, MEGABYTE // 4), b"")
-        block = next((block for block in blocks if not block.isascii()), b"")
-        for _ in range(1000):
-            block += b"" if block[-1:].isascii() else stream.read(2)
-    return block
+        while len(sample) <= _SAMPLE_BYTES and (block := stream.read(MEGABYTE // 4)):
+            block += stream.readline(MEGABYTE)  # so that no character is cut
+            if not (sample and block.isascii()):
+                sample += _LONG_ASCII.sub(rb"\1\2", block)
+    return sample
 
 
 def delimited_rows(file: InputFile, encoding: str, delimiter: str) -> Generator[Row, None, None]:
-    """An unclosed quote costs its own line: the lines that it swallowed are read again."""
-    lines, number = file.lines(encoding, "strict", READING_SHARE), 1
+    """Yield the rows. An unclosed quote costs only its own line: those that it swallowed are read again."""
+    number, reread = 1, 0
+
+    def checked(blocks: Iterator[list[str]]) -> Iterator[list[str]]:
+        """Refuse a row of too many cells before it is split. Only quotes let a row go on over lines."""
+        row, separators = number, 0
+        for block in blocks:
+            if row != number:
+                row, separators = number, 0
+            elif '"' in (text := "".join(block)):
+                separators += text.count(delimiter)
+            if max(separators, block[-1].count(delimiter)) > _MAX_SEPARATORS:
+                raise Unreadable(TOO_WIDE)
+            yield block
+
+    lines: Iterator[str] = chain.from_iterable(checked(file.blocks(encoding, "strict", READING_SHARE)))
     while True:
         ahead, lines = tee(lines)  # the second follows some way behind
         reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -55,8 +88,11 @@ def delimited_rows(file: InputFile, encoding: str, delimiter: str) -> Generator[
                     behind = number
             return
         except UnicodeError as error:
-            raise Unreadable(_OTHER_ENCODING) from error
-        except csv.Error:
+            raise Unreadable(_MIXED) from error
+        except csv.Error as error:
+            if reread > _MAX_REREAD_LINES + number:
+                raise Unreadable(f"too many unclosed quotation marks to read past line {number}") from error
+            reread += first + reader.line_num - number - 1
             cells = next(islice(lines, number - behind, None)).rstrip("\n").split(delimiter)
             if any(cell.count('"') % 2 for cell in cells):
                 file.fail(f"line {number}", "a quotation mark opens a cell and does not close it")

@@ -14,9 +14,24 @@ from suggest_app.importers.threads import ImportNotice
 
 NO_ZONE = timezone(timedelta(0), "unknown")  # read as UTC, and stored without an offset
 _NUMBER = re.compile(r"(\d{5}|\d{9,13})([.,]\d+)?")
-_DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?\d\d")
+# A weekday or a time may stand before the date.
+_DAY_AND_MONTH = re.compile(
+    r"(?:[^\W\d]+[.,]* |\d\d?:[\d:]+(?: ?[AaPp][Mm])?,? )?(\d\d?)([/.-]) ?(\d\d?)\2 ?\d\d"
+)
+# "GMT+2" is two hours ahead, as browsers and people mean it. dateutil would follow POSIX, where it is behind.
+_BEFORE_OFFSET = re.compile(r"\(?\b(?:GMT|UTC) ?([+-][\d:]+)\)?|(?<=\d)(?:GMT|UTC)([+-][\d:]+)")
+_ZONE_NAME = re.compile(r" ?(\([^\d()]{6,}\)|\[\w+/[\w/]+\])$")  # after the offset, in JavaScript and Java
+_CLOCK = re.compile(
+    r"(?:1899-12-3\d[ T]|1900-01-01[ T])?"  # the day that spreadsheets give to a bare time
+    r"(\d\d?)(?:[:.h](\d\d)(?:[:.](\d\d(?:\.\d+)?))?|(?= ?[ap]\.?m))"
+    r"(?: ?uhr)?(?: ?([ap])\.? ?m\.?)?(.{0,12})",
+    re.IGNORECASE,
+)
+_PART_OF_DAY = re.compile(r"0[.,](\d{3,}|\d|75)")  # a spreadsheet's number; 0.30 is half past midnight
 _ZONE_HOURS = {
     "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2,
+    "CST": -6, "BST": 1, "WET": 0, "WEST": 1, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9,
+    "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
 }  # fmt: skip
 _OTHER_MONTHS = (
     "ene janv gen", "fev févr", "mär mrz mars mrt", "abr avr", "mai mag mei", "juin giu", "juil lug",
@@ -28,7 +43,7 @@ _EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=NO_ZONE)
 
 
 class _Months(parser.parserinfo):
-    """Jira and Excel write months in the language of their menus."""
+    """Knows the months in the languages in which Jira and Excel write them."""
 
     MONTHS = [  # noqa: RUF012
         (*english, *others.split())  # type: ignore[misc]  # the stubs allow three spellings at most
@@ -40,7 +55,7 @@ _PARSER = parser.parser(_Months())
 
 
 def parse_date(text: str, day_first: bool = False) -> datetime | None:
-    """None when it is no date. `day_first` only settles dates such as 01/02/2024."""
+    """Return the time, or None when it is no date. `day_first` only settles dates such as 01/02/2024."""
     text = text.strip()
     try:
         found = _parse(text, day_first) if text else None
@@ -51,8 +66,29 @@ def parse_date(text: str, day_first: bool = False) -> datetime | None:
     return found
 
 
+def clock_of(text: str) -> str | None:
+    """Return a time of day as HH:MM:SS with any zone after it, or None when the text is something else."""
+    text = " ".join(text.split())
+    if _PART_OF_DAY.fullmatch(text):
+        return f"{_from_number(float(text.replace(',', '.'))):%H:%M:%S}"
+    if not (found := _CLOCK.fullmatch(text)) or not re.match(r" ?([A-Z(+-]|$)", found[5]):
+        return None
+    hour = int(found[1]) % 12 + 12 * (found[4] in "pP") if found[4] else int(found[1])
+    return f"{hour:02}:{found[2] or '00'}:{found[3] or '00'}{found[5]}" if hour < 24 else None
+
+
+def with_time(date: str, time: str) -> str:
+    """Join the cells of a date column and a time column into one date."""
+    if not date or not (clock := clock_of(time)):
+        return date
+    if _NUMBER.fullmatch(date) and (day := parse_date(date)):
+        date = f"{day:%Y-%m-%d}"
+    date = re.sub(r"[ T](00?:00(:00(\.0+)?)?Z?|12:00(:00)? AM)$", "", date)  # as spreadsheets show a bare day
+    return date if ":" in date else f"{date} {clock}"
+
+
 def day_comes_first(text: str) -> bool | None:
-    """What this date proves about its column. None when it proves nothing."""
+    """Return what this date proves about its column, or None when it proves nothing."""
     found = _DAY_AND_MONTH.match(text.strip())
     if not found:
         return None
@@ -72,6 +108,7 @@ def _parse(text: str, day_first: bool) -> datetime:
     try:
         found = datetime.fromisoformat(text)
     except ValueError:
+        text = _BEFORE_OFFSET.sub(r" \1\2", _ZONE_NAME.sub("", text[:120].replace("\u2212", "-")))
         day_first = day_first and bool(_DAY_AND_MONTH.match(text))
         found = _PARSER.parse(text[:80], datetime(1971, 1, 2), dayfirst=day_first, tzinfos=_zone)
     return found if found.tzinfo else found.replace(tzinfo=NO_ZONE)
@@ -90,6 +127,8 @@ def _zone(name: str | None, seconds: int | None) -> timezone:
 
 
 class DateColumn:
+    """Reads a column of dates: `observe` them all, `settle` the order of day and month, then `read`."""
+
     def __init__(self, name: str, day_first: bool | None) -> None:
         self._name, self._day_first = name, day_first
         self._ambiguous: dict[str, None] = {}  # the first few, in order
@@ -102,7 +141,7 @@ class DateColumn:
                 self._ambiguous[text] = None
 
     def settle(self, conversations: Iterable[list[str]]) -> None:
-        """When no date decides it, the closer spread does, unless the order of messages hangs on it."""
+        """Choose the order that puts the dates closer together. Refuse if the messages' order hangs on it."""
         if self._day_first is not None or not self._ambiguous:
             return
         for dates in conversations:

@@ -29,6 +29,8 @@ _UNKNOWN = 'no "messages" here, and not the shape of a Zendesk, Freshdesk, Help 
 
 @dataclass
 class Reader:
+    """Reads the files of one import, whatever their formats."""
+
     tables: TableReader
     on_progress: Callable[[Progress], object]
 
@@ -37,7 +39,7 @@ class Reader:
             yield from items
 
     def read_each(self, paths: Sequence[Path]) -> Generator[Iterable[Item], None, None]:
-        """The items of each file, but of all mail and of all documents together: a thread may span those."""
+        """Yield the items of each file. Mail and helpdesks' files come together, as threads span them."""
         if missing := next((path for path in paths if not path.exists()), None):
             raise UserError(f"There is no file or folder {missing}. Check the path.")
         with scratch() as folder:
@@ -120,7 +122,7 @@ def _format_of(file: InputFile) -> FileFormat:
 
 
 def _guarded(file: InputFile, items: Iterable[Item]) -> Iterator[Item]:
-    """A file that breaks off costs only the rest of that file."""
+    """Yield a file's items and then its failures, so that a file that breaks off costs only its own rest."""
     origin = str(file.path)
     try:
         file.report(0)
@@ -130,6 +132,8 @@ def _guarded(file: InputFile, items: Iterable[Item]) -> Iterator[Item]:
             yield item
     except Unreadable as error:
         file.failures.append(_failure(file, error))
+    except MemoryError:
+        file.failures.append(Failure(file.name, "there is not enough free memory to read it. Split the file"))
     yield from file.failures
 
 
@@ -140,7 +144,7 @@ def _failure(file: InputFile, error: Exception) -> Failure:
 
 
 def looks_like_json(head: str) -> bool:
-    """Also when the first lines are the broken ones."""
+    """Tell whether a file starts as JSON does, even if its first lines are broken."""
     first, *later = head.split("\n", 5)[:5]
     return (
         bool(_JSON_START.match(head)) or first.startswith("{") or any(line.startswith('{"') for line in later)
@@ -157,7 +161,7 @@ def read_json(file: InputFile) -> Iterator[Item]:
         try:
             yield from list(_read_record(record))  # all of a record or none, so that the counts add up
         except Unreadable as error:
-            yield Failure(f"{file.name}, line {line}", str(error), len(each(record.get("messages"))) or 1)
+            file.fail(f"line {line}", str(error), len(each(record.get("messages"))) or 1)
 
 
 def _read_record(record: Record) -> Iterator[Item]:

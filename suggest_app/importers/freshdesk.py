@@ -4,6 +4,7 @@ The export is Tickets0.xml onwards, with the people in Users0.xml and AllAgents0
 """
 
 from collections.abc import Iterator
+from typing import BinaryIO
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -15,6 +16,7 @@ from suggest_app.importers.json_records import Record, at, each, text_of
 from suggest_app.importers.threads import (
     MAX_NESTING,
     MAX_RECORD_BYTES,
+    ImportNotice,
     Item,
     Kind,
     Member,
@@ -26,10 +28,16 @@ from suggest_app.importers.threads import (
 )
 
 _TICKET_KEYS = {"responder_id", "description_text", "fr_escalated", "due_by", "conversations"}
-_CLOSED = {"4", "5"}
+_CLOSED = {"4", "5"}  # resolved, closed
+_MOST_EMBEDDED = 10  # conversations that the API puts in a ticket, however many there are
+_CUT_SHORT = (
+    "Freshdesk puts at most ten conversations in a ticket, so tickets with ten may lack the rest. "
+    "Import each one's full list, from /api/v2/tickets/ID/conversations, together with the tickets"
+)
 _REPLY_SOURCES = {"", "0", "1", "2", "5", "7"}  # mail, form, note, tweet, Facebook: not forwards or surveys
 
 _ROOTS = {"helpdesk-tickets", "users", "agents"}
+_MAX_XML_PARTS = 500_000  # tags and attributes in a ticket, each of which takes a few hundred bytes
 _FLAGS = {"true": True, "false": False}
 _FLAG_FIELDS = {"incoming", "private", "deleted", "spam", "helpdesk-agent"}
 
@@ -49,6 +57,8 @@ def read(record: Record) -> Iterator[Item]:
     elif "incoming" in record:
         yield Thread("freshdesk", text_of(record["ticket_id"]), [_post(record)])
     else:
+        if len(each(record.get("conversations"))) == _MOST_EMBEDDED:
+            yield ImportNotice(_CUT_SHORT)
         yield from read_ticket(record)
 
 
@@ -98,20 +108,48 @@ def _post(note: Record) -> Post:
 
 def read_xml(file: InputFile) -> Iterator[Item]:
     try:
-        for element in _records(file):
-            yield from read_ticket(_ticket(element)) if element.tag == "helpdesk-ticket" else _member(element)
+        for number, element in enumerate(_records(file), 1):
+            if all(element.find(path) is None for path in ("id", "display-id", "email", "name", "user")):
+                file.fail(f"record {number}", "neither a ticket nor a person")
+            elif element.tag == "helpdesk-ticket":
+                yield from read_ticket(_ticket(element))
+            else:
+                yield from _member(element)
     except DefusedXmlException as error:
-        raise Unreadable("XML that defines entities is refused") from error
-    except (ParseError, LookupError) as error:
+        raise Unreadable(
+            "a web page, or XML that may define entities (DOCTYPE). Save a mail as .eml"
+        ) from error
+    except (ParseError, LookupError, ValueError) as error:
         raise Unreadable(f"broken XML, or not Freshdesk's export ({error})") from error
 
 
+class _LimitedStream:
+    """Feeds the XML parser, and refuses a record that passes a limit before the parser has built it."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self._bytes, self._parts = stream, 0, 0
+
+    def start_record(self) -> None:
+        self._bytes = self._parts = 0
+
+    def read(self, size: int) -> bytes:
+        # The blocks grow, because the parser starts an unfinished tag again with each.
+        block = self._stream.read(max(size, self._bytes // 4))
+        self._bytes += len(block)
+        self._parts += block.count(b"<") + block.count(b"=")
+        if self._bytes > MAX_RECORD_BYTES:
+            raise Unreadable(f"a ticket is larger than {RECORD_LIMIT}")
+        if self._parts > _MAX_XML_PARTS:
+            raise Unreadable(f"a ticket has more than the limit of {_MAX_XML_PARTS:,} tags and attributes")
+        return block
+
+
 def _records(file: InputFile) -> Iterator[Element]:
-    """The root's children, each forgotten once it is read."""
+    """Yield the root's children, and forget each once it is read."""
     with file.path.open("rb") as stream:
         stream.seek(len(file.head()) - len(file.head().lstrip()))
-        events = iterparse(stream, ("start", "end"))
-        root, depth, start = next(events)[1], 1, 0
+        events = iterparse(limited := _LimitedStream(stream), ("start", "end"), forbid_dtd=True)
+        root, depth, size = next(events)[1], 1, file.size
         if root.tag not in _ROOTS:
             raise Unreadable("a web page, or XML other than Freshdesk's export. Save a mail as .eml")
         for event, element in events:
@@ -119,15 +157,14 @@ def _records(file: InputFile) -> Iterator[Element]:
             if depth > MAX_NESTING:
                 raise Unreadable(f"nested past the limit of {MAX_NESTING} levels")
             if depth == 1 and event == "end":
-                if stream.tell() - start > MAX_RECORD_BYTES:
-                    raise Unreadable(f"a ticket is larger than {RECORD_LIMIT}")
-                file.report((start := stream.tell()) / file.size)
+                limited.start_record()
+                file.report(stream.tell() / size)
                 yield element
                 root.clear()
 
 
 def _fields(element: Element) -> Record:
-    """With the names and the flags of the API."""
+    """Return an element's children as a record, with the names and the flags that the API uses."""
     values = {child.tag: (child.text or "").strip() for child in element}
     fields: Record = {
         tag.replace("-", "_"): _FLAGS.get(text.lower()) if tag in _FLAG_FIELDS else text

@@ -1,4 +1,4 @@
-"""Help Scout's API: conversations, and the "threads" that are their messages."""
+"""Reads Help Scout's API: conversations, and the "threads" that are their messages."""
 
 import re
 from collections.abc import Iterator

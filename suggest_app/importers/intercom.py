@@ -1,4 +1,4 @@
-"""Intercom's API, old and new: a conversation's opening message, and its parts."""
+"""Reads Intercom's API, old and new: a conversation's opening message, and its parts."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from suggest_app.importers.threads import ImportNotice, Item, Kind, Post, Role, 
 
 # A reply may also close or assign the conversation.
 _SPOKEN = {"comment", "open", "close", "assignment", "assign_and_reopen", "quick_reply"}
+_MOST_PARTS = 500  # that the API returns, however many there are
 _CUSTOMERS = {"user", "lead", "contact"}
 
 
@@ -22,6 +23,13 @@ def read(record: Record) -> Iterator[Item]:
     if not all("conversation_parts" in conversation for conversation in conversations):
         yield ImportNotice(
             "An Intercom list holds only opening messages. For the replies, retrieve each conversation"
+        )
+    if any(
+        len(each(at(one, "conversation_parts").get("conversation_parts"))) == _MOST_PARTS
+        for one in conversations
+    ):
+        yield ImportNotice(
+            f"Intercom gives only the latest {_MOST_PARTS} parts of a conversation, so the longest lack some"
         )
     yield from map(_conversation, conversations)
 

@@ -1,4 +1,4 @@
-"""Jira's CSV: a row an issue, with a column for each comment.
+"""Reads Jira's CSV, which has a row for each issue and a column for each comment.
 
 It does not say which comments were internal, so the team's are of unknown visibility, unless the user
 says that all were public.
@@ -111,7 +111,7 @@ def _thread(
 
 
 def _attach(cell: str, posts: list[Post]) -> None:
-    """A cell is date;author;name;link. The file goes with the first message that names it, or the opening."""
+    """Attach a file (date;author;name;link) to the first message that names it, or the opening."""
     about, _, link = cell.rpartition(";")
     name = about.split(";", 2)[-1] or link.rpartition("/")[2]
     post = next((post for post in posts if name in (post.original or post.text)), posts[0])

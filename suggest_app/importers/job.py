@@ -35,7 +35,7 @@ Mode = Literal["history", "tickets"]
 
 @dataclass
 class ImportCounts:
-    """Added, already present, skipped and failed add up to the messages read."""
+    """Counts each message that was read once: as added, already present, skipped or failed."""
 
     added: int = 0
     already_present: int = 0
@@ -65,7 +65,7 @@ class ImportCounts:
         return f"Messages: {', '.join(totals)}."
 
     def remarks(self, at_most: int | None = None) -> Iterator[str]:
-        """A line for each thing that did not simply go in, with `at_most` failures."""
+        """Yield a line for each thing that did not simply go in, with `at_most` failures."""
         yield from self.notices
         for kind, count in self.set_apart.items():
             yield f"Kept, but never learned from: {count:,} ({_KINDS[kind]})"
@@ -122,7 +122,7 @@ class ImportCounts:
 
 @dataclass
 class ImportJob:
-    """It is recorded only once it changes something, as a mailbox is mostly checked in vain."""
+    """One import. It is recorded only once it changes something, as most checks for mail find nothing."""
 
     workspace: Workspace
     mode: Mode

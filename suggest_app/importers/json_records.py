@@ -1,9 +1,10 @@
-"""The objects in a JSON or JSON Lines file, one at a time, and safe ways to look into them."""
+"""Reads the objects of a JSON or JSON Lines file one at a time, and looks into them safely."""
 
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any, TextIO
 
 from suggest_app.importers.files import RECORD_LIMIT, InputFile, Unreadable
@@ -15,11 +16,13 @@ _DECODER = json.JSONDecoder(strict=False)  # people leave tabs in strings
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 _LONG_LIST = re.compile(r'\s*\{[^\[\n]*\s*"(?:tickets|conversations|results)"\s*:\s*\[')
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_MAX_PARTS = 3_000_000  # keys, items, objects and lists in one value: parsed, each takes up to 100 bytes
+_TOO_MANY = f"a value has more than the limit of {_MAX_PARTS:,} parts"
 _TOO_DEEP = "nested past the limit of about 1,000 levels"
 
 
 def text_of(value: object) -> str:
-    """A string or a number as text that can be stored. Anything else is empty."""
+    """Return a string or a number as text that can be stored. Anything else gives an empty text."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return (
@@ -28,7 +31,7 @@ def text_of(value: object) -> str:
 
 
 def at(value: object, *keys: str) -> Record:
-    """The object under these keys, or an empty one."""
+    """Return the object under these keys, or an empty one."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
@@ -44,15 +47,28 @@ def head_text(file: InputFile) -> str:
 
 
 def read_records(file: InputFile) -> Iterator[tuple[int, object]]:
-    """Each value with the line that it starts on. A list at the top is read item by item."""
+    """Yield each value with the line that it starts on. A list at the top is read item by item."""
     head, encoding = head_text(file), json.detect_encoding(file.head())
-    wrapper = _LONG_LIST.match(head) if file.size > MAX_RECORD_BYTES else None
+    wrapper = _LONG_LIST.match(head)
+    wrapper = wrapper if wrapper and _is_too_large(file) else None
     if not wrapper and _is_a_record_a_line(head):
         yield from _by_line(file, encoding)
         return
     with file.path.open(encoding=encoding, errors="surrogateescape") as text:
         line = 1 + text.read(wrapper.end() if wrapper else 0).count("\n")
         yield from _by_value(file, text, line, until="]" if wrapper else None)
+
+
+def _is_too_large(file: InputFile) -> bool:
+    """Tell whether the file would pass a limit if it were one value."""
+    return file.size > MAX_RECORD_BYTES or (
+        file.size > _MAX_PARTS and _has_too_many_parts(file.path.read_bytes().decode("latin-1"))
+    )
+
+
+def _has_too_many_parts(source: str) -> bool:
+    """Count the punctuation, which tells what parsing would cost before the memory is spent."""
+    return len(source) > _MAX_PARTS and sum(map(source.count, ",:[{")) > _MAX_PARTS
 
 
 def _is_a_record_a_line(head: str) -> bool:
@@ -71,16 +87,18 @@ def _parses(line: str) -> bool:
 
 
 def _by_line(file: InputFile, encoding: str) -> Iterator[tuple[int, object]]:
-    for number, line in enumerate(file.lines(encoding, "surrogateescape"), 1):
+    for number, line in enumerate(chain.from_iterable(file.blocks(encoding, "surrogateescape")), 1):
         if line := line.strip("\ufeff\x1a \t\n,"):
             try:
+                if _has_too_many_parts(line):
+                    raise Unreadable(_TOO_MANY)
                 yield number, _DECODER.decode(_checked(line))
             except (ValueError, RecursionError, Unreadable) as error:
                 file.fail(f"line {number}", _reason(error))
 
 
 def _by_value(file: InputFile, text: TextIO, line: int, until: str | None) -> Iterator[tuple[int, object]]:
-    """The buffer doubles until it holds a whole value."""
+    """Yield one value after another, growing the buffer until it holds a whole one."""
     buffer, position = "", 0
     while True:
         start = _BETWEEN.match(buffer, position).end()  # type: ignore[union-attr]
@@ -92,8 +110,11 @@ def _by_value(file: InputFile, text: TextIO, line: int, until: str | None) -> It
             source = _checked(buffer[start:position])
         except (ValueError, RecursionError, Unreadable) as error:
             rest = buffer[start:]
-            if len(rest) <= MAX_RECORD_BYTES and (more := text.read(max(len(rest), MEGABYTE))):
+            if len(rest) <= MAX_RECORD_BYTES and (more := text.read(max(len(rest) // 2, MEGABYTE))):
                 buffer, position = rest + more, 0
+                if _has_too_many_parts(buffer):
+                    file.fail(f"line {line}", f"{_TOO_MANY}, so the rest of the file was not read")
+                    return
                 file.report(text.buffer.tell() / file.size)
                 continue
             if rest:

@@ -1,4 +1,4 @@
-"""Finding the table in a file: its delimiter, and its header under any title rows."""
+"""Finds the table in a file: its delimiter, and its header under any title rows."""
 
 from collections.abc import Collection, Iterator
 from contextlib import closing
@@ -7,15 +7,16 @@ from itertools import chain, islice
 
 from suggest_app.importers.cell_values import plain
 from suggest_app.importers.column_mapping import TableLayout, match_headers, signature_of
-from suggest_app.importers.csv_files import Row, delimited_rows, file_encoding
-from suggest_app.importers.files import InputFile
-from suggest_app.importers.workbooks import workbook_sheets
+from suggest_app.importers.csv_files import MAX_COLUMNS, TOO_WIDE, Row, delimited_rows, file_encoding
+from suggest_app.importers.files import InputFile, Unreadable
 
-SAMPLE_ROWS = 60
+SAMPLE_ROWS = 60  # enough to find the header, and to see what a column holds
 
 
 @dataclass
 class Sheet:
+    """One table of a file, whose rows can be read once."""
+
     file: InputFile
     layout: TableLayout
     rows: Iterator[Row]  # below the header, none empty, and each as wide as the header
@@ -32,19 +33,21 @@ class Sheet:
 
 
 def read_delimited(file: InputFile, known: Collection[str]) -> Iterator[Sheet]:
-    """`known` holds the signatures of headers that the user has mapped before."""
+    """Yield the table in a CSV file. `known` holds the signatures of headers that were mapped before."""
     encoding = file_encoding(file)
     delimiter = max(",;\t|", key=lambda delimiter: _fit(file, encoding, delimiter, known))
     yield from _sheet(file, file.name, "line", delimited_rows(file, encoding, delimiter), known)
 
 
 def read_workbook(file: InputFile, known: Collection[str]) -> Iterator[Sheet]:
+    from suggest_app.importers.workbooks import workbook_sheets  # calamine takes a while to load
+
     for name, rows in workbook_sheets(file):
         yield from _sheet(file, f"{file.name}, sheet {name}", f"sheet {name}, row", rows, known)
 
 
 def _fit(file: InputFile, encoding: str, delimiter: str, known: Collection[str]) -> tuple[int, int]:
-    """How well a delimiter explains the first rows: the headers that it finds, then the even rows."""
+    """Score a delimiter by the usual headers that it finds, and then by the rows of even width."""
     with closing(delimited_rows(InputFile(file.path, file.name), encoding, delimiter)) as rows:
         head = [cells for _, cells in _first(rows)]
     header = head[_header_index(head, known)] if head else []
@@ -52,7 +55,8 @@ def _fit(file: InputFile, encoding: str, delimiter: str, known: Collection[str])
 
 
 def _first(rows: Iterator[Row]) -> list[Row]:
-    return list(islice((row for row in rows if "".join(row[1]).strip()), SAMPLE_ROWS))
+    filled = ((number, cells) for number, cells in rows if "".join(cells).strip())
+    return [(number, cells[: MAX_COLUMNS + 1]) for number, cells in islice(filled, SAMPLE_ROWS)]
 
 
 def _familiarity(cells: list[str], known: Collection[str]) -> int:
@@ -60,7 +64,7 @@ def _familiarity(cells: list[str], known: Collection[str]) -> int:
 
 
 def _header_index(head: list[list[str]], known: Collection[str]) -> int:
-    """Titles are narrower than the table, so the header is at or above the first row of the usual width."""
+    """Find the header, at or above the first row of the usual width, since titles are narrower."""
     widths = [sum(bool(cell.strip()) for cell in cells) for cells in head]
     usual = sorted(widths)[len(widths) * 3 // 4]
     last = next(index for index, width in enumerate(widths) if width >= usual)
@@ -73,6 +77,8 @@ def _sheet(
     if head := _first(rows):
         index = _header_index([cells for _, cells in head], known)
         header, body = [title.strip() for title in head[index][1]], head[index + 1 :]
+        if len(header) > MAX_COLUMNS:
+            raise Unreadable(TOO_WIDE)
         sheet = Sheet(file, TableLayout(name, header, [cells for _, cells in body], {}), iter(()), place)
         sheet.rows = _even_rows(sheet, chain(body, rows), head[index][1])
         yield sheet

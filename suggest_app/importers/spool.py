@@ -1,4 +1,4 @@
-"""Values parked on disk, so that a reader can reorder a file larger than memory."""
+"""Keeps values on disk, so that a reader can reorder a file larger than memory."""
 
 import marshal
 import pickle
@@ -10,14 +10,14 @@ from typing import Generic, Self, TypeVar
 
 Value = TypeVar("Value")
 
-_BEHIND, _AHEAD = 512, 1536  # bytes
+_BEHIND, _AHEAD = 512, 1536  # bytes read around a value: a few rows on each side
 
 
 class Spool(Generic[Value]):
-    """Add everything first, then read in any order. Costs eight bytes of memory a value."""
+    """A list on disk, at eight bytes of memory a value. Add everything first, then read in any order."""
 
     def __init__(self, *, is_plain: bool = False) -> None:
-        """Values made only of built-in types are plain, and pack faster."""
+        """Set `is_plain` for values made only of built-in types, which can be packed faster."""
         codec = marshal if is_plain else pickle
         self._pack, self.unpack = codec.dumps, codec.loads
         self._file = TemporaryFile()  # noqa: SIM115
@@ -37,7 +37,7 @@ class Spool(Generic[Value]):
         return self.take(range(len(self)))
 
     def take(self, numbers: Iterable[int]) -> Iterator[Value]:
-        """Reads a little on both sides of a value, as the next one wanted is usually a neighbour."""
+        """Yield these values. It reads a little around each, as the next one is usually a neighbour."""
         for number in numbers:
             start, end = self.offsets[number], self.offsets[number + 1]
             if start < self._low or end > self._low + len(self._block):

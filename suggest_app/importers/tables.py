@@ -1,4 +1,4 @@
-"""Telling what kind of table each sheet is, and handing it to its reader."""
+"""Tells what kind of table each sheet is, and hands it to its reader."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class TableReader:
     has_jira: bool = False
 
     def read(self, file: InputFile, is_workbook: bool) -> Iterator[Item]:
-        """Beside a sheet that can be read, one that looks like notes is no failure."""
+        """Read each sheet. One without usual headers is only a notice, if another could be read."""
         refused, any_read = [], False
         known = self.remembered.keys() | self.choices.mappings.keys()
         for sheet in (read_workbook if is_workbook else read_delimited)(file, known):
@@ -103,7 +103,7 @@ def _users_mapping(layout: TableLayout, choices: TableChoices, remembered: Mappi
 
 
 def _is_regular(layout: TableLayout) -> bool:
-    """Unlike prose with commas in it."""
+    """Tell whether the first rows are all of one width, as prose with commas in it is not."""
     return bool(layout.sample) and all(len(cells) == len(layout.header) > 1 for cells in layout.sample[:10])
 
 

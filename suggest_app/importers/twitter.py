@@ -73,7 +73,7 @@ def _spool_tweets(sheet: Sheet, spool: Spool[Tweet]) -> list[np.ndarray]:
 
 
 def _keys(ids: list[str]) -> array:
-    """Numbers keep their order, so that a shuffled file also fills the database's indexes in order."""
+    """Turn ids into integers that keep their order, so that the database's indexes fill in order."""
     try:
         return array("q", [int(id) if id else _NONE for id in ids])
     except (ValueError, OverflowError):
@@ -81,7 +81,7 @@ def _keys(ids: list[str]) -> array:
 
 
 def _tweets(sheet: Sheet) -> Iterator[list[Tweet]]:
-    """A few hundred at a time, which are mostly clean and can then be checked together."""
+    """Yield the tweets a few hundred at a time, since they are mostly clean and can be checked together."""
     if missing := [title for title in COLUMNS if not sheet.columns(plain(title))]:
         raise Unreadable(f"a file of tweets needs the column {missing[0]}")
     pick = itemgetter(*(sheet.columns(plain(title))[0] for title in COLUMNS))
@@ -108,7 +108,7 @@ def _mended(sheet: Sheet, number: int, tweet: Tweet) -> Tweet | None:
 def _conversations(
     ids: np.ndarray, parents: np.ndarray, customers: np.ndarray
 ) -> tuple[np.ndarray, memoryview]:
-    """The rows, a conversation after another with each reply below its parent, and the size of each.
+    """Return the rows by conversation, with each reply below its parent, and each conversation's size.
 
     Several customers may write under one tweet. Each has a conversation of their own.
     """
@@ -126,7 +126,7 @@ def _conversations(
 
 
 def _parent_rows(ids: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's parent, or else the row itself; and which rows do not repeat another's id."""
+    """Return each row's parent, or else the row itself, and which rows do not repeat another's id."""
     by_id, by_parent = np.argsort(ids), np.argsort(parents)  # a search in order keeps to the CPU's cache
     sorted_ids, found, distinct = ids[by_id], np.empty(len(ids), np.int32), np.ones(len(ids), bool)
     found[by_parent] = by_id[np.searchsorted(sorted_ids, parents[by_parent]).clip(max=len(ids) - 1)]
@@ -135,7 +135,7 @@ def _parent_rows(ids: np.ndarray, parents: np.ndarray) -> tuple[np.ndarray, np.n
 
 
 def _climb(above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's topmost ancestor and its distance. Each step doubles the reach, so loops end too."""
+    """Return each row's topmost ancestor and its distance. Each step doubles the reach, so loops end too."""
     depth = (above != np.arange(len(above))).astype(np.int64)
     for _ in range(len(above).bit_length()):
         higher = above[above]
@@ -146,7 +146,7 @@ def _climb(above: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _only_customer(tree: np.ndarray, customer: np.ndarray) -> np.ndarray:
-    """For each row, the customer of its tree, when there is just one."""
+    """Return for each row the customer of its tree, when there is just one."""
     known = customer != _NONE
     only = np.full(len(tree), _NONE)
     only[tree[known]] = customer[known]
@@ -186,7 +186,7 @@ def reordered(spool: Spool[Value], order: np.ndarray) -> Iterator[Value]:
 
 
 def _sweep(spool: Spool[Value], numbers: np.ndarray) -> list[bytes]:
-    """Reads them in the order of the file, a block at a time, and puts each in its place."""
+    """Reads these values in the order of the file, a block at a time, and puts each in its place."""
     places, offsets = np.argsort(numbers, kind="stable"), np.asarray(spool.offsets)
     starts, ends = offsets[numbers[places]], offsets[numbers[places] + 1]
     cuts = np.flatnonzero(np.diff(starts // _BLOCK, prepend=-1, append=-1)).tolist()

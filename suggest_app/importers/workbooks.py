@@ -1,67 +1,131 @@
-"""A workbook's sheets as numbered rows of text."""
+"""Reads a workbook's sheets as numbered rows of text, within limits of memory and time.
 
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+Calamine holds a whole sheet as a rectangle, with a copy of the text in each cell. A few kilobytes can ask it
+for gigabytes, by a stray cell, a repeated row or a shared text, and no header tells beforehand. So it runs in
+a child process, which is killed at the limit. That also keeps it from stalling the window.
+"""
+
+import marshal
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
-from zipfile import BadZipFile, ZipFile, is_zipfile
+from pathlib import Path
+from threading import Event, Thread
 
-from lxml.etree import XMLSyntaxError
 from python_calamine import CalamineError, CalamineWorkbook
 
-from suggest_app.importers import xlsx
+from engine.records import Progress
 from suggest_app.importers.csv_files import READING_SHARE, Row
-from suggest_app.importers.files import REPORT_EVERY, InputFile, Unreadable
-from suggest_app.importers.spool import Spool
-from suggest_app.importers.threads import MAX_UNPACKED_BYTES, MEGABYTE
+from suggest_app.importers.files import REPORT_EVERY, InputFile, Unreadable, unpacked_limit
+from suggest_app.importers.threads import MEGABYTE
+from suggest_app.runtime.atomic_files import scratch
+from suggest_app.runtime.processes import ChildProcess, ProcessDied
 
-STREAMED_FROM = 30 * MEGABYTE  # unpacked. Below it, a sheet is read whole, which is faster
-MAX_WHOLE_BYTES = 300 * MEGABYTE  # for XLS, XLSB and ODS, which are always read whole
+MAX_MEMORY_BYTES = 400 * MEGABYTE  # with the program itself, an import then stays within 600 MB
+BASE_SECONDS = 4  # of processor time, for the smallest workbook
+SECONDS_PER_MEGABYTE = 3  # several times what an ordinary workbook takes
 
-_DAMAGE = CalamineError, BadZipFile, zlib.error, EOFError, XMLSyntaxError, LookupError, ValueError
+_WATCH_SECONDS = 0.01  # memory fills by some tens of megabytes in this time
+_DAMAGED = "not a readable workbook: damaged, locked, or with a cell far from the rest. Save it as CSV"
+_CURE = "Delete any cell far from the rest, or save it as CSV"
+
+SheetSize = tuple[str, int]  # a sheet's name, and how many of its rows hold anything
 
 
 def workbook_sheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
-    with _naming_damage():
-        size, is_xlsx = _unpacked(file)
-        if size > (limit := MAX_UNPACKED_BYTES if is_xlsx else MAX_WHOLE_BYTES):
-            raise Unreadable(f"unpacks to more than the limit of {limit // MEGABYTE:,} MB. Save it as CSV")
-        yield from _streamed(file) if is_xlsx and size > STREAMED_FROM else _whole(file)
+    """Yield each sheet's name with its rows. Empty rows are left out."""
+    with scratch() as folder:
+        for number, (name, count) in enumerate(_convert_in_child(file, folder)):
+            yield name, _read_rows(file, folder / str(number), count)
 
 
-def _unpacked(file: InputFile) -> tuple[int, bool]:
-    if not is_zipfile(file.path):
-        return file.size, False
-    with ZipFile(file.path) as archive:
-        return sum(part.file_size for part in archive.infolist()), "xl/workbook.xml" in archive.namelist()
+def _read_rows(file: InputFile, path: Path, count: int) -> Iterator[Row]:
+    with path.open("rb") as stream:
+        for done in range(count):
+            if not done % REPORT_EVERY:
+                file.report(READING_SHARE * done / count)
+            number, width, cells = marshal.loads(stream.read(int.from_bytes(stream.read(8))))
+            yield number, cells + [""] * (width - len(cells))
 
 
-def _streamed(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
-    with ZipFile(file.path) as archive, Spool[str](is_plain=True) as texts:
-        for name, rows in xlsx.Workbook(
-            archive, texts, lambda share: file.report(READING_SHARE * share)
-        ).sheets():
-            yield name, _as_text(rows)
+def _convert_in_child(file: InputFile, folder: Path) -> list[SheetSize]:
+    child = ChildProcess()
+    seconds = BASE_SECONDS + SECONDS_PER_MEGABYTE * file.size / MEGABYTE
+    try:
+        watchdog = _Watchdog(child.call(_process_id, (), lambda _: None), seconds)
+        try:
+            watchdog.start()
+            sheets = child.call(_convert, (file.path, folder), lambda _: file.report(0))
+        except ProcessDied as error:  # by the watchdog, or because the system refused it the memory
+            raise Unreadable(f"{watchdog.reason}. {_CURE}") from error
+        finally:
+            watchdog.finish()
+    finally:
+        child.stop()
+    if isinstance(sheets, str):
+        raise Unreadable(sheets)
+    return sheets
 
 
-def _whole(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
-    def reporting(rows: Iterator[list], count: int) -> Iterator[tuple[int, list]]:
-        for number, values in enumerate(rows, 1):
-            if not number % REPORT_EVERY:
-                file.report(READING_SHARE * number / count)
-            yield number, values
+class _Watchdog(Thread):
+    """Kills a process that passes the limit of memory, or uses more than `seconds` of processor time."""
 
-    with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
-        for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            if sheet.height:
-                yield name, _as_text(reporting(sheet.iter_rows(), sheet.total_height + 1))
+    def __init__(self, process_id: int, seconds: float) -> None:
+        super().__init__(daemon=True)
+        self._process_id, self._seconds, self._finished = process_id, seconds, Event()
+        self.reason = f"reading it takes more than the limit of {MAX_MEMORY_BYTES // MEGABYTE} MB of memory"
+
+    def run(self) -> None:
+        import psutil  # slow to import, and most imports have no workbook
+
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(self._process_id)
+            while not self._finished.wait(_WATCH_SECONDS):
+                if is_slow := sum(process.cpu_times()[:2]) > self._seconds:
+                    self.reason = f"reading it takes more than the limit of {self._seconds:.0f} seconds"
+                if is_slow or process.memory_info().rss > MAX_MEMORY_BYTES:
+                    process.kill()
+                    return
+
+    def finish(self) -> None:
+        self._finished.set()
+        self.join()
 
 
-def _as_text(rows: Iterable[tuple[int, list]]) -> Iterator[Row]:
-    with _naming_damage():
-        for number, values in rows:
-            yield number, [_cell_text(value) for value in values]
+def _process_id(_on_progress: object) -> int:
+    return os.getpid()
+
+
+def _convert(on_progress: Callable[[Progress], object], path: Path, folder: Path) -> list[SheetSize] | str:
+    """Write each sheet's rows to a file in `folder`, or return why that cannot be done. Runs in the child."""
+    sheets: list[SheetSize] = []
+    room = limit = unpacked_limit(path.stat().st_size)
+    try:
+        with path.open("rb") as source, CalamineWorkbook.from_filelike(source) as workbook:
+            for name in workbook.sheet_names:
+                on_progress(Progress(name, 0))  # the chance to cancel
+                with (folder / str(len(sheets))).open("wb") as stream:
+                    count = 0
+                    for row in _rows_of(workbook, name):
+                        packed, count = marshal.dumps(row), count + 1
+                        room -= stream.write(len(packed).to_bytes(8) + packed)
+                        if room < 0:
+                            return f"its cells pass the limit of {limit // MEGABYTE:,} MB. Save it as CSV"
+                sheets.append((name, count))
+    except (CalamineError, MemoryError, OverflowError, ValueError):
+        return _DAMAGED
+    return sheets
+
+
+def _rows_of(workbook: CalamineWorkbook, name: str) -> Iterator[tuple[int, int, list[str]]]:
+    """Yield each filled row's number, its width, and its cells up to the last that holds anything."""
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    for number, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        if values.count("") < (width := len(values)):
+            while values[-1] == "":
+                values.pop()
+            yield number, width, [_cell_text(value) for value in values]
 
 
 def _cell_text(value: object) -> str:
@@ -70,13 +134,3 @@ def _cell_text(value: object) -> str:
     if isinstance(value, datetime):
         return str(value).removesuffix(" 00:00:00")
     return str(value).replace("\r\n", "\n")
-
-
-@contextmanager
-def _naming_damage() -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise Unreadable(
-            "not a readable workbook: damaged, locked, or with a cell far from the rest. Save it as CSV"
-        ) from error

@@ -1,4 +1,4 @@
-"""Zendesk: the account's JSON export, and the API's tickets, comments, audits and users."""
+"""Reads Zendesk's JSON export of an account, and the API's tickets, comments, audits and users."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,9 @@ from suggest_app.importers.threads import Failure, Item, Kind, Member, Person, P
 
 _ROLES: dict[str, Role] = {"agent": "assistant", "admin": "assistant", "end-user": "user"}
 _WRAPPERS = {"ticket", "tickets", "results", "comments", "audits", "user", "users", "macros"}
-_SYSTEM = "-1"
+_SYSTEM = "-1"  # the author of what Zendesk itself writes
+# Values of `via.source.rel`. The notice of a merge bears the name of the agent who merged.
+_AUTOMATIC_SOURCES = {"merge", "trigger", "automation"}
 
 
 def recognises(record: Record) -> bool:
@@ -61,7 +63,7 @@ def _ticket(ticket: Record) -> Iterator[Item]:
 
 
 def _description(ticket: Record, requester: Person) -> Post:
-    """It repeats the first comment, which may be private unless the customer wrote it."""
+    """Read a ticket's description. It repeats the first comment, and an agent's may be private."""
     submitter = person_of(at(ticket, "submitter"), ticket.get("submitter_id"))
     author = requester if submitter.key in ("", requester.key) else submitter
     kind: Kind = (
@@ -79,12 +81,16 @@ def _thread(id: str, comments: list[Record]) -> Iterator[Item]:
 
 
 def _post(comment: Record, number: int) -> Post:
-    """Comments carry no role. Only the words are kept: the metadata holds addresses and places."""
+    """Read a comment, which carries no role. Its metadata is dropped, as it holds addresses and places."""
     author = person_of(at(comment, "author"), comment.get("author_id"))
     kind: Kind = (
         "public" if comment.get("public") is True else "note" if comment.get("public") is False else "unknown"
     )
-    by_machine = author.id == _SYSTEM or at(comment, "via").get("channel") == "rule"
+    by_machine = (
+        author.id == _SYSTEM
+        or at(comment, "via").get("channel") == "rule"
+        or text_of(at(comment, "via", "source").get("rel")) in _AUTOMATIC_SOURCES
+    )
     text = comment.get("body") or comment.get("plain_body")
     return post_of(
         "assistant" if by_machine else None,

@@ -167,7 +167,7 @@ class ImportDialog(Dialog):
 
 
 def _until_cancelled(work: Callable[..., Any], task: Task) -> Any:
-    """The result of `work`, or None when the task was cancelled."""
+    """Run `work` and return its result, or None when the task was cancelled."""
     reported = 0.0
 
     def on_progress(progress: Progress) -> None:

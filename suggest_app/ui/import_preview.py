@@ -1,4 +1,4 @@
-"""The step before an import: ten pairs as they would be read, who the agents are, and the columns."""
+"""Shows the step before an import: ten pairs as they would be read, who the agents are, and the columns."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -150,7 +150,7 @@ class CheckStep(QWidget):
 
 
 def _all_wait(preview: ImportPreview) -> bool:
-    """As history, such files would leave the queue empty and teach next to nothing."""
+    """Tell whether every thread ends with the customer. As history, such files would teach little."""
     endings = [post.role for thread in preview.threads for post in thread.posts[-1:]]
     return set(endings) == {"user"}
 
@@ -197,7 +197,7 @@ class ColumnsPanel(QWidget):
         self.tables.clear()
 
     def display(self, tables: TableReader) -> None:
-        """Tables with the same headers share one mapping."""
+        """Show the mapping of each table. Tables with the same headers share one."""
         self._layouts = list({layout.signature: layout for layout in tables.layouts}.values())
         current = self.tables.currentIndex()
         self.tables.clear()
@@ -235,7 +235,7 @@ class ColumnsPanel(QWidget):
         self._fill()
 
     def _map(self, name: str) -> None:
-        """A column holds one thing, so choosing it here takes it from any other field."""
+        """Give a field the chosen column, and take that from any other field: a column holds one thing."""
         layout, chosen = self._layouts[self.tables.currentIndex()], self.fields[name].currentIndex() - 1
         mapping = {
             other: column for other, column in layout.mapping.items() if other != name and column != chosen

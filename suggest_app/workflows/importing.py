@@ -18,8 +18,8 @@ from suggest_app.importers.tables import TableChoices, TableReader
 from suggest_app.importers.threads import Member, Thread, clean_text
 from suggest_app.workspace import Workspace
 
-PAIRS = 10
-SAMPLE_THREADS = 200
+PAIRS = 10  # about what the preview shows without scrolling
+SAMPLE_THREADS = 200  # enough to find that many pairs, whoever is ticked as an agent
 
 
 def import_paths(
@@ -78,6 +78,8 @@ def _remember(workspace: Workspace, tables: TableReader) -> None:
 
 @dataclass
 class ImportPreview:
+    """What the start of an import holds, for the user to check before anything is saved."""
+
     roster: Roster
     counts: ImportCounts  # what went wrong in the part that was read
     tables: TableReader
@@ -89,7 +91,7 @@ class ImportPreview:
         return self.roster.undecided()
 
     def pairs(self, agents: Collection[str]) -> list[tuple[str, str]]:
-        """Ten questions with their replies, given these agents. Unanswered ones fill what is left."""
+        """Return ten questions with their replies, given these agents. Unanswered ones fill what is left."""
         roster = self.roster.choosing(agents)
         threads = [
             roster.settle(replace(thread, posts=[replace(post) for post in thread.posts]))
@@ -109,7 +111,7 @@ class ImportPreview:
         return any(post.role == "assistant" for thread in self.threads for post in thread.posts)
 
     def named_agents(self) -> list[str]:
-        """The agents among the first threads whom the files themselves mark as such."""
+        """Return the agents among the first threads whom the files themselves mark as such."""
         posts = (post for thread in self.threads for post in thread.posts if post.role == "assistant")
         names = (
             post.author.name or post.author.email or post.author.id for post in posts if post.kind == "public"
@@ -124,7 +126,7 @@ def preview(
     choices: TableChoices | None = None,
     on_progress: OnProgress = lambda progress: None,
 ) -> ImportPreview:
-    """Reads the start of each file, and the whole of those that do not say who the agents are."""
+    """Read without saving: the start of each file, and the whole of those that do not name the agents."""
     reader = reader_for(workspace, as_, choices, on_progress)
     found = ImportPreview(Roster(workspace.load(Team).addresses), ImportCounts(), reader.tables)
     with closing(reader.read_each(paths)) as files:
@@ -195,7 +197,7 @@ def past_imports(workspace: Workspace, limit: int = 50) -> list[PastImport]:
 def undo(
     workspace: Workspace, import_id: str, on_progress: Callable[[Progress], object] = lambda progress: None
 ) -> Undone:
-    """Safe to repeat after a crash: the import stays listed until the last step."""
+    """Take out what an import added. It stays listed until the end, so a crash can be recovered from."""
     workspace.require_supervisor("undo an import")
     with workspace.database.read() as connection:
         past = imports.get(connection, import_id)

@@ -10,8 +10,8 @@ from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS
 from suggest_app.workflows.importing import import_paths, past_imports, preview, undo
 
 
-def zipped(files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", method) as archive:
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()
@@ -39,6 +39,14 @@ REFUSED = {
     "nested past the limit of 2": zipped({"b": zipped({"c": zipped({"d": ""})})}),
     "nested past the limit of 30": b"<helpdesk-tickets>" + b"<a>" * 100,
     "entities": b'<!DOCTYPE a [<!ENTITY b "c">]><helpdesk-tickets>&b;</helpdesk-tickets>',
+    "500,000 tags": b"<helpdesk-tickets><helpdesk-ticket>" + b"<a/>" * 600_000,
+    "3,000,000 parts": b'{"messages": [' + b"[]," * 1_600_000,
+    "16,384 columns": b"question,answer" + b",x" * 20_000,
+    "packed in an unusual way": zipped({"a.csv": "a"}, zipfile.ZIP_BZIP2),
+    "folders nested": zipped({"a/" * 2000 + "b": "c"}),
+    "2 MB for a ZIP of its size": zipped({"a.csv": "a,b\n" * 600_000}),
+    "wider than the limit": b"question,answer\n" + (b'"\n",' + b"," * 1000) * 1200,
+    "empty lines": b"question,answer\n" + b"\n" * 1_200_000,
     "broken XML": b"<helpdesk-tickets><a></b>",
     "2,000,000 characters": b"question,answer\n" + b"a" * (MAX_MESSAGE_CHARACTERS + 1) + b",\n",
 }
@@ -57,6 +65,19 @@ def test_a_zip_past_the_limit_is_not_unpacked(desk, monkeypatch):
         "unpacks to more than"
         in desk.load("a.zip", zipped({"a": "a" * 600, "b": "b" * 600})).failures[0].reason
     )
+
+
+def test_zips_in_a_zip_share_its_limit(desk, monkeypatch):
+    monkeypatch.setattr("suggest_app.importers.files.MAX_UNPACKED_BYTES", 10_000)
+    inner = [zipped({"a.jsonl": desk.line(id, "a" * 6000)}) for id in "12"]
+    counts = desk.load("a.zip", zipped(dict(zip("bc", inner, strict=True))))
+    assert (counts.added, [failure.where for failure in counts.failures]) == (1, ["a.zip/c"])
+
+
+def test_a_file_of_nothing_but_failures_is_given_up(desk, monkeypatch):
+    monkeypatch.setattr("suggest_app.importers.files.MAX_FAILURES", 5)
+    counts = desk.load("a.jsonl", desk.line("1", "Hi") + "{}\n{\n" * 50)
+    assert (counts.added, counts.failed, "given up at line 6" in counts.failures[-1].reason) == (1, 6, True)
 
 
 def test_a_line_past_the_limit_costs_only_itself(desk, monkeypatch):

@@ -178,3 +178,28 @@ def test_two_accounts_in_one_import_join_no_customers(desk):
     desk.write("both/b.json", {"id": 5, "requester": {"id": 2, "email": "bo@b.example"}, "comments": other})
     desk.load("both")
     assert desk.threads == [SAID, ["Where is my tent?", "On its way."]]
+
+
+@pytest.mark.parametrize(
+    ("rel", "kind"), [("merge", "automatic"), ("trigger", "automatic"), ("follow_up", "public")]
+)
+def test_zendesks_own_notices_are_automatic_under_an_agents_name(desk, rel, kind):
+    asked = {"id": 1, "author_id": 1, "body": "Late", "public": True}
+    told = {
+        "id": 2,
+        "author_id": 2,
+        "body": "Request #8 was merged",
+        "public": True,
+        "via": {"source": {"rel": rel}},
+    }
+    desk.load("a.json", {"id": 7, "requester_id": 1, "assignee_id": 2, "comments": [asked, told]})
+    assert [message.kind for message in desk.messages] == ["public", kind]
+
+
+@pytest.mark.parametrize("count", [9, 10, 11])
+def test_freshdesks_cut_at_ten_conversations_is_announced(desk, count):
+    notes = [
+        {"id": n + 1, "body_text": f"Reply {n}", "incoming": False, "private": False} for n in range(count)
+    ]
+    counts = desk.load("a.json", {"id": 7, "description_text": "Late", "conversations": notes})
+    assert any("at most ten" in notice for notice in counts.notices) == (count == 10)

@@ -94,10 +94,37 @@ def test_imported_pairs_are_exported_and_can_be_imported_again(desk, cli, format
 
 
 @pytest.mark.parametrize(
-    "mark", [{"public": "false"}, {"internal": 1}, {"type": "note"}, {"visibility": "private"}]
+    "mark",
+    [
+        {"public": "false"},
+        {"internal": 1},
+        {"type": "note"},
+        {"visibility": "private"},
+        {"is_private": True},
+        {"isInternal": "yes"},
+        {"ISPRIVATE": 1},
+        {"direction": "internal"},
+        {"private": "perhaps"},
+        {"visible_to_customer": False},
+        {"visibility": {"role": "Admins"}},
+        {"metadata": {"agent_only": True}},
+        {"tags": ["vip", "internal"]},
+        {"messageType": "PrivateNote"},
+        {"role": "note"},
+        {"is_note": True},
+    ],
 )
 def test_ways_to_mark_a_private_note(desk, mark):
     plain = {"role": "assistant", "content": "Sorry", "private": "false", "public": None, "type": "text"}
+    plain |= {"internal_id": 1, "note": "Checked twice", "source": "email"}
     note = {"role": "assistant", "content": "MARKER", **mark}
     desk.load("a.json", {"messages": [{"role": "user", "content": "Late"}, note, plain]})
+    assert desk.pairs == [("Late", "Sorry")]
+
+
+def test_a_private_conversation_is_private_throughout(desk):
+    desk.load(
+        "a.jsonl",
+        desk.line("1", "Hi", "MARKER", is_private=True) + desk.line("2", "Late", "Sorry", tags=["notes"]),
+    )
     assert desk.pairs == [("Late", "Sorry")]

@@ -1,5 +1,6 @@
 import csv
 import io
+import random
 from datetime import UTC, datetime
 
 import openpyxl
@@ -7,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from suggest_app.importers.csv_files import file_encoding
 from suggest_app.importers.dates import parse_date
-from suggest_app.importers.plain_text import encoding_of
+from suggest_app.importers.files import InputFile
 from suggest_app.importers.tables import TableChoices
 from suggest_app.workflows.importing import undo
 
@@ -47,20 +49,40 @@ def test_usual_headers(desk, header):
     assert desk.pairs == [("Late", "Sorry")]
 
 
-@given(st.text(st.characters(codec="utf-8", min_codepoint=160), min_size=1))
-def test_utf8_is_never_taken_for_windows_1252(text):
-    assert encoding_of(f"question,answer\n{text},b\n".encode()) == "utf_8"
+@given(text=st.text(st.characters(codec="utf-8", min_codepoint=160), min_size=1))
+def test_utf8_is_never_taken_for_a_code_page(tmp_path_factory, text):
+    (path := tmp_path_factory.getbasetemp() / "utf8.csv").write_text(f"question,answer\n{text},b\n", "utf-8")
+    assert file_encoding(InputFile(path, path.name)) == "utf-8"
 
 
-def test_the_first_accent_may_come_late_and_another_code_page_is_refused(desk):
-    late = desk.load(
-        "a.csv", table([["question", "answer"], ["a" * 600_000, "b"], ["café", "é"]], encoding="cp1252")
+@pytest.mark.parametrize("rows_before", [0, 5000])
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1250", "Przesyłka została wysłana dziś rano."),
+        ("cp1250", "Kde je můj balík? Zásilka byla odeslána."),
+        ("cp1251", "Здравствуйте, где моя посылка?"),
+        ("cp1252", "Can I pay €20 at the café?"),
+        ("cp1253", "Πού είναι το δέμα μου;"),
+        ("cp1254", "Siparişiniz bu sabah gönderildi, yarın ulaşır."),
+        ("cp932", "荷物はどこですか。今朝発送しました。"),
+        ("gbk", "我的包裹在哪里？今天早上已发货。"),
+        ("utf-16-le", "Grüße"),
+    ],
+)
+def test_a_code_page_is_known_however_late_its_first_letter_comes(tmp_path, encoding, text, rows_before):
+    whole = (
+        "Question;Reply\n" + "Where is my order?;We sent it this morning, sorry for the wait.\n" * rows_before
     )
-    assert (late.failed, desk.pairs[1]) == (0, ("café", "é"))
-    other = desk.load("b.csv", table([["question", "answer"], ["Привет", "Здравствуйте"]], encoding="cp1251"))
-    mixed = desk.load("c.csv", f"question,answer\ncafé,{'b' * 300_000}\n".encode() + b"cr\xe8me,x\n")
-    for counts in other, mixed:
-        assert (counts.added, "Save it as CSV UTF-8" in counts.failures[0].reason) == (0, True)
+    (path := tmp_path / "a.csv").write_text(whole := f"{whole}{text};{text}\n", encoding)
+    assert path.read_text(file_encoding(InputFile(path, path.name))) == whole
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_utf8_joined_to_a_code_page_is_refused(desk, order):
+    rows = [f"café,{'b' * 300_000}\n".encode(), b"cr\xe8me,x\n"]
+    counts = desk.load("a.csv", b"question,answer\n" + b"".join(rows[::order]))
+    assert (counts.added, "Save it as CSV UTF-8" in counts.failures[0].reason) == (0, True)
 
 
 def test_a_row_a_message_in_any_order_with_false_as_text(desk):
@@ -97,6 +119,20 @@ def test_a_workbook_with_typed_cells_and_a_sheet_of_notes(desk):
         ("Comment visibility", "Public", "Internal"),
         ("Audience", "Everyone", "Agents only"),
         ("Privacy", "Public", "Private"),
+        ("Direction", "outbound", "internal"),
+        ("Direction", "Outgoing", "sideways"),
+        ("isInternal", "0", "1"),
+        ("IS_PRIVATE", "f", "perhaps"),
+        ("Agents only", "", "yes"),
+        ("Hidden from customer", "no", "✓"),
+        ("Not public", "no", "yes"),
+        ("Sent to customer", "Y", "N"),
+        ("Customer-facing", "yes", "no"),
+        ("Visible to", "Customer", "Tier 2"),
+        ("Comment visibility", "Public", "Level 3"),
+        ("Message type", "Public reply", "Huddle"),
+        ("Tags", "Release notes", "internal"),
+        ("Whatever", "", "Internal note"),
         ("From", "Jan Noteboom", "InternalNote"),
     ],
 )
@@ -116,6 +152,78 @@ def test_the_first_mark_of_a_note_may_come_late(desk):
     assert desk.load("a.csv", table([["ticket", "role", "text", "Private note?"], *rows])).set_apart == {
         "note": 1
     }
+
+
+def test_every_column_that_marks_notes_counts_however_late(desk):
+    header = ["ticket", "role", "text", "Private", "Internal", "Type", "Channel", "Visible to"]
+    plain = ["no", "no", "Question", "Email", "All"]
+    rows = [["1", "customer", "Late", *plain]] * 70
+    for place, value in enumerate(["yes", "yes", "Note", "Note", "Tier 2"]):
+        rows.append(["1", "agent", f"MARKER {place}", *plain[:place], value, *plain[place + 1 :]])
+    counts = desk.load("a.csv", table([header, *rows]))
+    assert counts.set_apart == {"note": 4, "unknown": 1}
+    assert '"Tier 2" under "Visible to"' in counts.notices[0]
+
+
+def test_columns_that_only_sound_like_marks_hide_nothing(desk):
+    about = {
+        "Internal ID": "A7",
+        "Customer type": "Private",
+        "Internal notes": "Call her",
+        "Category": "Release notes",
+    }
+    about |= {"Public URL": "https://example.com", "Source": "System", "Status": "Open", "Notes": "VIP"}
+    rows = [["1", "customer", "Late", *about.values()], ["1", "agent", "Sorry", *about.values()]]
+    desk.load("a.csv", table([["ticket", "role", "text", *about], *rows]))
+    assert desk.pairs == [("Late", "Sorry")]
+
+
+def test_none_is_an_answer_and_a_placeholder_is_counted(desk):
+    counts = desk.load("a.csv", "question,answer,name\na,None,Nan\nb,NA,\nc,0,\nd,none,\ne,N/A,NULL\n")
+    assert ([reply for _, reply in desk.pairs], counts.skipped) == (["None", "NA", "0", "none"], 1)
+    assert (desk.tickets[0].customer_name, desk.tickets[-1].customer_name or "") == ("Nan", "")
+
+
+@pytest.mark.parametrize(
+    ("header", "day", "asked", "answered"),
+    [
+        ("Date,Time", "2024-03-04", "09:00", "13:30:00"),
+        ("Created date,Created time", "3/4/2024 12:00:00 AM", "9 a.m.", "1:30 PM"),
+        ("Datum,Uhrzeit", "04.03.2024", "9.00", "13.30 Uhr"),
+        ("Day,Time (UTC)", "45355", "0.375", "0,5625"),
+        ("Date,Heure", "2024-03-04 00:00:00", "9h00", "15:30 GMT+2"),
+    ],
+)
+def test_a_date_and_a_time_in_two_columns(desk, header, day, asked, answered):
+    rows = [["1", "0:05", day, answered, "agent", "Sorry"], ["1", "0:09", day, asked, "customer", "Late"]]
+    desk.load("a.csv", table([["ticket", "Handle time", *header.split(","), "role", "text"], *rows]))
+    assert [(one.text, f"{one.sent_at:%H:%M}") for one in desk.messages] == [
+        ("Late", "09:00"),
+        ("Sorry", "13:30"),
+    ]
+
+
+@pytest.mark.parametrize("listing", ["oldest first", "newest first", "sorted by a spreadsheet"])
+@pytest.mark.parametrize("longest_gap", [0, 1])
+def test_rows_with_dates_only_keep_their_order_however_the_file_is_listed(desk, listing, longest_gap):
+    chance, rows, threads = random.Random(1), [], []
+    for id in range(1, 9):
+        threads.append([f"Message {turn} of {id}" for turn in range(chance.randint(2, 5))])
+        day = id
+        for turn, text in enumerate(threads[-1]):
+            rows.append([id, f"2024-03-{day:02}", ("customer", "agent")[turn % 2], text])
+            day += chance.randint(0, longest_gap)
+    rows.sort(key=lambda row: row[1], reverse=listing == "sorted by a spreadsheet")
+    rows = rows[::-1] if listing == "newest first" else rows
+    counts = desk.load("a.csv", table([["ticket", "date", "role", "text"], *rows]))
+    assert (sorted(desk.threads), counts.notices) == (threads, [])
+
+
+def test_an_order_that_is_only_a_guess_is_announced(desk):
+    counts = desk.load(
+        "a.csv", "ticket,date,role,text\n1,2024-03-04,agent,Sorry\n1,2024-03-04,customer,Late\n"
+    )
+    assert (desk.pairs, "listed newest first" in counts.notices[0]) == ([("Late", "Sorry")], True)
 
 
 def test_a_cell_that_says_there_is_no_reply_is_no_reply(desk):
@@ -178,7 +286,11 @@ def test_a_row_with_too_many_cells_fails_and_typed_quotes_stay(desk):
     "text",
     ["2024-03-04T10:30:00+01:00", "04.03.2024 09:30", "4 March 2024 9:30 AM", "04/Mar/24 9:30 AM",
      "2024/03/04 09:30", "4/mär/24 9:30", "45355.395833333",
-     "1709544600", "1709544600000", "Mar 4, 2024 4:30 EST"],
+     "1709544600", "1709544600000", "Mar 4, 2024 4:30 EST", "Mon Mar 04 2024 11:30:00 GMT+0200",
+     "Mon Mar 04 2024 04:30:00 GMT-0500 (Eastern Standard Time)", "2024-03-04 11:30 UTC+2",
+     "4/3/2024 15:00 (GMT+05:30)", "2024-03-04 06:30:00 UTC\u221203:00",
+     "2024-03-04T10:30+01:00[Europe/Paris]",
+     "Mon 04/03/2024 09:30", "09:30 04/03/2024", "2024-03-04 11:30 EET", "2024-03-04T11:30:00GMT+02:00"],
 )  # fmt: skip
 def test_date_spellings(text):
     assert parse_date(text, day_first=True) == datetime(2024, 3, 4, 9, 30, tzinfo=UTC)
