@@ -20,6 +20,8 @@ from tests.postgres import Postgres, programs, workspace_on
 os.environ["SUGGEST_ENCODER"] = "off"
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if sys.platform == "win32":  # offscreen, Qt finds no font there, and draws every letter as a wide box
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -3,7 +3,9 @@
 A file on a network drive is refused, because SQLite's locks and its log are not safe there.
 """
 
+import ctypes
 import sqlite3
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +20,7 @@ from store.errors import DatabaseDamaged, StoreError
 
 BUSY_SECONDS = 30  # how long a writer waits for the lock, on either database
 _TURN_SECONDS = 10  # after which a writer goes on without its turn
+_DRIVE_REMOTE = 4  # what Windows' GetDriveType answers for a share or a mapped drive
 _OLDEST = 3, 35  # the first release with RETURNING
 
 _CURES = {
@@ -114,7 +117,13 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def refuse_network_drive(path: Path) -> None:
-    if is_remote(path.resolve(), psutil.disk_partitions(all=True)):
+    resolved = path.resolve()
+    if sys.platform == "win32":  # psutil would query every drive, and wait for each that is disconnected
+        is_mapped = ctypes.windll.kernel32.GetDriveTypeW(resolved.anchor) == _DRIVE_REMOTE
+        is_on_network = is_mapped or is_remote(resolved, ())
+    else:
+        is_on_network = is_remote(resolved, psutil.disk_partitions(all=True))
+    if is_on_network:
         raise StoreError(
             f"{path.parent} is on a network drive, where SQLite loses data. Keep the workspace on this "
             "machine's own disk, and share it with `suggest-app team move`."
@@ -122,6 +131,7 @@ def refuse_network_drive(path: Path) -> None:
 
 
 def is_remote(path: PurePath, mounts: Iterable[Any]) -> bool:
+    """Say whether a path names a Windows share, or lies under one of `mounts` that is on a network."""
     if path.drive.startswith("\\\\") and not path.drive.endswith(":"):  # \\server\share, but not \\?\C:
         return True
     holding = [mount for mount in mounts if path.is_relative_to(mount.mountpoint)]
@@ -129,4 +139,4 @@ def is_remote(path: PurePath, mounts: Iterable[Any]) -> bool:
         return False
     mount = max(reversed(holding), key=lambda each: len(each.mountpoint))  # a later mount hides an earlier
     is_share = mount.device.startswith("//") or (":" in mount.device and "fuse" in mount.fstype)
-    return is_share or mount.fstype.removeprefix("fuse.") in _REMOTE or "remote" in mount.opts.split(",")
+    return is_share or mount.fstype.removeprefix("fuse.") in _REMOTE

@@ -4,6 +4,7 @@ import os
 import platform
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,15 +14,16 @@ from zlib import crc32
 
 PARTIAL = ".suggest-"
 _OURS = f"{PARTIAL}{crc32(platform.node().encode()):x}"  # a shared drive holds other machines' too
+_RETRY_SECONDS = 0.01, 0.05, 0.1, 0.3, 0.5  # about a second, which outlasts a read or a virus scan
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a path to write to, which becomes `path` if the block ends well."""
+    """Yield a path to write to, which becomes `path` if the block ends well."""
     with _partial(path.parent, path) as draft:
         yield draft
         flush(draft)
-        draft.replace(path)
+        _rename_over(draft, path)
     flush(path.parent)
 
 
@@ -64,6 +66,16 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def _rename_over(draft: Path, path: Path) -> None:
+    """Put `draft` in the place of `path`. Windows refuses while anyone has either open, so wait a little."""
+    for seconds in _RETRY_SECONDS if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(seconds)
+    draft.replace(path)
 
 
 @contextmanager

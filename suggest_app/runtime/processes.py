@@ -10,7 +10,7 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from threading import Event, Thread
 from typing import Any
@@ -47,6 +47,8 @@ class ChildProcess:
         """
         if not (self._process and self._process.is_alive()):
             self._start()
+            if not self._receive(kill):  # the child's greeting: only now would a write to it fail if it died
+                return None
         self._send((function, args))
         while isinstance(result := self._receive(kill), Progress):
             self._send(listener(result))
@@ -75,9 +77,17 @@ class ChildProcess:
             raise self._death() from None
 
     def _receive(self, kill: Event | None) -> Any:
+        """Wait for the child's next value, and watch its process too.
+
+        On Windows the pipe would never close if the child died while starting, as the parent holds a copy of
+        the child's end until the child has taken it.
+        """
+        assert self._process
         try:
             while not (kill and kill.is_set()):
-                if not kill or self._pipe.poll(_KILL_SECONDS):
+                if wait([self._pipe, self._process.sentinel], _KILL_SECONDS if kill else None):
+                    if not self._pipe.poll():
+                        raise self._death()
                     return self._pipe.recv()
         except (EOFError, OSError):
             raise self._death() from None
@@ -97,6 +107,7 @@ def _serve(pipe: Connection) -> None:
     Thread(target=_end_with_parent, daemon=True).start()
     on_progress = partial(_report, pipe)  # one for all calls, so that what a child keeps can hold on to it
     with suppress(EOFError, OSError):  # the parent has gone
+        pipe.send(True)
         while True:
             function, args = pipe.recv()
             pipe.send(_result_of(partial(function, on_progress, *args)))

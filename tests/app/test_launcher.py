@@ -13,7 +13,7 @@ from suggest_app.ui import launcher
 
 AWKWARD = "a b 100%f Zoë \"q\" 'r' $HOME `x` \\s \\ ;&=\nend"
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's menu, and runs shell scripts")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's menu, and runs shell scripts")
 
 
 @pytest.fixture
@@ -23,6 +23,7 @@ def echo(tmp_path):
     return [str(python), "-c", "import json, sys; print(json.dumps(sys.argv[1:]))", AWKWARD]
 
 
+@on_linux
 def test_the_launcher_keeps_the_workspace_and_is_removed(cli, workspace, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     assert cli("launcher").code == cli("launcher").code == 0
@@ -34,6 +35,7 @@ def test_the_launcher_keeps_the_workspace_and_is_removed(cli, workspace, tmp_pat
     assert "no launcher" in cli("launcher", "--remove").err
 
 
+@on_linux
 @pytest.mark.skipif(not (shutil.which("gio") and shutil.which("desktop-file-validate")), reason="needs both")
 def test_a_desktop_entry_is_valid_and_runs_its_command_exactly(echo, tmp_path):
     launcher.write_desktop_entry(path := tmp_path / "suggest-app.desktop", echo)
@@ -41,6 +43,7 @@ def test_a_desktop_entry_is_valid_and_runs_its_command_exactly(echo, tmp_path):
     assert json.loads(subprocess.check_output(["gio", "launch", path])) == [AWKWARD]
 
 
+@on_linux
 def test_an_app_bundle_runs_its_command_exactly(echo, tmp_path):
     launcher.write_bundle(tmp_path, echo)
     contents = tmp_path / "Contents"
@@ -49,6 +52,23 @@ def test_an_app_bundle_runs_its_command_exactly(echo, tmp_path):
         AWKWARD
     ]
     assert (contents / "Resources" / facts["CFBundleIconFile"]).read_bytes().startswith(b"icns")
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs Windows' shell")
+def test_a_windows_shortcut_keeps_any_folder_name(tmp_path, monkeypatch):
+    import pythoncom
+    from win32com.shell import shell
+
+    monkeypatch.setattr(launcher, "user_applications_path", lambda: tmp_path / "Start menu")
+    monkeypatch.setattr(launcher, "user_data_path", lambda *_, **__: tmp_path)
+    launcher.add(folder := tmp_path / "Zoë 東京 100%")
+    link = pythoncom.CoCreateInstance(
+        shell.CLSID_ShellLink, None, pythoncom.CLSCTX_INPROC_SERVER, shell.IID_IShellLink
+    )
+    link.QueryInterface(pythoncom.IID_IPersistFile).Load(str(launcher.place()))
+    assert link.GetArguments().endswith(f'--workspace "{folder}"')
+    assert link.GetPath(0)[0].endswith("pythonw.exe") and Path(link.GetIconLocation()[0]).is_file()
+    assert launcher.remove() and not launcher.place().exists()
 
 
 def test_the_windows_icon_is_drawn_at_full_size(tmp_path):

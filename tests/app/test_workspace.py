@@ -1,5 +1,6 @@
 import stat
 import sys
+import threading
 
 import pytest
 
@@ -32,6 +33,16 @@ def test_broken_settings_are_named(workspace):
     (workspace.folder / "settings" / "profile.json").write_text("{")
     with pytest.raises(UserError, match=r"profile\.json"):
         workspace.load(Profile)
+
+
+def test_settings_are_saved_while_another_thread_reads_them(workspace):
+    """Windows refuses to replace a file that is open."""
+    workspace.save(Profile("Sam"))
+    with (workspace.folder / "settings" / "profile.json").open("rb") as reading:
+        (closing := threading.Timer(0.1, reading.close)).start()
+        workspace.save(Profile("Samira"))
+        closing.join()
+    assert workspace.agent == "Samira"
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):

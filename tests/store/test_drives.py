@@ -1,3 +1,4 @@
+import sys
 from pathlib import PurePosixPath, PureWindowsPath
 from types import SimpleNamespace
 
@@ -9,8 +10,8 @@ from store.errors import StoreError
 from suggest_app.workspace import Workspace
 
 
-def mount(mountpoint, fstype, device="/dev/sda", opts="rw"):
-    return SimpleNamespace(mountpoint=mountpoint, fstype=fstype, device=device, opts=opts)
+def mount(mountpoint, fstype, device="/dev/sda"):
+    return SimpleNamespace(mountpoint=mountpoint, fstype=fstype, device=device)
 
 
 POSIX = [
@@ -23,7 +24,6 @@ POSIX = [
     mount("/Volumes/ssh", "macfuse", "ann@files:/"),
     mount("/media/stick", "fuseblk"),
 ]
-WINDOWS = [mount("C:\\", "NTFS", "C:\\", "rw,fixed"), mount("Z:\\", "NTFS", "Z:\\", "rw,remote")]
 
 
 def test_the_nearest_mount_decides():
@@ -32,13 +32,15 @@ def test_the_nearest_mount_decides():
     assert [path for path in remote + local if is_remote(PurePosixPath(path), POSIX)] == remote
 
 
-def test_windows_shares_and_mapped_drives_are_remote():
-    remote = [r"\\files\office\desk", r"\\?\UNC\files\office\desk", r"z:\desk"]
+def test_windows_shares_are_remote():
+    remote = [r"\\files\office\desk", r"\\?\UNC\files\office\desk"]
     local = [r"C:\desk", r"\\?\C:\desk"]
-    assert [path for path in remote + local if is_remote(PureWindowsPath(path), WINDOWS)] == remote
+    assert [path for path in remote + local if is_remote(PureWindowsPath(path), ())] == remote
 
 
 def test_a_workspace_on_a_network_drive_is_refused_before_anything_is_written(tmp_path, monkeypatch):
+    if sys.platform == "win32":
+        monkeypatch.setattr("ctypes.windll.kernel32.GetDriveTypeW", lambda root: 4)
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: [mount(str(tmp_path.resolve()), "nfs")])
     with pytest.raises(StoreError, match=r"network drive.*team move"):
         Workspace(tmp_path / "desk")

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QScrollArea, QWidget
 
 from suggest_app.ui import theme
 from suggest_app.ui.actions import DeskAction, WindowAction, keys_on
@@ -111,8 +111,9 @@ def test_the_sheet_and_the_menus_hold_the_same_shortcuts(desk, window, press):
     assert {action.native_keys for action in ACTIONS} <= on_sheet
     menu = window.menus.page_menu
     assert menu.sizeHint().height() < 600
-    menus = [menu, *(action.menu() for action in menu.actions() if action.menu())]
-    in_menu = {action.text() for each in menus for action in each.actions() if not action.menu()}
+    submenus = menu.findChildren(QMenu)
+    in_menu = {action.text() for each in (menu, *submenus) for action in each.actions()}
+    in_menu -= {submenu.title() for submenu in submenus}
     assert in_menu == {action.label for action in action_tables()["Desk"]}
 
 
