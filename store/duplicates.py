@@ -1,13 +1,13 @@
-"""Looking up what an import may repeat."""
+"""Looks up the stored tickets and messages that an import may repeat."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, select
 
 from store.database.bulk import select_in
-from store.schema import tickets
+from store.schema import attachments, mail_headers, messages, outbox, tickets
 
 
 class TicketRef(NamedTuple):
@@ -22,10 +22,26 @@ def has_tickets(connection: Connection, source: str) -> bool:
 
 
 def mail_with_ids(connection: Connection, mail_ids: Collection[str]) -> Iterator[Row]:
-    """The mail with these Message-IDs, and its tickets. A reply that was sent from here has no import."""
-    query = """SELECT h.mail_id, t.id, t.customer_address, m.import_id, m.text FROM mail_headers h
+    """Find the tickets that hold mail with these Message-IDs."""
+    query = """SELECT h.mail_id, t.id, t.customer_address FROM mail_headers h
         JOIN messages m ON m.id = h.message_id JOIN tickets t ON t.id = m.ticket_id WHERE h.mail_id IN ({})"""
     return select_in(connection, query, mail_ids)
+
+
+def mail_contents(connection: Connection, mail_id: str) -> Sequence[Row]:
+    """Read the mails with this Message-ID. A reply from here has no import, and may have its `content`."""
+    columns = *messages.c["id", "import_id", "text", "original"], tickets.c.customer_address, outbox.c.content
+    query = (
+        select(mail_headers.c.headers, *columns)
+        .join_from(mail_headers, messages)
+        .join(tickets, tickets.c.id == messages.c.ticket_id)
+        .outerjoin(outbox, outbox.c.reply_id == messages.c.id)
+    )
+    return connection.execute(query.where(mail_headers.c.mail_id == mail_id)).all()
+
+
+def attachment_digests(connection: Connection, message_id: str) -> Sequence[str]:
+    return connection.scalars(select(attachments.c.digest).filter_by(message_id=message_id)).all()
 
 
 def refs_of_messages(
@@ -47,7 +63,7 @@ def tickets_named(connection: Connection, source: str, external_ids: Collection[
 
 
 def fingerprints_among(connection: Connection, source: str, digests: Collection[int]) -> dict[str, list[int]]:
-    """The tickets that have any of these, and which."""
+    """Find the tickets that have any of these fingerprints, and which they have."""
     query = """SELECT f.ticket_id, f.digest FROM fingerprints f JOIN tickets t ON t.id = f.ticket_id
         WHERE t.source = ? AND f.digest IN ({})"""
     found = defaultdict(list)
@@ -57,7 +73,7 @@ def fingerprints_among(connection: Connection, source: str, digests: Collection[
 
 
 def conversations(connection: Connection, ticket_ids: Collection[str]) -> Iterator[Row]:
-    """A ticket after another. A message that was only given its import's time has none here."""
+    """Read the tickets' messages in order. One that was only given its import's time has no time here."""
     query = """SELECT t.external_id AS name, t.customer_address, t.subject, t.customer_name, t.status,
         m.ticket_id, m.id, m.import_id, m.external_id, m.role, m.kind, m.text, NULLIF(m.sent_at, i.created_at)
         FROM tickets t JOIN messages m ON m.ticket_id = t.id LEFT JOIN imports i ON i.id = m.import_id

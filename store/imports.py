@@ -12,7 +12,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, or_, select, update
 
-from store.database.bulk import insert_flat
+from store.database.bulk import insert_flat, select_in
 from store.erasure import ErasureScope, models_with
 from store.keys import new_id, now
 from store.schema import (
@@ -56,7 +56,7 @@ class NewRows:
 
 
 def row_ids() -> Iterator[str]:
-    """Rising keys, at a fraction of the cost of `new_id` each."""
+    """Make rising keys, at a fraction of the cost of `new_id` each."""
     return chain.from_iterable(map(start.__add__, _ENDINGS) for start in iter(lambda: new_id()[:29], None))
 
 
@@ -72,7 +72,7 @@ def finish(connection: Connection, import_id: str, counts: dict[str, int]) -> No
 
 
 def standing(connection: Connection, limit: int) -> Sequence[Row]:
-    """The latest imports that have a name and have not been undone, newest first."""
+    """List the latest imports that have a name and have not been undone, newest first."""
     query = (
         select(imports)
         .where(imports.c.undone_at.is_(None), imports.c.name != "")
@@ -95,11 +95,20 @@ def add(connection: Connection, new: NewRows) -> None:
 
 
 def state_of(connection: Connection, ticket_id: str) -> Row:
-    """A ticket's status, and when its customer or its team last wrote."""
+    """Read a ticket, and when its customer or its team last wrote."""
     spoken = messages.c.ticket_id == ticket_id, messages.c.kind.in_(["public", "unknown"])
     latest = select(messages.c.sent_at).where(*spoken).order_by(messages.c.sent_at.desc()).limit(1)
     query = select(tickets, latest.scalar_subquery().label("spoken_at")).where(tickets.c.id == ticket_id)
     return connection.execute(query).one()
+
+
+def unanswered_history(connection: Connection, ticket_ids: Collection[str]) -> list[str]:
+    """Find those of the tickets that are history, and in which the customer wrote last."""
+    query = """SELECT t.id FROM tickets t WHERE t.status || '' = 'history' AND 'user' = (
+            SELECT m.role FROM messages m WHERE m.ticket_id = t.id AND m.kind IN ('public', 'unknown')
+            ORDER BY m.sent_at DESC, m.id DESC LIMIT 1
+        ) AND t.id IN ({})"""  # the empty string keeps SQLite from walking all history by the status index
+    return [row[0] for row in select_in(connection, query, set(ticket_ids))]
 
 
 def mappings(connection: Connection) -> dict[str, dict[str, int]]:
@@ -112,7 +121,7 @@ def remember_mapping(connection: Connection, headers: str, mapping: dict[str, in
 
 
 def change_state(connection: Connection, import_id: str, ticket: Row, **values: object) -> None:
-    """Remembers what the ticket was before this import first touched it."""
+    """Change a ticket, and remember for undo what it was before this import first touched it."""
     keys = {"import_id": import_id, "ticket_id": ticket.id}
     if not connection.execute(select(earlier_states).filter_by(**keys)).first():
         earlier = {"status": ticket.status, "preview": ticket.preview, "waiting_since": ticket.waiting_since}
@@ -121,7 +130,7 @@ def change_state(connection: Connection, import_id: str, ticket: Row, **values: 
 
 
 def change_kind(connection: Connection, import_id: str, ticket: Row, message_id: str, kind: str) -> bool:
-    """Only a message of unknown visibility becomes public, and only that is taken back by an undo."""
+    """Change who could read a message. Only an unknown one becomes public, and only that can be undone."""
     before = ["unknown"] if kind == "public" else ["unknown", "public"]
     imported = messages.c.id == message_id, messages.c.import_id.is_not(None)
     change = update(messages).where(*imported, messages.c.kind.in_(before))
@@ -134,7 +143,7 @@ def change_kind(connection: Connection, import_id: str, ticket: Row, message_id:
 
 
 def withdraw_models(connection: Connection, message_ids: Collection[str]) -> set[str]:
-    """A network cannot forget, so those that learned to write these messages are never used again."""
+    """Withdraw the models that learned to write these messages, as a network cannot forget."""
     ids, taught = list(message_ids), set[str]()
     for start in range(0, len(ids), _STEP):
         written = messages.c.id.in_(ids[start : start + _STEP]), messages.c.role == "assistant"
@@ -192,7 +201,7 @@ def unused_attachments(connection: Connection, digests: set[str]) -> set[str]:
 
 
 def _is_undone(column: ColumnElement[str], import_id: str) -> ColumnElement[bool]:
-    """Earlier undos count too: what they had to leave may be free to go now."""
+    """Match this import and those undone before it, since what they had to leave may be free to go now."""
     return column.in_(
         select(imports.c.id).where(imports.c.undone_at.is_not(None) | (imports.c.id == import_id))
     )

@@ -1,4 +1,7 @@
-"""How far each mailbox and watched folder has been read, and how its last check went."""
+"""Stores how far each mailbox and watched folder has been read, and how its last check went.
+
+A mail that the server would not hand over has a row of its own, so that the folder's cursor can move on.
+"""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -6,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, select
 
 from store.keys import now
-from store.schema import mail_headers, mailboxes, messages, watched_files
+from store.schema import mail_headers, mailboxes, messages, tickets, watched_files
 from store.tickets import IN_ORDER
 
 
@@ -20,6 +23,29 @@ def move_cursor(connection: Connection, name: str, uid_validity: int, last_uid: 
 
 def record_check(connection: Connection, name: str, error: str = "") -> None:
     _put(connection, name, checked_at=now(), error=error, **({} if error else {"succeeded_at": now()}))
+
+
+def postponed(connection: Connection, folder: str) -> Sequence[Row]:
+    """List a folder's mails that are to be fetched again. `last_uid` is the mail's own UID."""
+    of_folder = mailboxes.c.name.startswith(_mail_name(folder, ""), autoescape=True)
+    return connection.execute(select(mailboxes).where(of_folder).order_by(mailboxes.c.last_uid)).all()
+
+
+def postpone(connection: Connection, folder: str, uid_validity: int, uid: int) -> None:
+    _put(connection, _mail_name(folder, uid), uid_validity=uid_validity, last_uid=uid, checked_at=now())
+
+
+def record_stub(connection: Connection, folder: str, uid: int, cause: str) -> None:
+    """Record why a postponed mail has been given a stub. It stays postponed."""
+    _put(connection, _mail_name(folder, uid), error=cause)
+
+
+def forget_postponed(connection: Connection, folder: str, uid: int) -> None:
+    connection.execute(mailboxes.delete().where(mailboxes.c.name == _mail_name(folder, uid)))
+
+
+def _mail_name(folder: str, uid: int | str) -> str:
+    return f"{folder}/;UID={uid}"  # as an IMAP address names a mail (RFC 5092)
 
 
 def _put(connection: Connection, name: str, **values: Any) -> None:
@@ -54,7 +80,14 @@ def ticket_with(connection: Connection, mail_ids: Collection[str]) -> str | None
 
 
 def mail_in(connection: Connection, ticket_id: str) -> Sequence[Row]:
-    """A ticket's mails, oldest first. Those sent from here have empty headers."""
-    columns = *messages.c["id", "role", "kind"], *mail_headers.c["mail_id", "headers"]
+    """Read a ticket's mails, oldest first. Those sent from here have empty headers."""
+    columns = *messages.c["id", "role", "kind", "text", "original"], *mail_headers.c["mail_id", "headers"]
     query = select(*columns).join_from(messages, mail_headers).where(messages.c.ticket_id == ticket_id)
     return connection.execute(query.order_by(*IN_ORDER)).all()
+
+
+def answered_customers(connection: Connection, limit: int) -> set[str]:
+    """Give the customers' addresses of the latest tickets that are no longer open."""
+    answered = tickets.c.status.not_in(["open", "set_aside"]), tickets.c.source == "mail"
+    query = select(tickets.c.customer_address).where(*answered).order_by(tickets.c.waiting_since.desc())
+    return set(connection.scalars(query.limit(limit)))

@@ -1,4 +1,4 @@
-"""Mail waiting to go out, and what has become of each reply.
+"""Stores the mail that waits to go out, and what has become of each reply.
 
 A reply's state is its latest event. Each step is an insert that only one process can make, which is what
 keeps two sessions, or a session and its restarted self, from sending the same mail.
@@ -30,11 +30,12 @@ def latest(connection: Connection, reply_id: str) -> Row | None:
 
 def latest_in_ticket(connection: Connection, ticket_id: str) -> Sequence[Row]:
     of_ticket = select(replies.c.id).where(replies.c.ticket_id == ticket_id)
-    return connection.execute(_latest().where(_events.reply_id.in_(of_ticket))).all()
+    is_listed = exists().where(outbox.c.reply_id == _events.reply_id).label("is_in_outbox")
+    return connection.execute(_latest().add_columns(is_listed).where(_events.reply_id.in_(of_ticket))).all()
 
 
 def in_state(connection: Connection, states: Collection[str]) -> Sequence[Row]:
-    """Mail in the outbox, oldest first, with whom it is for and what it says."""
+    """List the mail in these states, oldest first, with whom it is for and what it says."""
     about = *outbox.c["mail_id", "recipients"], *messages.c["ticket_id", "text"], tickets.c.subject
     query = (
         _latest()
@@ -47,11 +48,12 @@ def in_state(connection: Connection, states: Collection[str]) -> Sequence[Row]:
 
 
 def advance(connection: Connection, reply_id: str, attempt: int, state: str, detail: str = "") -> bool:
-    """False when this step of this attempt was already taken."""
+    """Record a reply's next state. Returns False when this step of this attempt was already taken."""
     step = {"reply_id": reply_id, "attempt": attempt, "state": state}
     if connection.scalar(select(exists().where(*(_events[name] == value for name, value in step.items())))):
         return False
-    channel = {"copied": "clipboard", "drafted": "draft"}.get(state, "smtp")
+    before = latest(connection, reply_id)
+    channel = before.channel if before else {"copied": "clipboard", "drafted": "draft"}.get(state, "smtp")
     connection.execute(delivery_events.insert().values(channel=channel, detail=detail, **step))
     current = _latest().with_only_columns(_events.state).where(_events.reply_id == reply_id).scalar_subquery()
     connection.execute(outbox.update().where(outbox.c.reply_id == reply_id).values(state=current))
@@ -69,12 +71,23 @@ def get(connection: Connection, reply_id: str) -> Row:
     return connection.execute(select(outbox).where(outbox.c.reply_id == reply_id)).one()
 
 
+def last_recipient(connection: Connection, ticket_id: str) -> str:
+    """Give the address of the ticket's last mail that was neither discarded nor refused, if there is one."""
+    query = (
+        select(outbox.c.recipients)
+        .join_from(outbox, messages, messages.c.id == outbox.c.reply_id)
+        .where(messages.c.ticket_id == ticket_id, outbox.c.state.not_in(["discarded", "failed", "bounced"]))
+    )
+    recipients = connection.scalar(query.order_by(outbox.c.created_at.desc()).limit(1))
+    return recipients[0] if recipients else ""
+
+
 def reply_with(connection: Connection, mail_id: str) -> str | None:
     return connection.scalar(select(outbox.c.reply_id).where(outbox.c.mail_id == mail_id))
 
 
 def set_mail_id(connection: Connection, reply_id: str, mail_id: str) -> None:
-    """By its Message-ID we know our reply when it comes back, and the customer's answer to it."""
+    """Record a reply's Message-ID, by which we know it when it comes back, and the answer to it."""
     connection.execute(mail_headers.insert().values(message_id=reply_id, mail_id=mail_id, headers={}))
 
 

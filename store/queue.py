@@ -1,4 +1,4 @@
-"""The agent's views of the tickets, and moving a ticket between them."""
+"""Lists the tickets of each of the agent's views, and moves a ticket between them."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -20,7 +20,7 @@ _ARCHIVES = "done", "set_aside", "history"
 
 
 def page(connection: Connection, view: View, agent: str, size: int) -> list[Row]:
-    """The start of a view. Done holds the closed tickets, then automatic mail, then imported history."""
+    """List the start of a view. Done holds closed tickets, then automatic mail, then imported history."""
     if view != "done":
         query = _rows(agent).where(_in_view(view, agent)).order_by(*_OLDEST_FIRST)
         return list(connection.execute(query.limit(size)))
@@ -37,7 +37,7 @@ def entry(connection: Connection, ticket_id: str, agent: str) -> Row | None:
 
 
 def matching(connection: Connection, words: str, agent: str, size: int) -> list[Row]:
-    """The first search results, from every view: the ticket with this very id, then open tickets."""
+    """List the first search results, from every view: the ticket with this very id, then open tickets."""
     wanted, has_words = words.replace("\0", "").strip(), search.matches(connection, words)
     named = (tickets.c.id == wanted) | (tickets.c.external_id == wanted)
     found: list[Row] = []
@@ -49,19 +49,19 @@ def matching(connection: Connection, words: str, agent: str, size: int) -> list[
 
 
 def count(connection: Connection, view: View, agent: str, without: Collection[str] = ()) -> int:
-    """No more than MOST_COUNTED, as every session counts again after each change."""
+    """Count a view up to MOST_COUNTED, as every session counts again after each change."""
     counted = select(tickets.c.id).where(_in_view(view, agent), tickets.c.id.not_in(without))
     query = select(func.count()).select_from(counted.limit(MOST_COUNTED).subquery())
     return connection.execute(query).scalar_one()
 
 
 def next_waking(connection: Connection) -> datetime | None:
-    """When the next snooze ends."""
+    """Find when the next snooze ends."""
     return connection.scalar(select(func.min(tickets.c.snoozed_until)).where(tickets.c.snoozed_until > now()))
 
 
 def of_same_customer(connection: Connection, ticket: Row, limit: int) -> Sequence[Row]:
-    """Newest first. Two customers may share a name, so only the address counts."""
+    """List the customer's other tickets, newest first. Two may share a name, so only the address counts."""
     if not ticket.customer_address:
         return []
     same = tickets.c.customer_address == ticket.customer_address, tickets.c.id != ticket.id

@@ -60,7 +60,7 @@ def add(connection: Connection, reply: LoggedReply, text: str, shown: list[Shown
 
 
 def logged(connection: Connection) -> Iterator[Row]:
-    """Every reply, oldest first, with its text, its pick and the review that stands."""
+    """Yield every reply, oldest first, with its text, its pick and the review that stands."""
     picked = suggestions.c.position.label("pick"), suggestions.c.text.label("suggested")
     review = standing_reviews.c.verdict, standing_reviews.c.text.label("correction")
     query = (
@@ -103,7 +103,7 @@ def discard_draft(connection: Connection, ticket_id: str, agent: str) -> None:
 
 
 def hand_over_drafts(connection: Connection, agent: str, successor: str) -> None:
-    """Where both have a draft for a ticket, each keeps their own."""
+    """Give an agent's drafts to a successor. Where both have one for a ticket, each keeps their own."""
     taken = select(drafts.c.ticket_id).where(drafts.c.agent == successor).correlate(None)
     theirs = drafts.c.agent == agent, drafts.c.ticket_id.not_in(taken)
     connection.execute(drafts.update().where(*theirs).values(agent=successor))

@@ -45,7 +45,7 @@ def get(connection: Connection, ticket_id: str) -> Row | None:
 
 
 def named(connection: Connection, name: str) -> Row:
-    """The ticket with this id, or else the one that had this id in the file it came from."""
+    """Find the ticket with this id, or else the one that had this id in the file it came from."""
     if ticket := get(connection, name):
         return ticket
     found = connection.execute(select(tickets).where(tickets.c.external_id == name).limit(2)).all()
@@ -62,9 +62,10 @@ def public_messages(connection: Connection, ticket_id: str) -> list[StoredMessag
 
 
 def with_public_messages(connection: Connection) -> Iterator[tuple[Row, list[Row]]]:
-    """Every ticket, one at a time."""
+    """Yield every ticket with its public messages, one at a time."""
     public = (messages.c.ticket_id == tickets.c.id) & (messages.c.kind == "public")
-    columns = *tickets.c["id", "external_id", "subject", "status"], *messages.c["role", "text"]
+    about = tickets.c["id", "external_id", "source", "subject", "status", "customer_name", "customer_address"]
+    columns = *about, *messages.c["role", "text"]
     query = select(*columns).outerjoin_from(tickets, messages, public).order_by(tickets.c.id, *IN_ORDER)
     with connection.execute(query.execution_options(yield_per=2000)) as rows:
         for _, group in groupby(rows, attrgetter("id")):

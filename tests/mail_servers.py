@@ -8,12 +8,14 @@ import imaplib
 import os
 import shutil
 import socket
+import socketserver
 import ssl
 import subprocess
 import tempfile
+import threading
 import time
 from base64 import b64decode
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from email import message_from_bytes, policy
 from email.message import EmailMessage
@@ -114,6 +116,9 @@ class MemoryKeyring(KeyringBackend):
 
     def set_password(self, service, username, password):
         self.entries[service, username] = password
+
+    def delete_password(self, service, username):
+        del self.entries[service, username]
 
 
 @pytest.fixture
@@ -234,6 +239,47 @@ def inbox(dovecot, account):
         yield Mailbox(client)
 
 
+class Faults(socketserver.StreamRequestHandler):
+    """Passes commands on to Dovecot, but answers itself while `server.answer` gives bytes for one."""
+
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        plain = socket.create_connection((HOST, self.server.target))
+        dovecot = self.server.trust.wrap_socket(plain, server_hostname=HOST)
+        with dovecot, dovecot.makefile("rb") as answers, suppress(OSError):
+            self.wfile.write(answers.readline())
+            for command in self.rfile:
+                tag = command.split()[0]
+                if (answer := self.server.answer(command)) == b"":
+                    return
+                if answer is None:
+                    dovecot.sendall(command)
+                    answer = _read_answer(answers, tag)
+                self.wfile.write(answer.replace(b"TAG", tag))
+
+
+def _read_answer(answers, tag):
+    lines = []
+    while not (lines and lines[-1].startswith((tag, b"+"))) and (line := answers.readline()):
+        lines.append(line)
+    return b"".join(lines)
+
+
+@pytest.fixture
+def faults(inbox, dovecot, account, server_tls):
+    """Stands in front of Dovecot. Its `answer` gives None to pass a command on, and b"" to hang up."""
+    with socketserver.TCPServer((HOST, 0), Faults) as server:
+        server.socket = server_tls.wrap_socket(server.socket, server_side=True)
+        settings = account(imap_port=server.server_address[1])
+        server.trust = ssl.create_default_context(cafile=settings.authority)
+        server.target, server.answer = dovecot[0], lambda command: None
+        (thread := threading.Thread(target=server.serve_forever, args=[0.01])).start()
+        yield server
+        server.shutdown()
+        thread.join()
+
+
 class PostOffice:
     """What an SMTP server took, and the ways in which it can be told to go wrong."""
 
@@ -242,10 +288,15 @@ class PostOffice:
         self.refused = {}  # an answer by recipient
         self.answer = "250 OK"  # to a whole mail; None takes it and drops the connection
         self.on_mail = lambda: None
+        self.offers_utf8 = True
 
     @property
     def mails(self):
         return [message_from_bytes(envelope.content, policy=policy.default) for envelope in self.envelopes]
+
+    async def handle_EHLO(self, server, session, envelope, hostname, responses):
+        session.host_name = hostname
+        return [line for line in responses if self.offers_utf8 or "SMTPUTF8" not in line]
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address not in self.refused:

@@ -1,4 +1,4 @@
-"""Mail in and replies out."""
+"""Defines the tables of incoming mail, of the outbox, and of what became of each reply."""
 
 from sqlalchemy import JSON, BigInteger, Column, Integer, LargeBinary, Table, Text, UniqueConstraint
 
@@ -15,7 +15,7 @@ mail_headers = Table(
 mailboxes = Table(
     "mailboxes",
     metadata,
-    Column("name", Text, primary_key=True),  # an IMAP account and folder, or a watched folder
+    Column("name", Text, primary_key=True),  # an IMAP folder, a postponed mail in one, or a watched folder
     Column("uid_validity", BigInteger),
     Column("last_uid", BigInteger, nullable=False, server_default="0"),
     Column("checked_at", Moment),

@@ -23,7 +23,7 @@ class ClipboardChannel:
         handle = ticket.customer_address.lstrip("@") if ticket and ticket.source == "twitter" else ""
         return Route("clipboard", handle=handle)
 
-    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str) -> None:
+    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str, to: str) -> None:
         """Record the copy. The window put the text on the clipboard when the agent pressed Send."""
         outbox.advance(connection, reply_id, 1, "copied")
 

@@ -3,21 +3,25 @@
 Every channel that sends over a network shares this outbox.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Literal
 
 from store import mailboxes, outbox
 from store.database import Connection
 from store.keys import now
+from suggest_app.channels.protocol import draft_file
 from suggest_app.errors import UserError
+from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workspace import Workspace
 
-_LONGEST_SEND = timedelta(minutes=3)
+_LONGEST_SEND = timedelta(minutes=3)  # past every timeout of a hand-over
 
 _WORDS = {
     "copied": "Copied",
-    "drafted": "Draft saved",
+    "drafted": "Not sent yet",  # saved for the agent's own mail program
     "queued": "Waiting to send",
     "deferred": "Waiting to send",  # the server said "later"
     "sending": "Sending",
@@ -38,7 +42,7 @@ _WAITING = ("queued", "deferred")
 
 
 def true_state(state: str, since: datetime) -> str:
-    """A send that never ended was cut off by a crash, before or after the server took the mail."""
+    """Call a send that never ended unknown: a crash cut it off, before or after the server took the mail."""
     return "unknown" if state == "sending" and now() - since > _LONGEST_SEND else state
 
 
@@ -63,22 +67,22 @@ class OutboxEntry:
 
     @property
     def due(self) -> bool:
-        """After "try later" the wait doubles each time, from a minute."""
+        """Whether to send it now. After "try later" the wait doubles each time, from a minute."""
         pause = timedelta(minutes=2 ** min(self.attempt - 1, 8))
         return self.state == "queued" or (self.state == "deferred" and now() >= self.since + pause)
 
 
 def obstacle(workspace: Workspace) -> str:
-    """Why the last try did not reach the server, if it did not."""
+    """Say why the last try did not reach the server, if it did not."""
     with workspace.database.read() as connection:
         server = mailboxes.get(connection, SERVER)
     return server.error if server else ""
 
 
 def unsettled(workspace: Workspace) -> list[OutboxEntry]:
-    """Mail that has not gone yet, or may not have."""
+    """List the mail that has not gone yet, or may not have."""
     with workspace.database.read() as connection:
-        rows = outbox.in_state(connection, (*_WAITING, "sending", *TROUBLED))
+        rows = outbox.in_state(connection, (*_WAITING, "sending", "drafted", *TROUBLED))
     cause = obstacle(workspace)
     return [
         OutboxEntry(
@@ -97,7 +101,8 @@ def unsettled(workspace: Workspace) -> list[OutboxEntry]:
 
 def settle(workspace: Workspace, entry: OutboxEntry, decision: Decision) -> None:
     """Act on a person's word about a reply as they saw it. A discarded reply reopens its ticket."""
-    state = {"sent": "sent", "again": "queued", "discard": "discarded"}[decision]
+    went = "filed" if entry.state == "drafted" else "sent"  # the agent's mail program keeps its own copy
+    state = {"sent": went, "again": "queued", "discard": "discarded"}[decision]
     with workspace.database.write() as connection:
         unchanged = is_still(connection, entry.reply_id, entry.attempt, entry.state)
         if entry.state == "sending" or not unchanged:
@@ -106,6 +111,23 @@ def settle(workspace: Workspace, entry: OutboxEntry, decision: Decision) -> None
         outbox.advance(connection, entry.reply_id, entry.attempt + 1, state, detail)
         if decision == "discard":
             outbox.reopen_ticket(connection, entry.reply_id)
+    if decision == "discard":
+        with suppress(OSError):  # on Windows, a mail program may hold it open
+            draft_file(workspace, entry.reply_id).unlink()
+
+
+def save_draft(workspace: Workspace, reply_id: str, content: bytes) -> Path:
+    path = draft_file(workspace, reply_id)
+    path.parent.mkdir(exist_ok=True)
+    with replacing(path) as partial:
+        partial.write_bytes(content)
+    return path
+
+
+def restore_draft(workspace: Workspace, reply_id: str) -> Path:
+    """Write a draft's file again, as it may have been saved on a colleague's machine."""
+    with workspace.database.read() as connection:
+        return save_draft(workspace, reply_id, outbox.get(connection, reply_id).content)
 
 
 def is_still(connection: Connection, reply_id: str, attempt: int, state: str) -> bool:
@@ -116,7 +138,11 @@ def is_still(connection: Connection, reply_id: str, attempt: int, state: str) ->
 
 
 def delivery_states(workspace: Workspace, ticket_id: str) -> dict[str, str]:
-    """What became of each of a ticket's replies, in words, by the id of its message."""
+    """Say what became of each of a ticket's replies, in words, by the id of its message."""
     with workspace.database.read() as connection:
         events = outbox.latest_in_ticket(connection, ticket_id)
-    return {event.reply_id: words_for(event.state, event.created_at) for event in events}
+    # Earlier releases listed no drafts, so nobody was asked whether theirs went.
+    unlisted = {
+        each.reply_id: "Draft saved" for each in events if each.state == "drafted" and not each.is_in_outbox
+    }
+    return {event.reply_id: words_for(event.state, event.created_at) for event in events} | unlisted

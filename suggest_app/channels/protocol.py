@@ -24,6 +24,12 @@ class Route:
     to: tuple[str, ...] = ()
     cc: tuple[str, ...] = ()
     handle: str = ""  # that a reply on Twitter starts with
+    choices: tuple[str, ...] = ()  # addresses to offer when the agent is asked
+
+    @property
+    def needs_recipient(self) -> bool:
+        """Whether the ticket does not say whom a mail should go to, so that the agent must."""
+        return self.transport != "clipboard" and not self.to
 
 
 class Channel(Protocol):
@@ -32,8 +38,11 @@ class Channel(Protocol):
     def route(self, connection: Connection, ticket_id: str) -> Route | None:
         """Say how a reply to this ticket would leave. None when this channel cannot answer the ticket."""
 
-    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str) -> None:
-        """Start a logged reply on its way, and record its first state. Called once for each reply."""
+    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str, to: str) -> None:
+        """Start a logged reply on its way, and record its first state. Called once for each reply.
+
+        `to` is the agent's choice for a route that `needs_recipient`.
+        """
 
     def send_outbox(self, session_id: str) -> None:
         """Send what is due in the outbox, each reply at most once. A failure is recorded, not raised."""

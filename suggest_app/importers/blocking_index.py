@@ -1,4 +1,4 @@
-"""Finding the stored conversations that a version might be: by its id, or by how it opens."""
+"""Finds the stored conversations that a version might be: by its id, or by how it opens."""
 
 from bisect import bisect_left, insort
 from collections import defaultdict
@@ -11,7 +11,7 @@ _NEIGHBOURS = 10
 
 
 class BlockingIndex:
-    """Thousands of conversations may open with "Hi". A block is sorted, so only neighbours are tried."""
+    """Keeps versions in sorted blocks, so that only neighbours are tried: thousands may open with "Hi"."""
 
     def __init__(self) -> None:
         self._blocks: defaultdict[Hashable, list[Version]] = defaultdict(list)
@@ -30,7 +30,7 @@ class BlockingIndex:
         del block[block.index(version, bisect_left(block, _order(version), key=_order) if block[1:2] else 0)]
 
     def near(self, labels: Iterable[Hashable], read: Version) -> list[Version]:
-        """Those that share the longest start first, and of these the shortest."""
+        """List the likely versions: first those that share the longest start, and of these the shortest."""
         found = list(dict.fromkeys(one for label in labels for one in self._around(label, read)))
         if len(found) > 1:
             found.sort(key=lambda one: (-shared_length(one, read), len(one.said)))
@@ -50,7 +50,7 @@ class BlockingIndex:
 
 
 def fingerprints(version: Version, has_id: bool) -> list[int]:
-    """Of its opening words, and of who wrote when: renumbering changes neither, and an edit only one."""
+    """Hash the opening words, and who wrote when. Renumbering changes neither, and an edit only one."""
     first, customer = version.said[0], version.address or version.name
     facts: list[object] = [(has_id, customer, first.time and first.time // DAY, first.text)]
     if customer and first.minute:
@@ -59,7 +59,7 @@ def fingerprints(version: Version, has_id: bool) -> list[int]:
 
 
 def fingerprints_sought(read: Version) -> set[int]:
-    """When an id is all that tells a conversation from others, one with another id is another."""
+    """Give the fingerprints to look for. Where only an id tells conversations apart, it must agree."""
     may_have_id = bool(not read.id or read.address or read.said[0].time)
     return {*fingerprints(read, False), *fingerprints(read, may_have_id)}
 

@@ -12,7 +12,7 @@ from itertools import groupby, takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 from store import duplicates
 from store.database import Connection
@@ -21,9 +21,10 @@ from suggest_app.importers.threads import Kind, Post, Thread
 DAY = 86_400
 
 _TELLING_WORDS = 6  # two customers seldom choose this many alike
-_ALIKE = 85  # percent
-_COMPARED = 5000  # characters
-_PARTICULAR = re.compile(r"\w*\d\w*|(?<=[\w,] )[A-Z]\w+")  # a figure or a name
+_CLOSING_WORDS = 4  # "Thanks!" or a signature; more may well change what the message says
+_SHORTEST_MISSPELT = 5  # letters; one letter turns "now" into "not"
+_ALPHABETIC = re.compile(r"[a-zß-\u052f]+")  # in scripts of syllables or words, one character negates
+_WORD = re.compile(r"\w+|[^\w\s.,!?;:'’\"-]")  # or a symbol, such as a currency's
 
 
 @dataclass(slots=True)
@@ -42,7 +43,7 @@ def address_of(thread: Thread) -> str:
 
 
 def differ(one: object, other: object) -> bool:
-    """What is not known contradicts nothing."""
+    """Say whether two values are both known and unequal."""
     return bool(one and other) and one != other
 
 
@@ -65,7 +66,7 @@ class VersionMessage(NamedTuple):
 
     @property
     def minute(self) -> int | None:
-        """Spreadsheets drop seconds. None when at most the day is known."""
+        """The minute, since spreadsheets drop seconds. It is None when at most the day is known."""
         return int(self.time // 60) if self.time and self.time % DAY else None
 
     @property
@@ -96,7 +97,7 @@ class Version:
         return [one.text for one in self.said]
 
     def logged_as(self, said: VersionMessage) -> str | None:
-        """The logged reply that this is, perhaps with a greeting handle or a signature around it."""
+        """Find the logged reply that this is, perhaps with a greeting handle or a signature around it."""
         logged = self.logged if said.role == "assistant" else ()
         return next((text for text in logged if text in said.text and len(text) > len(said.text) / 3), None)
 
@@ -118,12 +119,15 @@ def stored_versions(connection: Connection, ticket_ids: Collection[str]) -> Iter
 
 
 def is_same_ticket(stored: Version, read: Version) -> bool:
-    """For a helpdesk, whose id is enough unless it is another account's. It can change a requester."""
+    """Say whether two versions with one helpdesk id are one ticket.
+
+    Another account may use the same id, and a helpdesk may change a ticket's requester.
+    """
     return not differ(stored.address, read.address) or overlaps(stored, read)
 
 
 def is_same(stored: Version, read: Version, may_wait: bool) -> bool:
-    """`may_wait` says that a question without an answer would enter the queue."""
+    """Say whether two versions are one conversation. With `may_wait`, an unanswered one would be queued."""
     if differ(stored.address, read.address):
         return False
     first, other = stored.said[0], read.said[0]
@@ -156,7 +160,7 @@ def is_same(stored: Version, read: Version, may_wait: bool) -> bool:
 
 
 def is_other_period(stored: Version, read: Version) -> bool:
-    """A month's export may begin in the middle of a conversation: with an answer, or its own customer."""
+    """Say whether two versions are parts of one conversation, as exports of two months would cut it."""
     first, other = stored.said[0], read.said[0]
     if not (first.time and other.time) or first.time == other.time:
         return False
@@ -168,15 +172,29 @@ def is_other_period(stored: Version, read: Version) -> bool:
 
 
 def overlaps(stored: Version, read: Version) -> bool:
-    """Whether one begins within the other. Any shared message is not enough: it may be a macro."""
+    """Say whether one begins within the other. Any shared message is not enough: it may be a macro."""
     return _holds(stored, read.said[0]) or _holds(read, stored.said[0])
 
 
 def is_edit(one: VersionMessage, other: VersionMessage) -> bool:
-    """Nearly the same words, or the same with a few more. Another figure or name is another message."""
-    shorter, longer = sorted((one.text[:_COMPARED], other.text[:_COMPARED]), key=len)
-    is_close = (shorter in longer and len(shorter) > len(longer) / 2) or fuzz.ratio(shorter, longer) >= _ALIKE
-    return one.role == other.role and is_close and not (_adds(shorter, longer) and _adds(longer, shorter))
+    """Say whether two messages differ only in punctuation, case, slips of the pen or a few closing words.
+
+    Any other word makes another message, as one word turns "you can" into "you cannot".
+    """
+    shorter, longer = sorted((one.text.casefold(), other.text.casefold()), key=len)
+    if one.role != other.role:
+        return False
+    if longer.startswith(shorter) and shorter.endswith((".", "!", "?")) and len(shorter) > len(longer) / 2:
+        return len(longer[len(shorter) :].split()) <= _CLOSING_WORDS
+    ours, theirs = _WORD.findall(shorter), _WORD.findall(longer)
+    return bool(ours) and len(ours) == len(theirs) and all(map(_is_same_word, ours, theirs))
+
+
+def _is_same_word(word: str, other: str) -> bool:
+    if word == other:
+        return True
+    is_spelt = min(len(word), len(other)) >= _SHORTEST_MISSPELT and _ALPHABETIC.fullmatch(word + other)
+    return bool(is_spelt) and word[0] == other[0] and OSA.distance(word, other, score_cutoff=1) == 1
 
 
 def shared_length(stored: Version, read: Version) -> int:
@@ -185,7 +203,7 @@ def shared_length(stored: Version, read: Version) -> int:
 
 
 def _shared_start(stored: Version, read: Version, allows_edits: bool) -> list[VersionMessage]:
-    """The shorter one, if it is the start of the other. Some exports leave out notes."""
+    """Give the shorter version's messages, if they start the other. Some exports leave out notes."""
     private = {one.text for one in stored.said + read.said if one.kind != "public"}
     ours, theirs = ([one for one in version.said if not stored.logged_as(one)] for version in (stored, read))
     for left_out in (set(), private) if private else (private,):
@@ -198,11 +216,6 @@ def _shared_start(stored: Version, read: Version, allows_edits: bool) -> list[Ve
 
 def _holds(version: Version, said: VersionMessage) -> bool:
     return any(one.text == said.text and _agree(one.moment, said.moment) for one in version.said)
-
-
-def _adds(text: str, other: str) -> bool:
-    words = set(re.findall(r"\w+", other.casefold()))
-    return any(particular.casefold() not in words for particular in _PARTICULAR.findall(text))
 
 
 def _agree(one: object, other: object) -> bool:

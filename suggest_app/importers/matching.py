@@ -13,19 +13,19 @@ from store.database import Connection
 from store.duplicates import TicketRef
 from suggest_app.channels.mail import audience
 from suggest_app.channels.mail.audience import ancestors_of, recipients_of, senders_of
-from suggest_app.importers import dedup
+from suggest_app.channels.mail.quotes import refold
+from suggest_app.importers import dedup, mail_copies
 from suggest_app.importers.blocking_index import BlockingIndex, fingerprints, fingerprints_sought
-from suggest_app.importers.dedup import Match, Version, address_of, differ, squeezed, stored_versions
+from suggest_app.importers.dedup import Match, Version, address_of, differ, stored_versions
+from suggest_app.importers.mail_copies import KnownMail
 from suggest_app.importers.merging import each_once, merge, twins_of
 from suggest_app.importers.threads import Post, Thread
 
 _WITHOUT_A_SYSTEM = {"native", "table"}  # their ids may be mere row numbers
 
-Texts = defaultdict[str, list[str | None]]  # by Message-ID; None for mail that was sent from here
-
 
 class FileMatcher:
-    """Remembers from one batch of a file to the next."""
+    """Matches the batches of one file, and remembers which tickets its earlier batches took."""
 
     def __init__(self, may_wait: bool) -> None:
         self._may_wait = may_wait  # questions without an answer enter the queue
@@ -33,10 +33,10 @@ class FileMatcher:
         self._taken: set[str] = set()
 
     def rounds(self, connection: Connection, threads: list[Thread]) -> Iterator[list[Match]]:
-        """Save each round of matches before asking for the next. The threads have one source."""
+        """Yield the matches for threads of one source. Save each round before asking for the next."""
         source = threads[0].source
         if source == "mail":
-            yield from ([match_mail(connection, thread)] for thread in threads)
+            yield from ([match_mail(connection, thread, self._may_wait)] for thread in threads)
             return
         if self._is_first is None:
             self._is_first = not duplicates.has_tickets(connection, source)
@@ -49,7 +49,7 @@ class FileMatcher:
             yield list(match_tweets(connection, threads))
 
     def keep_apart(self, ticket_ids: list[str]) -> None:
-        """No later conversation of the file is a version of these, which the file itself opened."""
+        """Keep the file's later conversations from matching these tickets, which the file itself opened."""
         if self._is_first is False:
             self._taken.update(ticket_ids)
 
@@ -58,7 +58,7 @@ class ContentMatcher:
     """Matches one batch of a file."""
 
     def __init__(self, connection: Connection, source: str, may_wait: bool, taken: set[str] | None) -> None:
-        """Two customers may ask the same, so a ticket is `taken` by one conversation of a file only.
+        """Note in `taken` the tickets that the file has matched, as two customers may ask the same.
 
         It is None when no ticket of this source is older than the file.
         """
@@ -99,7 +99,7 @@ class ContentMatcher:
         return next((one for one in self._by_id.near([read.id], read) if self._is_same(one, read)), None)
 
     def _by_opening(self, versions: list[Version], taken: set[str]) -> Iterator[tuple[Version, Version]]:
-        """Unchanged ones choose first and then the longest, so that a short one takes no other's ticket."""
+        """Match versions by how they open. Unchanged and long ones go first, lest a short one take theirs."""
         sought = {read: fingerprints_sought(read) for read in versions}
         digests = duplicates.fingerprints_among(self._connection, self._source, set().union(*sought.values()))
         index, free = (
@@ -124,7 +124,7 @@ class ContentMatcher:
                     yield read, found
 
     def _place(self, read: Version, thread: Thread, target: Version | None) -> Match:
-        """An earlier thread of the batch may have changed what is known under the id."""
+        """Merge a version into its ticket, or open one. An earlier thread of the batch may share its id."""
         if target is None or (target.match and target.id == read.id):
             target = self._under_id(read) or self._other_period(read)
         if target is None:
@@ -143,14 +143,14 @@ class ContentMatcher:
         )
 
     def _held_elsewhere(self, read: Version, target: Version) -> set[int]:
-        """Two periods that nothing linked have a ticket each, and a file that spans them repeats both."""
+        """Find the posts that another ticket holds, as when a file spans two periods that nothing linked."""
         others = (one for one in self._by_id.near([read.id], read) if one is not target)
         periods = (one for one in others if dedup.overlaps(one, read) and self._is_same(one, read))
         return {place for one in periods for place in twins_of(one, read, self._trusts_ids)}
 
 
 def match_tweets(connection: Connection, threads: Sequence[Thread]) -> Iterator[Match]:
-    """A ticket is named after the tweet above its first. Each customer under one tweet has their own."""
+    """Match tweets by id. A ticket is named after the tweet above its first, and has one customer."""
     wanted = {post.id for thread in threads for post in thread.posts} | {thread.id for thread in threads}
     holding = duplicates.refs_of_messages(connection, "twitter", wanted)
     named = duplicates.refs_named(connection, "twitter", wanted)
@@ -168,41 +168,56 @@ def match_tweets(connection: Connection, threads: Sequence[Thread]) -> Iterator[
         )
 
 
-def match_mail(connection: Connection, thread: Thread) -> Match:
-    """Mail is judged by what is stored, so each thread must be saved before the next is matched."""
+def match_mail(connection: Connection, thread: Thread, may_wait: bool) -> Match:
+    """Match one thread of mail. It is judged by what is stored, so save it before matching the next."""
     links = _links(thread)
-    targets, texts = _stored(connection, thread, links)
-    if not (new := [post for post in thread.posts if _is_first_copy(post, texts[post.id])]):
-        return Match(thread, [])
+    targets, known = _stored(connection, thread, links)
+    if not (new := [post for post in thread.posts if mail_copies.is_first_copy(post, known[post.id])]):
+        return Match(thread, [], targets[thread.posts[-1].id].id)
+    _refold(connection, thread, new)
     # A ticket is named after its first mail, which may be the last to arrive.
-    own = [targets.get(post.id) for post in new if len(texts[post.id]) == 1]
-    reused = [targets.get(post.id) for post in new if len(texts[post.id]) > 1 and not ancestors_of(post)]
+    own = [targets.get(post.id) for post in new if len(known[post.id]) == 1]
+    reused = [targets.get(post.id) for post in new if len(known[post.id]) > 1 and not ancestors_of(post)]
     for target in dict.fromkeys(filter(None, map(targets.get, links))):
         is_stranger = target not in own and differ(address_of(thread), target.customer_address)
         if not is_stranger or (target not in reused and audience.belongs(connection, target, thread)):
+            new = audience.continue_request(connection, target, new)
             kinds = audience.mark_staff_talk_in(connection, target.id, new)
             return Match(thread, new, target.id, kinds=kinds)
+    if may_wait and not thread.customer.key:
+        audience.make_request(new)
+        thread.customer = new[0].author if new[0].role == "user" else thread.customer
     return Match(thread, new)
 
 
-def _stored(connection: Connection, thread: Thread, links: list[str]) -> tuple[dict[str, TicketRef], Texts]:
-    """Where a Message-ID is in several tickets, that of a customer who takes part comes last, and wins."""
+def _stored(
+    connection: Connection, thread: Thread, links: list[str]
+) -> tuple[dict[str, TicketRef], defaultdict[str, list[KnownMail]]]:
+    """Find the tickets and the mails with these Message-IDs.
+
+    Where one id is in several tickets, that of a customer who takes part in the thread wins.
+    """
     people = {address for post in thread.posts for address in senders_of(post) | recipients_of(post)}
-    targets, texts = duplicates.refs_named(connection, "mail", links), Texts(list)
+    targets, known = duplicates.refs_named(connection, "mail", links), defaultdict(list)
     found = duplicates.mail_with_ids(connection, links)
     for mail in sorted(found, key=lambda mail: mail.customer_address in people):
         targets[mail.mail_id] = TicketRef(mail.id, mail.customer_address)
-        texts[mail.mail_id].append(squeezed(mail.text) if mail.import_id else None)
-    return targets, texts
+    for mail_id, copy in mail_copies.stored(
+        connection, [post.id for post in thread.posts if post.id in targets]
+    ):
+        known[mail_id].append(copy)
+    return targets, known
 
 
-def _is_first_copy(post: Post, texts: list[str | None]) -> bool:
-    """Some senders reuse a Message-ID, so a copy must also say the same. A list may add its footer."""
-    text = squeezed(post.text)
-    if any(other is None or text.startswith(other) or other.startswith(text) for other in texts):
-        return False
-    texts.append(text)
-    return True
+def _refold(connection: Connection, thread: Thread, new: list[Post]) -> None:
+    """Correct each new customer's mail by the one that it answers, which shows what its quote holds."""
+    at_hand = {post.id: post.original or post.text for post in thread.posts}
+    for post in new:
+        if post.role == "user" and post.kind == "public" and (answered := ancestors_of(post)):
+            whole = post.original or post.text
+            if earlier := at_hand.get(answered[-1]) or mail_copies.whole_text(connection, answered[-1]):
+                post.text, before = refold(post.text, whole, earlier), post.text
+                post.original = post.original if post.text == before else whole
 
 
 def _links(thread: Thread) -> list[str]:

@@ -1,4 +1,4 @@
-"""What one more version adds to a conversation. Text that is stored never changes."""
+"""Works out what one more version adds to a conversation. Text that is stored never changes."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
@@ -13,7 +13,7 @@ Way = tuple[Callable[[int, VersionMessage], Hashable], Callable[[VersionMessage,
 
 
 def each_once(posts: list[Post]) -> list[Post]:
-    """Two exports in one import repeat messages under their ids."""
+    """Keep one post of each id, as two exports in one import repeat their messages."""
     found: dict[object, Post] = {}
     for number, post in enumerate(posts):
         if (first := found.setdefault(post.id or number, post)) is not post:
@@ -22,7 +22,7 @@ def each_once(posts: list[Post]) -> list[Post]:
 
 
 def merge(known: Version, read: Version, thread: Thread, trusts_ids: bool, elsewhere: set[int]) -> Match:
-    """Afterwards `known` holds the new posts too, as the rest of the batch may repeat them.
+    """Find the new posts of `read`, and add them to `known` too: the rest of the batch may repeat them.
 
     `elsewhere` holds the places of the posts that another ticket has.
     """
@@ -44,7 +44,7 @@ def merge(known: Version, read: Version, thread: Thread, trusts_ids: bool, elsew
 
 
 def twins_of(known: Version, read: Version, trusts_ids: bool) -> dict[int, VersionMessage]:
-    """By place in `read`. Each known message accounts for one, so the same words said twice are two."""
+    """Pair the places in `read` with known messages. Each is used once, so words said twice stay two."""
     free, twins = dict(enumerate(known.said)), dict[int, VersionMessage]()
     for key, is_twin in _ways(known.said[0], read.said[0], trusts_ids):
         if not free or len(twins) == len(read.said):
@@ -60,7 +60,7 @@ def twins_of(known: Version, read: Version, trusts_ids: bool) -> dict[int, Versi
 
 
 def _ways(first: VersionMessage, other_first: VersionMessage, trusts_ids: bool) -> Iterator[Way]:
-    """The surest first. A table's message ids may be mere row numbers."""
+    """Yield the ways to pair messages, the surest first. A table's message ids may be mere row numbers."""
     gap = abs(first.time - other_first.time) if first.time and other_first.time else 0
     is_other_zone = 60 <= gap < DAY and first.text == other_first.text
 
@@ -91,7 +91,7 @@ def _revise(match: Match, twin: VersionMessage, said: VersionMessage) -> None:
 
 
 def _changed_kind(before: VersionMessage, now: VersionMessage) -> Kind | None:
-    """A note stays a note, as the export that calls it public may be the older one."""
+    """Give a message's new kind, if any. A note stays one, as the export that differs may be older."""
     if before.kind in ("note", "automatic"):
         return None
     if _REDACTED in now.text and _REDACTED not in before.text:

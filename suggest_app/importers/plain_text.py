@@ -5,7 +5,7 @@ Quotations in HTML come out marked by ">", as in a plain mail.
 
 import re
 
-from charset_normalizer import from_bytes
+import chardet
 from lxml import etree
 
 _UNSEEN = frozenset({"script", "style", "title", "template"})
@@ -17,16 +17,15 @@ _DEEPEST_QUOTE = 5
 
 
 def encoding_of(sample: bytes) -> str:
-    """Nearly any bytes are valid Windows-1252, so it comes last, however well it scores."""
-    matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    return max((match.encoding for match in matches), default="cp1252")
+    """Name the encoding of bytes that declare none."""
+    return chardet.detect(sample, prefer_superset=True)["encoding"] or "cp1252"
 
 
 _LINES = _PARAGRAPHS | {"address", "article", "blockquote", "dd", "div", "dt", "li", "section", "table", "tr"}
 
 
 def html_to_text(html: str) -> str:
-    """Links keep their address. Scripts, styles and hidden elements are left out; nothing is fetched."""
+    """Lay out HTML as text, with the addresses of links. Hidden parts are left out; nothing is fetched."""
     page = _Page()
     # Events, not a tree: lxml's trees silently end at a depth that unclosed tags easily reach.
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)

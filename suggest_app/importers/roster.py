@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from engine.records import Progress
 from suggest_app.channels.mail.audience import mark_staff_talk
+from suggest_app.channels.mail.customer import identify_customer
 from suggest_app.errors import UserError
 from suggest_app.importers.job import ImportCounts, Mode
 from suggest_app.importers.spool import Spool
@@ -44,7 +45,7 @@ class AgentCandidate:
 
 class Roster:
     def __init__(self, agents: Collection[str]) -> None:
-        """An agent is given by address, name or id, and a whole team as @domain."""
+        """Start from these agents, each given by address, name or id, or a whole team as @domain."""
         self.agents = {agent.strip().casefold() for agent in agents} - {""}
         self.candidates: dict[str, AgentCandidate] = {}
         self._members: dict[str, Member] = {}
@@ -80,12 +81,12 @@ class Roster:
             candidate.answered.add(opener)
 
     def undecided(self) -> list[AgentCandidate]:
-        """Those whom no list of users places, the busiest first."""
+        """List the people who answer but whom no list of users places, the busiest first."""
         found = [candidate for key, candidate in self.candidates.items() if key not in self._members]
         return sorted(found, key=lambda candidate: -candidate.messages)
 
     def guess(self) -> list[AgentCandidate]:
-        """Those who write notes, answer several customers, or write from the mailbox that customers use."""
+        """Guess the agents: those who write notes, answer several customers, or use the team's mailbox."""
         mailbox = self._mailbox()
         likely = {
             candidate.person.key: candidate
@@ -103,7 +104,7 @@ class Roster:
         ]
 
     def choosing(self, agents: Collection[str]) -> "Roster":
-        """The same roster, with these of the candidates as agents and the others not."""
+        """Copy the roster, with these of the candidates as agents and the others not."""
         chosen = copy(self)
         chosen.agents = (self.agents - self.candidates.keys()) | set(agents)
         return chosen
@@ -115,7 +116,8 @@ class Roster:
         return bool(self.agents) or any(member.role == "assistant" for member in self._members.values())
 
     def settle(self, thread: Thread) -> Thread:
-        """Gives every post a role, and people the names that a list of users has for them."""
+        """Give every post a role, and people the names that a list of users has for them."""
+        identify_customer(thread, self.is_agent)
         for post in thread.posts:
             post.role = post.role or self._role_of(post.author)
             post.author = self._named(post.author)
@@ -132,7 +134,7 @@ class Roster:
         return member.person if member and not (person.name or person.email) else person
 
     def _mailbox(self) -> set[str]:
-        """The address that most people write to, and its domain unless the customers share that."""
+        """Find the address that most people write to, and its domain unless the customers share that."""
         if not self._senders_to:
             return set()
         address = max(self._senders_to, key=self._standing)
@@ -142,7 +144,7 @@ class Roster:
         return {address} if shared else {address, domain}
 
     def _standing(self, address: str) -> tuple[int, int, int]:
-        """By the people who write to it, then the threads that it is in, then how few of those it began."""
+        """Rank an address by the people who write to it, then its threads, then how few of them it began."""
         return (
             len(self._senders_to[address]),
             self._addressed[address] + self._opened[address],
@@ -161,7 +163,10 @@ def with_roles(
     decide: Callable[[], object] | None = None,
     on_progress: OnProgress = lambda progress: None,
 ) -> Generator[Thread, None, None]:
-    """Threads that leave a role open wait on disk until all are seen and `decide` has named the agents."""
+    """Yield the threads with a role on every post.
+
+    Threads that leave a role open wait on disk until all are seen and `decide` has named the agents.
+    """
     with Spool[Thread]() as waiting:
         for item in items:
             if isinstance(item, Member):

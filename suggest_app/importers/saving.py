@@ -14,6 +14,7 @@ from typing import Any
 
 from store import imports, shared_files
 from store.database import Connection
+from suggest_app.channels.mail.addresses import is_unattended
 from suggest_app.importers import tombstones
 from suggest_app.importers.dates import NO_ZONE
 from suggest_app.importers.dedup import Match, address_of
@@ -34,6 +35,8 @@ _MANY = 1000  # threads, from which SQLite's checks of foreign keys would be a t
 _DAY = 86_400
 
 PREVIEW_CHARACTERS = 120
+
+_QUEUED = "Unanswered conversations that had been imported as history are now in the queue"
 
 
 def import_threads(
@@ -81,9 +84,9 @@ def _next_batch(threads: Iterator[Thread], limit: int) -> list[Thread]:
 
 
 def _customer(thread: Thread) -> Person:
-    """A contact form sends from its own address, and names the customer in Reply-To."""
+    """Name the first customer of a thread, by the address at which they want their answer."""
     post = next((post for post in thread.posts if post.role == "user"), None)
-    if post and post.headers and post.headers.reply_to:
+    if post and post.headers and post.headers.reply_to and not is_unattended(post.headers.reply_to[0]):
         return replace(post.author, email=post.headers.reply_to[0])
     return post.author if post else NOBODY
 
@@ -103,15 +106,30 @@ def _save(job: ImportJob, matcher: FileMatcher, batch: list[Thread]) -> None:
 
 
 def _store(job: ImportJob, connection: Connection, matcher: FileMatcher, matches: list[Match]) -> int:
-    """Returns how many messages were new."""
+    """Store one round of matches, and return how many messages were new."""
     known = [match for match in matches if match.ticket_id]
     job.counts.edited += sum(match.edited for match in known)
     added = sum([len(match.new) for match in matches])
-    if added or any(match.kinds or match.closes for match in known):
+    asked = [match.ticket_id for match in known if job.mode == "tickets" and not match.thread.closed]
+    if (
+        added
+        or any(match.kinds or match.closes for match in known)
+        or imports.unanswered_history(connection, asked)
+    ):
         imports.start(connection, job.id, job.name, job.mode, job.started)
         matcher.keep_apart(RowWriter(job, connection).insert(matches))
         revise(job, connection, known)
+        _queue_history(job, connection, asked)
     return added
+
+
+def _queue_history(job: ImportJob, connection: Connection, ticket_ids: list[str]) -> None:
+    """Open those of the tickets that were imported as history and still wait for an answer."""
+    for ticket_id in imports.unanswered_history(connection, ticket_ids):
+        ticket = imports.state_of(connection, ticket_id)
+        imports.change_state(connection, job.id, ticket, status="open", waiting_since=ticket.spoken_at)
+        if _QUEUED not in job.counts.notices:
+            job.counts.notices.append(_QUEUED)
 
 
 class RowWriter:
@@ -121,7 +139,7 @@ class RowWriter:
         self._new = imports.NewRows()
 
     def insert(self, matches: list[Match]) -> list[str]:
-        """Returns the ids of the new tickets that have fingerprints."""
+        """Insert the new rows, and return the ids of the new tickets that have fingerprints."""
         for match in matches:
             if match.new and match.ticket_id:
                 self._add_messages(match.ticket_id, match.new)
@@ -147,7 +165,7 @@ class RowWriter:
             self._new.fingerprints += digest, ticket_id
 
     def _add_messages(self, ticket_id: str, posts: list[Post]) -> float:
-        """Returns the time of the first. A post without one takes that of the one before."""
+        """Add the posts, and return the time of the first. One without a time takes the one before."""
         import_id, values = self._job.id, self._new.messages
         first = posts[0].sent_at or min((post.sent_at or self._job.started) for post in posts)
         seconds = created = first.timestamp()
@@ -185,7 +203,7 @@ class RowWriter:
 
 
 def _offset(moment: datetime) -> int | None:
-    """In minutes."""
+    """Give the offset from UTC in minutes, or None when the zone is a guess."""
     offset = moment.utcoffset()
     if offset is None or moment.tzname() == NO_ZONE.tzname(None):
         return None
@@ -193,7 +211,7 @@ def _offset(moment: datetime) -> int | None:
 
 
 def latest(posts: list[Post]) -> tuple[Post, str]:
-    """The last thing that a person said to the other side, and the start of the customer's last."""
+    """Find the last post that a person wrote to the other side, and the start of the customer's last."""
     last = None
     for post in reversed(posts):
         if post.kind in ("public", "unknown"):
@@ -212,7 +230,7 @@ def status_of(thread: Thread, last: Post) -> str:
 
 
 def revise(job: ImportJob, connection: Connection, matches: list[Match]) -> None:
-    """For matches with a ticket, whose new messages are stored by now."""
+    """Update the tickets that these matches continue. Their new messages must be stored by now."""
     hidden = []
     for match in matches:
         hidden += _change_kinds(job, connection, match)
@@ -227,7 +245,7 @@ def revise(job: ImportJob, connection: Connection, matches: list[Match]) -> None
 
 
 def _change_kinds(job: ImportJob, connection: Connection, match: Match) -> list[str]:
-    """Returns the messages that are no longer public."""
+    """Correct who could read the stored messages, and return those that are no longer public."""
     hidden = []
     for message_id, kind in match.kinds:
         ticket = imports.state_of(connection, match.ticket_id)
@@ -238,7 +256,7 @@ def _change_kinds(job: ImportJob, connection: Connection, match: Match) -> list[
 
 
 def _move_on(job: ImportJob, connection: Connection, match: Match) -> None:
-    """A customer's answer reopens the ticket. History never does, but can show it answered."""
+    """Update a ticket's status. A customer's answer reopens it; history can only show it answered."""
     thread, (last, preview) = match.thread, latest(match.new)
     ticket, values = imports.state_of(connection, match.ticket_id), dict[str, Any]()
     if thread.customer.key and not (ticket.customer_address or ticket.customer_name):

@@ -1,4 +1,4 @@
-"""What every reader yields, and the limits that every reader keeps."""
+"""Defines what every reader yields, and the limits that every reader keeps."""
 
 import unicodedata
 from collections import defaultdict
@@ -30,7 +30,7 @@ class Person:
 
     @property
     def key(self) -> str:
-        """What tells this person from others in a list of agents."""
+        """The id, address or name by which a list of agents knows this person."""
         return (self.id or self.email or self.name).casefold()
 
 
@@ -56,6 +56,10 @@ class Headers:
     reply_to: tuple[str, ...] = ()
     to: tuple[str, ...] = ()
     cc: tuple[str, ...] = ()
+    via: str = ""  # the group, form or colleague that passed the mail on for its author
+    delivered_to: str = ""  # the recipient that is us, when the server says so
+    subject: str = ""
+    date: int = 0  # the Date header in Unix seconds, which every copy of a mail shares
 
 
 @dataclass(slots=True)
@@ -71,6 +75,7 @@ class Post:
     original: str | None = None  # the whole text, when folding changed it
     headers: Headers | None = None
     attachments: tuple[Attachment, ...] = ()
+    is_for_team: bool = False  # a mail from the team's own side that is addressed to the team
 
 
 @dataclass(slots=True)
@@ -126,7 +131,10 @@ Part = TypeVar("Part")
 
 
 def by_customer(parts: Sequence[Part], customers: Sequence[str]) -> list[list[Part]]:
-    """Joined files give one id to several customers. A part that names none goes with the one before."""
+    """Group the parts of one conversation id by customer, as joined files give one id to several.
+
+    A part that names no customer goes with the one before.
+    """
     groups, latest = defaultdict(list), next(filter(None, customers), "")
     for part, customer in zip(parts, customers, strict=True):
         groups[latest := customer or latest].append(part)
@@ -134,7 +142,7 @@ def by_customer(parts: Sequence[Part], customers: Sequence[str]) -> list[list[Pa
 
 
 def clean_text(text: str) -> str:
-    """One spelling for what looks alike, and nothing that a database refuses: NUL, or half a character."""
+    """Normalise the text, and remove what a database refuses: NUL, or half a character."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).replace("\xa0", " ")
     return text.replace("\0", "")

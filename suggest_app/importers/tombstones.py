@@ -1,4 +1,4 @@
-"""Knowing an erased customer's messages again, from hashes alone.
+"""Knows an erased customer's messages again, from hashes alone.
 
 An address or handle is enough. Without one, a message is known by its words together with its id, its
 ticket's id or its writer's name, and a long one by its words alone. Two addresses are two customers, who may
@@ -37,7 +37,7 @@ def tombstones_of(connection: Connection, scope: ErasureScope) -> set[str]:
 
 
 def erased_in(connection: Connection, tombstones: Tombstones) -> ErasureScope:
-    """What an older copy of the database holds of the customers who were erased since."""
+    """Find what an older copy of the database holds of the customers who were erased since."""
     ticket_ids, message_ids = set(), set()
     for row in erasure.messages_in(connection):
         by_words = _of_words(row.text, [row.thread_id]) if not row.customer_address else []
@@ -53,7 +53,7 @@ def erased_in(connection: Connection, tombstones: Tombstones) -> ErasureScope:
 def drop_erased(
     connection: Connection, threads: list[Thread], is_history: bool, skips: Counter[str]
 ) -> list[Thread]:
-    """Leaves out what erased customers wrote before their erasure. What they write afterwards is new."""
+    """Leave out what erased customers wrote before their erasure. What they write afterwards is new."""
     if not (tombstones := removals.tombstones(connection)):
         return threads
     for thread in threads:
@@ -82,7 +82,7 @@ def _of_own_message(row: Any, common: Collection[str]) -> Iterator[str]:
 
 
 def _of_thread(thread: Thread, tombstones: Tombstones) -> list[str]:
-    """One post is enough, as every erased message left its tombstones."""
+    """List the tombstones that would mark a thread. One post is enough, as each erased one left its own."""
     post = next((post for post in thread.posts if post.role == "user"), thread.posts[0])
     found = list(map(_of_address, _addresses(thread, post)))
     if _tombstone("text", post.text) in tombstones:  # spares nearly every thread several hashes
@@ -93,7 +93,7 @@ def _of_thread(thread: Thread, tombstones: Tombstones) -> list[str]:
 
 
 def _of_post(thread: Thread, post: Post, tombstones: Tombstones) -> list[str]:
-    """A name counts only without an address, as two customers may share it."""
+    """List the tombstones that would mark a post. A name, which two may share, is the last resort."""
     addresses = list(map(_bare, _addresses(thread, post)))
     if addresses and _tombstone("unaddressed", post.text) not in tombstones:
         ids = [] if thread.source in _ROW_NUMBERS else [post.id, thread.id]
@@ -106,7 +106,7 @@ def _of_post(thread: Thread, post: Post, tombstones: Tombstones) -> list[str]:
 
 
 def _is_erased_guest(post: Post, thread: Thread, tombstones: Tombstones) -> bool:
-    """Whether an erased customer wrote this in someone else's conversation."""
+    """Say whether an erased customer wrote this in someone else's conversation."""
     if post.role != "user" or post.author.email in ("", thread.customer.email):
         return False
     erased_at = tombstones.get(_of_address(post.author.email))
@@ -124,7 +124,7 @@ def _addresses(thread: Thread, post: Post) -> list[str]:
 def _written_since(
     thread: Thread, erased_at: datetime, tombstones: Tombstones, is_history: bool
 ) -> list[Post]:
-    """From the customer's first new message on, without the quotes, which may repeat what was erased."""
+    """Keep the posts from the customer's first new one on, less quotes, which may repeat what was erased."""
 
     def is_new(post: Post) -> bool:
         if post.sent_at and post.sent_at <= erased_at:

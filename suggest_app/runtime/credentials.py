@@ -1,4 +1,4 @@
-"""Passwords and tokens, in the system keyring."""
+"""Keeps passwords and tokens in the system keyring."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ class Account(Protocol):
 
 
 def load(account: Account, secret: Secret) -> str:
-    """Empty when none was saved."""
+    """Read a secret, which is empty when none was saved."""
     pieces = []
     with _keyring():
         for number in count(1):
@@ -42,6 +42,14 @@ def save(account: Account, secret: Secret, value: str) -> None:
             keyring.set_password(
                 _service(account, secret, number), account.login, value[start : start + _PIECE]
             )
+
+
+def forget(account: Account, secret: Secret) -> None:
+    with _keyring():
+        for service in (_service(account, secret, number) for number in count(1)):
+            if keyring.get_password(service, account.login) is None:
+                return
+            keyring.delete_password(service, account.login)
 
 
 def load_database_password(url: str) -> str:

@@ -1,7 +1,7 @@
-"""The dialog that connects a mailbox or a watched folder."""
+"""Shows the dialog that connects a mailbox or a watched folder."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TypeVar
 
@@ -28,7 +28,8 @@ _TEXTS = {
     "address": ("Address", "support@example.com"),
     "name": ("Sender name", "What customers see beside the address"),
     "aliases": ("Other addresses", "help@example.com, ann@example.com"),
-    "username": ("User name", "The address, if left empty"),
+    "username": ("User name", "Who signs in, if not the address. For a shared mailbox, you"),
+    "imap_username": ("Mailbox to read", ""),
     "imap_host": ("Incoming (IMAP)", "imap.example.com"),
     "smtp_host": ("Outgoing (SMTP)", "smtp.example.com"),
     "folder": ("Mailbox folder", "INBOX"),
@@ -37,6 +38,7 @@ _TEXTS = {
     "authorize_url": ("Sign-in address", "https://"),
     "token_url": ("Token address", "https://"),
     "scope": ("Scopes", ""),
+    "redirect_host": ("Redirect host", "127.0.0.1"),
     "watched_folder": ("Folder", "None is watched"),
 }
 _PORTS = {"imap": (993, 143), "smtp": (465, 587)}  # with TLS, with STARTTLS
@@ -46,6 +48,7 @@ Field = TypeVar("Field", bound=QWidget)
 
 class SettingsForm(QTabWidget):
     method_changed = Signal(bool)  # true for OAuth
+    secret_removed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,7 +62,11 @@ class SettingsForm(QTabWidget):
         self.secret = _named(QLineEdit(echoMode=QLineEdit.EchoMode.Password), "Password or client secret")
         self.secret.setPlaceholderText("Kept in the system keyring; leave empty to keep the saved one")
         self._secret_label = label("Password")
+        self.remove_secret_button = button("Remove", self.secret_removed.emit)
+        self.remove_secret_button.setAccessibleName("Remove the saved client secret")
         self._build_tabs()
+        for name in "address", "username", "imap_host":
+            self.texts[name].textChanged.connect(self._show_mailbox)
         self.provider.activated.connect(self._use_provider)
         self.method.currentIndexChanged.connect(self._show_method)
         for kind, choice in self.tls.items():
@@ -83,7 +90,8 @@ class SettingsForm(QTabWidget):
         for kind in _PORTS:
             values[f"{kind}_port"] = self.ports[kind].value()
             values[f"{kind}_starttls"] = bool(self.tls[kind].currentIndex())
-        values["folder"] = values["folder"] or MailSettings.folder
+        for name in "folder", "redirect_host":
+            values[name] = values[name] or getattr(MailSettings, name)
         return MailSettings(oauth=bool(self.method.currentIndex()), **values)
 
     def _build_tabs(self) -> None:
@@ -94,14 +102,14 @@ class SettingsForm(QTabWidget):
             host = self.texts[f"{kind}_host"]
             self._account.addRow(host.accessibleName(), row((host, 1), self.ports[kind], self.tls[kind]))
         self._account.addRow("Sign in with", self.method)
-        self._add(self._account, "client_id")
-        self._account.addRow(self._secret_label, self.secret)
+        self._add(self._account, "username", "client_id")
+        self._account.addRow(self._secret_label, row((self.secret, 1), self.remove_secret_button))
         self._more = self._tab(
             "More", "Mail from the other addresses counts as the team's, not a customer's."
         )
-        self._add(self._more, "aliases", "username", "folder")
+        self._add(self._more, "aliases", "imap_username", "folder")
         self._more.addRow("Own authority", self._browsable("authority", QFileDialog.FileMode.ExistingFile))
-        self._add(self._more, "authorize_url", "token_url", "scope")
+        self._add(self._more, "authorize_url", "token_url", "scope", "redirect_host")
         watched = self._tab(
             "Watched folder", "Each file saved here comes in as tickets, and stays where it is."
         )
@@ -142,9 +150,15 @@ class SettingsForm(QTabWidget):
         self.secret.clear()  # a password must not go out as a client secret
         self._secret_label.setText("Client secret, if any" if oauth else "Password")
         self._account.setRowVisible(self.texts["client_id"], oauth)
-        for name in ("authorize_url", "token_url", "scope"):
+        for name in ("authorize_url", "token_url", "scope", "redirect_host"):
             self._more.setRowVisible(self.texts[name], oauth)
+        self.remove_secret_button.setVisible(oauth)
+        self._show_mailbox()
         self.method_changed.emit(oauth)
+
+    def _show_mailbox(self) -> None:
+        """Show whose mailbox is read while that field is left empty."""
+        self.texts["imap_username"].setPlaceholderText(replace(self.settings(), imap_username="").imap_login)
 
 
 def _choice(name: str, *options: str) -> QComboBox:
@@ -173,8 +187,9 @@ class MailSettingsDialog(Dialog):
         )
         title = label("Mail settings", "heading")
         self.setLayout(column(title, (self.form, 1), self.message, buttons, gap=12, margin=20))
-        self.resize(680, 580)
+        self.resize(680, 620)
         self.form.method_changed.connect(self.sign_in_button.setVisible)
+        self.form.secret_removed.connect(self._remove_secret)
         self.form.display(shell.workspace.load(MailSettings))
         self.finished.connect(lambda: self._signing_in and self._signing_in.cancel())
 
@@ -188,6 +203,11 @@ class MailSettingsDialog(Dialog):
         work = partial(connections.sign_in, *self._entered())
         self._signing_in = self._run(lambda task: work(task.cancelled), self._succeeded)
 
+    def _remove_secret(self) -> None:
+        self.form.secret.clear()
+        work = partial(connections.remove_client_secret, self.form.settings())
+        self._run(lambda _: work(), self._succeeded)
+
     def _save(self) -> None:
         work = partial(connections.save_account, self._shell.workspace, *self._entered())
         self._run(lambda _: work(), lambda _: self.accept())
@@ -196,7 +216,7 @@ class MailSettingsDialog(Dialog):
         return self.form.settings(), self.form.secret.text()
 
     def _run(self, work: Callable[[Task], object], done: Callback) -> Task:
-        """Not on the database lane: the keyring may wait for the user to unlock it."""
+        """Run work as a job of its own, since the keyring may wait for the user to unlock it."""
         failed = partial(self.message.say, tint="danger")
         return self._shell.tasks.job(self, work, done, failed=failed, key="account")
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from datetime import date, datetime
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -116,11 +117,8 @@ class MailStatus(QWidget):
             self._announce(before, health)
 
     def _announce(self, before: MailHealth, health: MailHealth) -> None:
-        if (health.waiting, health.troubled, health.obstacle) != (
-            before.waiting,
-            before.troubled,
-            before.obstacle,
-        ):
+        of_outbox = attrgetter("waiting", "troubled", "drafts", "obstacle")
+        if of_outbox(health) != of_outbox(before):
             self._shell.tasks.announce("replies")
         if health.troubled > before.troubled:
             self._shell.warn("A reply may not have reached its customer. Open the outbox to see why.")
@@ -148,9 +146,11 @@ class MailStatus(QWidget):
         self.arrivals_button.setToolTip(tip or plain_tip("\n".join(source.name for source in health.sources)))
 
     def _show_outbox(self, health: MailHealth) -> None:
-        self.outbox_button.setVisible(bool(health.troubled or health.waiting))
+        self.outbox_button.setVisible(bool(health.troubled or health.waiting or health.drafts))
         if health.troubled:
             _set_button(self.outbox_button, f"Outbox: {health.troubled} to decide", "alert", "danger")
+        elif health.drafts:
+            _set_button(self.outbox_button, f"Outbox: {health.drafts + health.waiting} not sent yet", "clock")
         else:
             _set_button(self.outbox_button, f"Outbox: {health.waiting} waiting", "clock")
 

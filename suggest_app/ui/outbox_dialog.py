@@ -1,8 +1,10 @@
-"""Mail that has not gone, or may not have, and the decisions that only a person can make about it."""
+"""Lists the mail that has not gone, or may not have, and takes a person's decision about each."""
 
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QStackedWidget, QWidget
 
 from suggest_app.channels import outbox
@@ -18,10 +20,17 @@ _ADVICE = {
     "Look in the Sent folder or the server's log, then decide.",
     "failed": "The customer does not have it.",
     "bounced": "It came back undelivered. The ticket holds the report.",
+    "drafted": "It was saved as a draft. Send it from your mail program, then say so here.",
     "queued": "It goes out at the next check.",
     "deferred": "Suggest will try again.",
     "sending": "It is being handed to the server.",
 }
+
+
+def open_draft(shell: Shell, path: Path) -> None:
+    """Open an .eml draft in the agent's own mail program."""
+    if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+        shell.warn(f"No mail program opened the reply. Open and send {path} yourself.")
 
 
 class OutboxDialog(Dialog):
@@ -48,8 +57,9 @@ class OutboxDialog(Dialog):
         self._text.setAccessibleName("The reply")
         self.sent_button = button("It was sent", partial(self._settle, "sent"), icon="check")
         self.again_button = button("Send again…", self._ask_to_send, icon="send")
+        self.open_button = button("Open draft", self._open_draft, icon="mail")
         self.discard_button = button("Discard and reopen", partial(self._settle, "discard"), "danger")
-        decisions = row(self.sent_button, self.again_button, None, self.discard_button)
+        decisions = row(self.sent_button, self.again_button, self.open_button, None, self.discard_button)
         detail = column(self._subject, self._recipients, self.advice, (self._text, 1), decisions)
         page = QWidget()
         page.setLayout(row((self.list, 1), (detail, 2), gap=16))
@@ -80,10 +90,16 @@ class OutboxDialog(Dialog):
         self._text.setPlainText(entry.text)
         advice = f"{_ADVICE[entry.state]}\n{entry.detail}".strip()
         self.advice.say(advice, "warning" if entry.troubled else "neutral")
-        self.sent_button.setVisible(entry.state in ("unknown", "bounced"))
-        self.sent_button.setText("It was sent" if entry.state == "unknown" else "Only a copy bounced")
+        self.sent_button.setVisible(entry.state in ("unknown", "bounced", "drafted"))
+        self.sent_button.setText("Only a copy bounced" if entry.state == "bounced" else "It was sent")
+        self.open_button.setVisible(entry.state == "drafted")
         self.again_button.setVisible(entry.troubled)
         self.discard_button.setVisible(entry.state != "sending")
+
+    def _open_draft(self) -> None:
+        reply_id = self._entries[self.list.currentRow()].reply_id
+        work = partial(outbox.restore_draft, self._shell.workspace, reply_id)
+        self._shell.tasks.database(self, work, partial(open_draft, self._shell))
 
     def _ask_to_send(self) -> None:
         entry = self._entries[self.list.currentRow()]

@@ -8,6 +8,7 @@ from typing import Any
 from store import queue, replies, search, tickets
 from store.keys import now
 from store.queue import View
+from suggest_app.channels.mail.channel import MailChannel
 from suggest_app.workflows.conflicts import Seen, check_conflicts
 from suggest_app.workspace import Workspace
 
@@ -51,16 +52,16 @@ class QueueEntry:
         return "snoozed" if self.status == "open" and queue.is_snoozed(self.snoozed_until) else self.status
 
     def held_by_other(self, session_id: str) -> str:
-        """Who is working on it at another session."""
+        """Name the agent who is working on it in another session, if any."""
         return self.holder or "" if self.claimed_by != session_id else ""
 
     def is_free_for(self, session_id: str) -> bool:
-        """Whether "next ticket" may stop here."""
+        """Say whether "next ticket" may stop here."""
         return not self.held_by_other(session_id) and not (self.is_reserved and self.status == "open")
 
 
 def listing(workspace: Workspace, view: View, words: str, size: int) -> list[QueueEntry]:
-    """The start of a view or, given words, of the search results."""
+    """List the start of a view or, given words, of the search results."""
     with workspace.database.read() as connection:
         if words.strip():
             rows = queue.matching(connection, words, workspace.agent, size)
@@ -76,9 +77,7 @@ def counts(workspace: Workspace, without: Collection[str] = ()) -> dict[View, in
 
 def index_more(workspace: Workspace) -> bool:
     """Make a few more messages quick to search. True while there are others."""
-    if (
-        workspace.database.is_shared
-    ):  # which needs no help, and whose lock every session would take for nothing
+    if workspace.database.is_shared:  # PostgreSQL keeps its own index up to date
         return False
     with workspace.database.write() as connection:
         return search.index_more(connection, 500)
@@ -89,7 +88,7 @@ def close(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str) -> 
 
 
 def snooze(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str, until: datetime) -> None:
-    """It comes back to the place that its wait has earned."""
+    """Hide a ticket until then. It comes back to the place in the queue that its wait has earned."""
     _put_aside(workspace, ticket_id, seen, session_id, status="open", snoozed_until=until)
 
 
@@ -114,7 +113,7 @@ def toggle_mine(workspace: Workspace, ticket_id: str) -> None:
 
 
 def snooze_times(moment: datetime) -> dict[str, datetime]:
-    """Mornings are at nine on this machine's clock."""
+    """List the times that a snooze can end. Mornings are at nine on this machine's clock."""
     today = moment.astimezone().date()
     tomorrow, monday = (
         datetime.combine(today + timedelta(days), time(9)).astimezone() for days in (1, 7 - today.weekday())
@@ -128,7 +127,7 @@ def snooze_times(moment: datetime) -> dict[str, datetime]:
 
 
 def _put_aside(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str, **values: object) -> None:
-    """Never a message that the agent has not read, or a ticket that a colleague is answering."""
+    """Take a ticket out of the queue, unless it has an unread message or a colleague is answering it."""
     with workspace.database.write() as connection:
         ticket = tickets.get(connection, ticket_id)
         if ticket and ticket.status == values["status"] == "done":
@@ -138,13 +137,20 @@ def _put_aside(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str
 
 
 def all_tickets(workspace: Workspace) -> Iterator[dict[str, Any]]:
+    """Yield every ticket as `tickets --json` prints it."""
+    mail = MailChannel(workspace)
     with workspace.database.read() as connection:
         for ticket, messages in tickets.with_public_messages(connection):
+            route = mail.route(connection, ticket.id) if ticket.source == "mail" else None
+            email = ticket.customer_address if ticket.source != "twitter" else ""
             yield {
                 "id": ticket.id,
                 "imported_id": ticket.external_id,
                 "subject": ticket.subject,
                 "status": ticket.status,
+                "customer": {"name": ticket.customer_name, "email": email},
+                "to": list(route.to) if route else [],
+                "cc": list(route.cc) if route else [],
                 "messages": [{"role": message.role, "content": message.text} for message in messages],
             }
 

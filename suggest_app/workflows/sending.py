@@ -38,6 +38,7 @@ class Reply:
     seconds: float | None = None
     seen: Seen = field(default_factory=Seen)  # the ticket as the agent read it
     session_id: str = ""
+    to: str = ""  # the agent's choice, when the ticket does not say whom to answer
     id: str = field(default_factory=new_id)  # so that sending it twice sends it once
 
 
@@ -61,7 +62,7 @@ def send_reply(workspace: Workspace, reply: Reply, *, deliver: bool = True) -> S
     with _logging(workspace, reply) as connection:
         if not deliver:
             return SentReply(reply.id)
-        sent = _deliver(connection, workspace, reply.id)
+        sent = _deliver(connection, workspace, reply.id, reply.to)
         # Logging deletes the draft, but a private note that was being written lives on.
         drafts.store_draft(connection, workspace.agent, reply.ticket_id, drafts.Draft(note=note))
     drafts.autosave_file(workspace, reply.ticket_id).unlink(missing_ok=True)
@@ -99,13 +100,13 @@ def _logging(workspace: Workspace, reply: Reply) -> Iterator[Connection]:
     raise conflict
 
 
-def _deliver(connection: Connection, workspace: Workspace, reply_id: str) -> SentReply:
+def _deliver(connection: Connection, workspace: Workspace, reply_id: str, to: str) -> SentReply:
     """Hand a logged reply to its channel, unless that was done before."""
     logged = outbox.reply(connection, reply_id)
     channel, route = find_route(connection, workspace, logged.ticket_id)
     text = signed(workspace, route.handle, logged.text)
     if not (earlier := outbox.latest(connection, reply_id)):
-        channel.deliver(connection, logged.ticket_id, reply_id, text)
+        channel.deliver(connection, logged.ticket_id, reply_id, text, to)
     transport = earlier.channel if earlier else route.transport
     return SentReply(
         reply_id, transport, text, draft_file(workspace, reply_id) if transport == "draft" else None
@@ -172,7 +173,7 @@ def add_signature(text: str, handle: str, signature: str) -> str:
 
 
 def _sign(text: str, signature: list[str], gap: str) -> str:
-    """A reply that ends in "Kind regards," gets only the signature's lines after those words."""
+    """Append the signature. A reply that ends in "Kind regards," gets only the lines after those words."""
     for typed in range(len(signature), 0, -1):
         words = r"\s+".join(map(re.escape, " ".join(signature[:typed]).split()))
         start = r"(?:^|\n|[.!?] )" if words[0].isalnum() else r"(?:^|\s)"  # "ask for Ann" is not signed

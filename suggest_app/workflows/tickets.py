@@ -1,4 +1,4 @@
-"""One ticket, with all that the Desk page shows of it."""
+"""Reads one ticket with all that the Desk page shows of it."""
 
 import shutil
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ class Ticket:
 
 
 def read(workspace: Workspace, ticket_id: str) -> Ticket | None:
-    """None once it is erased, or its import undone."""
+    """Read a ticket, or None once it is erased or its import undone."""
     draft, deliveries = drafts.read(workspace, ticket_id), outbox.delivery_states(workspace, ticket_id)
     with workspace.database.read() as connection:
         if not (row := queue.entry(connection, ticket_id, workspace.agent)):
@@ -69,7 +69,7 @@ def read(workspace: Workspace, ticket_id: str) -> Ticket | None:
 
 
 def check_unchanged(workspace: Workspace, reply: Reply) -> None:
-    """The check that logging the answer will make, for a text that is on the clipboard already."""
+    """Raise `Conflict` now if sending would, since the reply is on the clipboard already."""
     with workspace.database.read() as connection:
         check_conflicts(
             connection, reply.ticket_id, reply.seen, workspace.agent, reply.session_id, "nothing was sent"
@@ -88,7 +88,7 @@ def flag(workspace: Workspace, ticket_id: str, card: Suggestion, model_id: str) 
 
 
 def filled_macros(workspace: Workspace, conversation: Conversation) -> list[Macro]:
-    """Without those whose wording a supervisor has rejected."""
+    """List the macros with their slots filled, less those whose wording a supervisor has rejected."""
     from engine.text.wording import wording  # numpy would delay the window's start
 
     with workspace.database.read() as connection:

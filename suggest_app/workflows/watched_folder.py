@@ -1,4 +1,4 @@
-"""Bringing in the files that appear in the watched folder. They are read, never moved or changed."""
+"""Brings in the files that appear in the watched folder. They are read, never moved or changed."""
 
 import time
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def check_folder(workspace: Workspace, settings: MailSettings, session_id: str) 
 
 
 def take_new_files(workspace: Workspace, settings: MailSettings) -> int:
-    """Returns how many messages were added. A file that fails is not tried again until it changes."""
+    """Import the new files, and count the messages added. One that fails waits until it changes."""
     present = dict(_finished_files(Path(settings.watched_folder)))
     folder = leases.folder_lease(workspace, settings).name
     keys = {path: f"{folder}/{path.name.encode(errors='backslashreplace').decode()}" for path in present}

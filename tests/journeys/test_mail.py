@@ -4,9 +4,14 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from suggest_app.channels import outbox
 from suggest_app.channels.mail import connections
+from suggest_app.channels.mail.parsing import read_message
 from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.importers import saving
 from suggest_app.ui.actions import WindowAction
+from suggest_app.ui.desk.recipient_dialog import RecipientDialog
+from suggest_app.ui.mail_status import MailStatus
 from suggest_app.workflows import sending, sync
 from suggest_app.workflows.sending import Reply
 from tests.mail_servers import HOST, PASSWORD, free_port, mail
@@ -99,3 +104,28 @@ def test_a_doubtful_mail_goes_again_only_when_a_person_confirms(doubtful, post_o
     ).click()
     settle()
     assert len(post_office.mails) == 2 and dialog.list.count() == 0
+
+
+def test_the_agent_is_asked_whom_to_answer_and_the_draft_stays_unsent(
+    workspace, open_window, qtbot, monkeypatch
+):
+    monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0.05)
+    monkeypatch.setattr("PySide6.QtGui.QDesktopServices.openUrl", lambda url: True)
+    asking = mail("Could you write to ann@home.example about her parcel?", sender="tom@shop.example")
+    saving.import_threads(workspace, [read_message(bytes(asking))])
+    window = open_window()
+    desk = window.show_page(WindowAction.DESK)
+    qtbot.waitUntil(lambda: bool(desk.view.ticket))
+    QTest.keyClicks(desk.view.composer.reply, "It left today.")
+    desk.view.composer.send.click()
+    dialog = window.findChild(RecipientDialog)
+    assert not dialog.send_button.isEnabled()
+    dialog.choices.setCurrentRow(0)
+    dialog.send_button.click()
+    status = window.findChild(MailStatus)
+    qtbot.waitUntil(lambda: status.outbox_button.text() == "Outbox: 1 not sent yet")
+    assert outbox.unsettled(workspace)[0].recipients == ["ann@home.example"]
+    listing = status.open_outbox()
+    qtbot.waitUntil(listing.open_button.isVisible)
+    listing.sent_button.click()
+    qtbot.waitUntil(status.outbox_button.isHidden)

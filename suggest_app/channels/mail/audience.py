@@ -34,12 +34,38 @@ def mark_staff_talk(posts: Sequence[Post]) -> None:
 
 
 def _is_begun_by_the_team(posts: Sequence[Post]) -> bool:
-    """Then nothing tells a customer from a supplier. A contact form names its customer in Reply-To."""
+    """Say whether the team wrote first. Then nothing tells a customer from a supplier."""
     first = next((post for post in posts if post.kind != "automatic"), None)
     if not (first and first.headers and first.role == "assistant") or ancestors_of(first):
         return False
     askers = senders_of(first) - {first.author.email.casefold()}
     return not any(post.role != "assistant" and askers & senders_of(post) for post in posts)
+
+
+def make_request(posts: Sequence[Post]) -> None:
+    """Make a request of what one colleague or program of the team sent to the team, if nobody has answered.
+
+    As the team's own mail it would never be open.
+    """
+    spoken = [post for post in posts if post.kind in ("public", "unknown")]
+    if spoken and spoken[0].is_for_team and len({post.author.key for post in spoken}) == 1:
+        for post in spoken:
+            post.role, post.kind = "user", "public"
+
+
+def continue_request(connection: Connection, home: TicketRef, posts: list[Post]) -> list[Post]:
+    """Prepare what the team's own side adds to a ticket, and return the posts that are worth keeping.
+
+    A colleague who asked stays the customer. One who only comments on a stored mail adds just their note.
+    """
+    for post in posts:
+        if post.is_for_team and post.kind != "note" and post.author.email.lower() == home.customer_address:
+            post.role, post.kind = "user", "public"
+    first = posts[0]
+    if first.is_for_team and first.headers and first.headers.via and not first.attachments:
+        said = (post.text.split() for post in stored_posts(connection, home.id).values())
+        return posts[1:] if first.text.split() in said else posts
+    return posts
 
 
 def senders_of(post: Post) -> set[str]:
@@ -52,31 +78,31 @@ def recipients_of(post: Post) -> set[str]:
 
 
 def ancestors_of(post: Post) -> list[str]:
-    """The ids of the mails that it answers, the nearest last."""
+    """List the ids of the mails that a post answers, the nearest last."""
     links = (*post.headers.references, post.headers.in_reply_to) if post.headers else ()
     return [id for id in dict.fromkeys(links) if id]
 
 
 def is_announcement(post: Post) -> bool:
-    """Sent to many in blind copy. Those who answer it are strangers to each other."""
+    """Say whether a mail went to many in blind copy. Those who answer it are strangers to each other."""
     named = recipients_of(post)
     return named <= senders_of(post) and bool(named or post.role == "assistant")
 
 
 def stored_posts(connection: Connection, ticket_id: str) -> dict[str, Post]:
-    """By message id: who wrote to whom, without the text. Replies sent from here have no headers."""
+    """Read a ticket's mails by message id. Replies that were sent from here have no headers."""
     posts = {}
     for row in mailboxes.mail_in(connection, ticket_id):
         author = Person(email=row.headers.pop("sender", ""))
         headers = Headers(**row.headers) if row.headers else None
-        posts[row.id] = Post(row.role, "", row.mail_id, author=author, kind=row.kind, headers=headers)
+        posts[row.id] = Post(row.role, row.text, row.mail_id, None, author, row.kind, row.original, headers)
     return posts
 
 
 def mark_staff_talk_in(
     connection: Connection, ticket_id: str, posts: Sequence[Post]
 ) -> list[tuple[str, Kind]]:
-    """Also returns the stored messages that turn out not to be public: mail may come in any order."""
+    """Mark the notes among new posts. Return the stored messages that they show to be private too."""
     stored = stored_posts(connection, ticket_id)
     public = {message_id: post for message_id, post in stored.items() if post.kind == "public"}
     openings = [post for post in posts if not ancestors_of(post)]
@@ -85,7 +111,7 @@ def mark_staff_talk_in(
 
 
 def belongs(connection: Connection, home: TicketRef, thread: Thread) -> bool:
-    """Whether someone other than the ticket's customer is part of that conversation.
+    """Say whether someone other than the ticket's customer is part of that conversation.
 
     They are if they write to the customer too, or answer one of its mails that was no announcement.
     """

@@ -1,19 +1,21 @@
-"""A reply as a mail that joins the customer's thread. It quotes nothing, so no note can travel in it."""
+"""Writes a reply as a mail in the customer's thread. It quotes nothing, so no note can travel in it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from email import policy, utils
+from email import message_from_bytes, policy, utils
 from email.message import EmailMessage
+from typing import Any
 
-from suggest_app.channels.mail.settings import MailSettings, is_address
+from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.importers.threads import Headers
 
-_MOST_REFERENCES = 20
+_MOST_REFERENCES = 20  # the first and the latest thread a mail; servers refuse very long headers
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}(?<!@suggest\.invalid)>")  # not those that we made up on import
 OUR_MAIL_ID = re.compile(r"<[0-9a-f]{32}\.suggest@[\w.-]+>")
-_REPLY_PREFIX = re.compile(r"(?:(?:re|aw|sv|antw)\s*:\s*)*", re.IGNORECASE)
+_REPLY_PREFIX = re.compile(r"(?:(?:re|aw|sv|antw|fwd?|wg|tr)\s*:\s*)*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,15 +28,6 @@ class Envelope:
     parent: Headers
 
 
-def address_answer(parent: Headers, sender: str, subject: str, own: frozenset[str]) -> Envelope:
-    """Reply to all: Reply-To before the sender, and everyone else in Cc but ourselves."""
-    to = _valid(parent.reply_to, own) or _valid([sender], own)
-    # Unless one of our addresses is there, To holds an address of ours that we were not told of.
-    named = any(address.casefold() in own for address in (*parent.to, *parent.cc))
-    others = (*(parent.to if named else ()), *parent.cc)
-    return Envelope(to, _valid(others, own | {address.casefold() for address in to}), subject, parent)
-
-
 def mail_id_of(reply_id: str, settings: MailSettings) -> str:
     domain = settings.address.partition("@")[2].encode("idna").decode() or "localhost"
     return f"<{reply_id}.suggest@{domain}>"
@@ -43,9 +36,7 @@ def mail_id_of(reply_id: str, settings: MailSettings) -> str:
 def compose_mail(
     envelope: Envelope, text: str, mail_id: str, settings: MailSettings, draft: bool = False
 ) -> bytes:
-    addresses = "".join((settings.address, *envelope.to, *envelope.cc))
-    # Refolding would turn a long Message-ID into encoded words, which no mail program threads by.
-    mail = EmailMessage(policy.SMTP.clone(utf8=not addresses.isascii(), refold_source="none"))
+    mail = EmailMessage(_policy(utf8=not "".join((settings.address, *envelope.to, *envelope.cc)).isascii()))
     # Reply-To as well, since a provider may put the account that signed in into From.
     people = {
         "From": [_sender(settings)],
@@ -65,6 +56,34 @@ def compose_mail(
     return mail.as_bytes()
 
 
+def without_copies(content: bytes, left_out: Collection[str]) -> bytes:
+    """Write a mail again without these recipients, and so with headers in ASCII, which any server takes."""
+    mail = message_from_bytes(content, policy=_policy(utf8=False))
+    raw = {name: value.encode(errors="surrogateescape").decode() for name, value in mail.raw_items()}
+    mail.replace_header("Subject", " ".join(raw["Subject"].split()))
+    del mail["Cc"]
+    del mail["To"]
+    for name in "To", "Cc":
+        if kept := [each for each in raw.get(name, "").replace(",", " ").split() if each not in left_out]:
+            mail.set_raw(name, ",\n ".join(kept))
+    return mail.as_bytes()
+
+
+def with_ascii_domain(address: str) -> str:
+    """Spell the domain as DNS does (IDNA), so that only a name before the @ needs a server with SMTPUTF8."""
+    local, at, domain = address.rpartition("@")
+    with suppress(UnicodeError):
+        # The library knows only IDNA 2003, which would send mail for "straße" to "strasse".
+        if (spelt := domain.encode("idna")).decode("idna") == domain.lower():
+            return local + at + spelt.decode()
+    return address
+
+
+def _policy(utf8: bool) -> Any:
+    # Refolding would turn a long Message-ID into encoded words, which no mail program threads by.
+    return policy.SMTP.clone(utf8=utf8, refold_source="none")
+
+
 def _thread(mail: EmailMessage, mail_id: str, parent: Headers) -> None:
     mail.set_raw("Message-ID", mail_id)
     if _MESSAGE_ID.fullmatch(parent.message_id):
@@ -74,11 +93,6 @@ def _thread(mail: EmailMessage, mail_id: str, parent: Headers) -> None:
         mail.set_raw("References", "\n ".join([ids[0], *ids[1:][1 - _MOST_REFERENCES :]]))
 
 
-def _valid(addresses: Iterable[str], left_out: frozenset[str]) -> tuple[str, ...]:
-    once = {address.casefold(): address for address in addresses if is_address(address)}
-    return tuple(address for key, address in once.items() if key not in left_out)
-
-
 def _sender(settings: MailSettings) -> str:
     # Not the policy's Address: folding a long name drops its quotation marks.
     named = settings.address and settings.address.isascii()
@@ -86,5 +100,5 @@ def _sender(settings: MailSettings) -> str:
 
 
 def _one_line(text: str) -> str:
-    """No line break, plain or hidden in an encoded word, so the text cannot start a header of its own."""
+    """Remove line breaks, also those hidden in encoded words, so that the text cannot start a header."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text[:500]).split()).replace("=?", "= ?")

@@ -12,14 +12,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-import truststore
-from imap_tools import BaseMailBox, ImapToolsError, MailBox, MailBoxStartTls
+from imap_tools import BaseMailBox, ImapToolsError, MailBox, MailboxLoginError, MailBoxStartTls
 
 from store import mailboxes
 from store.leases import Lease
 from suggest_app.channels.mail import leases, oauth
 from suggest_app.channels.mail.imap import Folder
-from suggest_app.channels.mail.settings import MailSettings, check
+from suggest_app.channels.mail.settings import MailSettings, check, tls_context
 from suggest_app.errors import UserError
 from suggest_app.runtime import credentials
 from suggest_app.workspace import Workspace
@@ -29,10 +28,10 @@ TIMEOUT_SECONDS = 20
 
 @contextmanager
 def imap(settings: MailSettings, password: str = "") -> Iterator[BaseMailBox]:
-    """`password` is one to try instead of the saved one."""
+    """Open the mailbox. A `password` is tried instead of the saved one."""
     secret, kind = password or saved_secret(settings), MailBoxStartTls if settings.imap_starttls else MailBox
     with _worded(settings.imap_host, settings.imap_port):
-        box = kind(settings.imap_host, settings.imap_port, TIMEOUT_SECONDS, ssl_context=_tls(settings))
+        box = kind(settings.imap_host, settings.imap_port, TIMEOUT_SECONDS, ssl_context=tls_context(settings))
         try:
             _sign_in_to_imap(box, settings, secret)
             yield box
@@ -47,7 +46,7 @@ def smtp(settings: MailSettings, password: str = "") -> Iterator[smtplib.SMTP]:
     secret = password or saved_secret(settings)
     with _worded(settings.smtp_host, settings.smtp_port), closing(_connect_to_smtp(settings)) as client:
         if settings.smtp_starttls:
-            client.starttls(context=_tls(settings))
+            client.starttls(context=tls_context(settings))
         client.ehlo()
         _sign_in_to_smtp(client, settings, secret)
         yield client
@@ -60,7 +59,7 @@ def _connect_to_smtp(settings: MailSettings) -> smtplib.SMTP:
     where = settings.smtp_host, settings.smtp_port, settings.address.partition("@")[2].encode("idna").decode()
     if settings.smtp_starttls:
         return smtplib.SMTP(*where, timeout=TIMEOUT_SECONDS)
-    return smtplib.SMTP_SSL(*where, timeout=TIMEOUT_SECONDS, context=_tls(settings))
+    return smtplib.SMTP_SSL(*where, timeout=TIMEOUT_SECONDS, context=tls_context(settings))
 
 
 def saved_secret(settings: MailSettings) -> str:
@@ -70,13 +69,14 @@ def saved_secret(settings: MailSettings) -> str:
 
 
 def _sign_in_to_imap(box: BaseMailBox, settings: MailSettings, secret: str) -> None:
-    plain = box.login if (settings.login + secret).isascii() else box.login_utf8
+    plain = box.login if (settings.imap_login + secret).isascii() else box.login_utf8
     try:
-        (box.xoauth2 if settings.oauth else plain)(settings.login, secret, initial_folder=None)
+        (box.xoauth2 if settings.oauth else plain)(settings.imap_login, secret, initial_folder=None)
     except imaplib.IMAP4.abort:
         raise
-    except (ImapToolsError, imaplib.IMAP4.error):
-        raise _refusal(settings, settings.imap_host) from None
+    except (ImapToolsError, imaplib.IMAP4.error) as error:
+        words = error.command_result[1][-1] if isinstance(error, MailboxLoginError) else error.args[0]
+        raise _refusal(settings, settings.imap_host, settings.imap_login, words, secret) from None
 
 
 def _sign_in_to_smtp(client: smtplib.SMTP, settings: MailSettings, secret: str) -> None:
@@ -86,29 +86,23 @@ def _sign_in_to_smtp(client: smtplib.SMTP, settings: MailSettings, secret: str) 
             client.auth("XOAUTH2", lambda challenge=None: proof if challenge is None else "")
         elif not (settings.login + secret).isascii():  # smtplib signs in with ASCII only
             proof = base64.b64encode(f"\0{settings.login}\0{secret}".encode()).decode()
-            if client.docmd("AUTH", f"PLAIN {proof}")[0] != 235:
-                raise _refusal(settings, settings.smtp_host)
+            if (answer := client.docmd("AUTH", f"PLAIN {proof}"))[0] != 235:
+                raise smtplib.SMTPAuthenticationError(*answer)
         elif client.has_extn("auth"):
             client.login(settings.login, secret)
-    except smtplib.SMTPAuthenticationError:
-        raise _refusal(settings, settings.smtp_host) from None
+    except smtplib.SMTPAuthenticationError as error:
+        raise _refusal(settings, settings.smtp_host, settings.login, error.smtp_error, secret) from None
 
 
-def _refusal(settings: MailSettings, host: str) -> UserError:
+def _refusal(settings: MailSettings, host: str, login: str, words: bytes | str, secret: str) -> UserError:
+    """Word a refused sign-in. The server's words often name the cause, such as SMTP being switched off."""
     oauth.forget_access_token(settings)
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words
+    said = " ".join(text.replace(secret, "…").split())[:400].rstrip(".")
     cure = "Sign in again" if settings.oauth else "Check the user name and password"
-    return UserError(f"{host} refused the sign-in of {settings.login}. {cure} under Mail settings.")
-
-
-def _tls(settings: MailSettings) -> ssl.SSLContext:
-    if not settings.authority:
-        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    try:
-        return ssl.create_default_context(cafile=settings.authority)
-    except OSError as error:
-        raise UserError(
-            f"{settings.authority} holds no certificate. Choose your authority's PEM file."
-        ) from error
+    return UserError(
+        f'{host} refused the sign-in of {login}, and said: "{said}". {cure} under Mail settings.'
+    )
 
 
 @contextmanager
@@ -135,10 +129,20 @@ def _explain(error: Exception, host: str, port: int) -> str:
 
 
 def save_account(workspace: Workspace, settings: MailSettings, secret: str = "") -> None:
-    """`secret` is the password, or with OAuth the client secret. Left empty, the saved one stays."""
+    """Check and save the settings.
+
+    `secret` is the password, or with OAuth the client secret. Left empty, the saved one stays.
+    """
     _prepare(settings, secret)
     leases.announce(workspace, settings)
     workspace.save(settings)
+
+
+def remove_client_secret(settings: MailSettings) -> str:
+    """Remove the saved client secret, which Microsoft refuses from a desktop app."""
+    credentials.forget(settings, "client secret")
+    oauth.forget_access_token(settings)
+    return "No client secret is saved now."
 
 
 def sign_in(settings: MailSettings, secret: str, cancelled: threading.Event) -> str:
@@ -155,7 +159,11 @@ def check_connection(settings: MailSettings, secret: str = "") -> str:
     if settings.imap_host:
         with imap(settings, password) as box:
             Folder(box, settings.folder)
-        working.append("Receiving works.")
+        working.append(
+            "Receiving works."
+            if settings.imap_login == settings.login
+            else f"Receiving as {settings.imap_login} works."
+        )
     if settings.smtp_host:
         with smtp(settings, password):
             working.append("Signing in to send works.")

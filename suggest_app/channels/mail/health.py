@@ -1,4 +1,4 @@
-"""Whether mail is moving, as last recorded by whichever session. Nothing here touches the network."""
+"""Says whether mail is moving, as last recorded by whichever session. Nothing here touches the network."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -33,6 +33,7 @@ class MailHealth:
     waiting: int
     troubled: int
     obstacle: str  # what keeps the waiting mail from going
+    drafts: int = 0  # saved for an agent's own mail program, and not yet known to have gone
 
     @property
     def broken(self) -> bool:
@@ -52,18 +53,20 @@ class MailHealth:
 def read_health(workspace: Workspace) -> MailHealth:
     settings, entries = workspace.load(MailSettings), outbox.unsettled(workspace)
     troubled = sum(entry.troubled for entry in entries)
+    drafts = sum(entry.state == "drafted" for entry in entries)
+    waiting = len(entries) - troubled - drafts
     with workspace.database.read() as connection:
         sources, unread = _mailboxes(connection, settings), []
         if settings.watched_folder:
             folder = leases.folder_lease(workspace, settings)
             sources.append(replace(_source(connection, folder), name=settings.watched_folder))
             unread = [row.error for row in mailboxes.unread_files(connection, folder.name)]
-        obstacle = _obstacle(connection, settings) if len(entries) > troubled else ""
-    return MailHealth(sources, unread, len(entries) - troubled, troubled, obstacle)
+        obstacle = _obstacle(connection, settings) if waiting else ""
+    return MailHealth(sources, unread, waiting, troubled, obstacle, drafts)
 
 
 def _mailboxes(connection: Connection, settings: MailSettings) -> list[SourceHealth]:
-    """Our own mailbox. Without one, those that colleagues check, or else the last that was set up."""
+    """Report on our own mailbox. Without one, on those that colleagues check, or the last one set up."""
     if settings.imap_host:
         return [_source(connection, leases.mailbox_lease(settings))]
     known = leases_store.of_kind(connection, "mailbox")

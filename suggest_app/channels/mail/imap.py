@@ -3,38 +3,51 @@
 A folder is only ever examined, so nothing is deleted, moved or marked as read.
 """
 
+import imaplib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from imap_tools import AND, BaseMailBox, Header, MailboxFetchError, MailboxFolderSelectError, MailMessageFlags
+from imap_tools import AND, OR, BaseMailBox, Header, MailboxFolderSelectError, MailMessageFlags
 
 from suggest_app.channels.mail import mbox, mime
 from suggest_app.channels.mail.parsing import check_size, read_message, read_unreadable
 from suggest_app.errors import UserError
 from suggest_app.importers.threads import Thread
 
-_BATCH = 50
-_BATCH_BYTES = 8 * 1024 * 1024
+_BATCH = 50  # mails to a transaction, after which the cursor moves
+_BATCH_BYTES = 8 * 1024 * 1024  # so that a batch of large mails stays small in memory
+_TRIES = 2  # at one check: a server that answers with nothing mostly has the mail a moment later
+
+DROPPED = (imaplib.IMAP4.abort, OSError)  # the connection is lost
 
 
 @dataclass(frozen=True, slots=True)
 class FetchedMail:
+    """What came of fetching one mail. It has a thread, or a refusal, or neither if it has been deleted."""
+
     uid: int
-    thread: Thread
+    thread: Thread | None = None
+    is_stub: bool = False
+    refusal: str = ""  # what the server did instead of handing it over
+    error: Exception | None = None  # set when it dropped the connection
 
 
 @dataclass(frozen=True, slots=True)
 class _Listing:
-    uid: int
     size: int
     received: datetime | None
 
 
+class _Refused(Exception):
+    """The server answered a fetch without the data that was asked for."""
+
+
 class Folder:
     def __init__(self, box: BaseMailBox, name: str) -> None:
-        self._box = box
+        self._box, self._name = box, name
         try:
             box.folder.set(name, readonly=True)
         except MailboxFolderSelectError as error:
@@ -50,63 +63,99 @@ class Folder:
         return self._search(str(AND(answered=False, deleted=False, draft=False, date_gte=day)))
 
     def read(self, uids: list[int]) -> Iterator[list[FetchedMail]]:
-        """In batches of bounded size, lowest UID first. A mail deleted meanwhile is passed over."""
+        """Fetch mails in batches of bounded size, lowest UID first. A lost connection ends the last batch."""
         for start in range(0, len(uids), _BATCH):
-            batch: list[_Listing] = []
-            for listing in self._list(uids[start : start + _BATCH]):
-                if batch and listing.size + sum(other.size for other in batch) > _BATCH_BYTES:
-                    yield self._read(batch)
-                    batch = []
-                batch.append(listing)
-            yield self._read(batch)
+            wanted, batch, size = uids[start : start + _BATCH], list[FetchedMail](), 0
+            listings = self._list(wanted)
+            for uid in wanted:
+                batch.append(mail := self._read(uid, listings.get(uid)))
+                size += listings[uid].size if uid in listings else _BATCH_BYTES
+                if mail.error or size > _BATCH_BYTES or uid == wanted[-1]:
+                    yield batch
+                    batch, size = [], 0
+                if mail.error:
+                    raise mail.error
+
+    def stub(self, uid: int, reason: str) -> Thread:
+        """Make a thread that stands in for a mail, from its headers if the server gives those."""
+        head, listing = b"", None
+        with suppress(_Refused, *DROPPED):
+            listing = self._list([uid]).get(uid)
+            head = self._section(uid, "HEADER")
+        # The UID tells the stubs of two mails apart when nothing else is known of them.
+        head = head or f"Subject: Unreadable mail {uid} in {self._name}\r\n".encode()
+        return _dated(read_unreadable(head, reason), listing)
+
+    def _read(self, uid: int, listing: _Listing | None) -> FetchedMail:
+        refusal = ""
+        try:
+            for _ in range(_TRIES):
+                try:
+                    return FetchedMail(uid, self._thread(uid, listing))
+                except _Refused as error:
+                    refusal = str(error)
+                if uid not in self._search(f"UID {uid}"):  # only a search proves that a mail is gone
+                    return FetchedMail(uid)
+        except UserError as error:
+            return FetchedMail(uid, self.stub(uid, str(error)), is_stub=True)
+        except DROPPED as error:  # Dovecot hangs up on a file that it cannot read
+            return FetchedMail(uid, refusal="The server dropped the connection over it", error=error)
+        return FetchedMail(uid, refusal=refusal)
+
+    def _thread(self, uid: int, listing: _Listing | None) -> Thread:
+        if listing := listing or self._list([uid]).get(uid):
+            check_size(listing.size)
+        check_size(len(raw := self._section(uid, "")))
+        return _dated(read_message(raw), listing)
 
     def _search(self, criteria: str) -> list[int]:
         return sorted(map(int, self._box.uids(criteria, charset=None)))
 
-    def _list(self, uids: list[int]) -> list[_Listing]:
-        lines = [line.decode("latin-1") for line in self._fetch(uids, "RFC822.SIZE INTERNALDATE") if line]
-        listings = (_listing(line) for line in lines if "RFC822.SIZE" in line)
-        return sorted(listings, key=lambda listing: listing.uid)
+    def _list(self, uids: list[int]) -> dict[int, _Listing]:
+        """Ask for the size and arrival of these mails. Those that the server does not list are missing."""
+        listings = {}
+        with suppress(_Refused):
+            for line in self._fetch(uids, "RFC822.SIZE INTERNALDATE"):
+                fields = dict(re.findall(r'(UID|RFC822\.SIZE|INTERNALDATE) (\d+|"[^"]*")', str(line)))
+                if {"UID", "RFC822.SIZE"} <= fields.keys():
+                    received = mime.moment(fields.get("INTERNALDATE", "").strip('" ').replace("-", " ", 2))
+                    listings[int(fields["UID"])] = _Listing(int(fields["RFC822.SIZE"]), received)
+        return listings
 
-    def _read(self, batch: list[_Listing]) -> list[FetchedMail]:
-        return [FetchedMail(listing.uid, thread) for listing in batch if (thread := self._thread(listing))]
-
-    def _thread(self, listing: _Listing) -> Thread | None:
-        try:
-            check_size(listing.size)
-            if (raw := self._section(listing.uid, "")) is None:
-                return None
-            thread = read_message(raw)
-        except (UserError, MailboxFetchError) as error:
-            reason = str(error) if isinstance(error, UserError) else "The server would not hand it over"
-            thread = read_unreadable(self._section(listing.uid, "HEADER") or b"", reason)
-        # The server's clock, as the sender's may be years off.
-        thread.posts[0].sent_at = listing.received or thread.posts[0].sent_at
-        return thread
-
-    def _section(self, uid: int, section: str) -> bytes | None:
-        parts = self._fetch([uid], f"BODY.PEEK[{section}]")
-        return next((part[1] for part in parts if isinstance(part, tuple)), None)
+    def _section(self, uid: int, section: str) -> bytes:
+        for part in self._fetch([uid], f"BODY.PEEK[{section}]"):
+            if isinstance(part, tuple) and part[1].strip():
+                return part[1]
+        raise _Refused("The server answered without it")
 
     def _fetch(self, uids: list[int], items: str) -> list:
-        status, parts = self._box.client.uid("FETCH", ",".join(map(str, uids)), f"(UID {items})")
+        client = self._box.client
+        client.response("FETCH")  # drops what came with a refusal, which imaplib would give to this fetch
+        try:
+            status, parts = client.uid("FETCH", ",".join(map(str, uids)), f"(UID {items})")
+        except imaplib.IMAP4.abort:
+            raise
+        except imaplib.IMAP4.error as error:
+            status, parts = "BAD", [str(error).encode()]
         if status != "OK":
-            raise MailboxFetchError((status, parts), "OK")
+            words = " ".join(parts[-1].decode(errors="replace").split())[:200].rstrip(".")
+            raise _Refused(f"The server said: {words}")
         return parts
 
 
+def _dated(thread: Thread, listing: _Listing | None) -> Thread:
+    """Date a mail by the server's clock, as the sender's may be years off."""
+    if listing and listing.received:
+        thread.posts[0].sent_at = listing.received
+    return thread
+
+
 def sent_folder(box: BaseMailBox) -> str | None:
-    """The folder that the server marks as Sent, or else one that is named so."""
+    """Find the folder that the server marks as Sent, or else one that is named so."""
     listed = box.folder.list()
     marked = [folder.name for folder in listed if "\\Sent" in folder.flags]
     named = [f.name for f in listed if mbox.folder_kind(f.name.split(f.delim or "/")[-1:]) == mbox.SENT]
     return next(iter(marked + named), None)
-
-
-def _listing(line: str) -> _Listing:
-    fields = dict(re.findall(r'(UID|RFC822\.SIZE|INTERNALDATE) (\d+|"[^"]*")', line))
-    received = mime.moment(fields.get("INTERNALDATE", "").strip('" ').replace("-", " ", 2))
-    return _Listing(int(fields["UID"]), int(fields["RFC822.SIZE"]), received)
 
 
 def open_sent(box: BaseMailBox) -> str:
@@ -117,6 +166,7 @@ def open_sent(box: BaseMailBox) -> str:
 
 
 def file_copy(box: BaseMailBox, folder: str, mail_id: str, content: bytes) -> None:
-    """Some providers file a copy themselves, and a crash may have come after ours."""
-    if not box.uids(AND(header=Header("Message-ID", mail_id)), charset=None):
+    """Put a mail in Sent unless it is there: some providers file their own, and a crash may follow ours."""
+    ids = [Header(name, mail_id) for name in ("Message-ID", "X-Microsoft-Original-Message-ID")]
+    if not box.uids(OR(header=ids), charset=None):
         box.append(content, folder, flag_set=[MailMessageFlags.SEEN])

@@ -20,7 +20,9 @@ class Station:
 
 
 def mailbox_name(settings: MailSettings, folder: str = "") -> str:
-    return settings.imap_host and f"{settings.login} at {settings.imap_host}, {folder or settings.folder}"
+    return (
+        settings.imap_host and f"{settings.imap_login} at {settings.imap_host}, {folder or settings.folder}"
+    )
 
 
 def mailbox_lease(settings: MailSettings) -> Lease:
@@ -32,7 +34,7 @@ def folder_lease(workspace: Workspace, settings: MailSettings) -> Lease:
 
 
 def sender(connection: Connection, settings: MailSettings) -> MailSettings | None:
-    """In whose name replies go to the outbox. None when no session can send them."""
+    """Give the settings in whose name replies go to the outbox. None when no session can send them."""
     if settings.smtp_host:
         return settings
     lease = leases.get(connection, OUTBOX)

@@ -15,6 +15,7 @@ from itertools import count
 from pathlib import Path
 
 from suggest_app.channels.mail import mime
+from suggest_app.channels.mail.addresses import shares_organisation
 from suggest_app.channels.mail.audience import ancestors_of, is_announcement, recipients_of, senders_of
 from suggest_app.channels.mail.mime import moment
 from suggest_app.channels.mail.parsing import check_size, read_message
@@ -52,7 +53,7 @@ _MEANINGS = {
 
 
 def folder_kind(names: Iterable[str]) -> str:
-    """One of "spam", "trash", "draft", "chat", SENT or "". A reason to leave a mail out comes first."""
+    """Name a folder's kind: "spam", "trash", "draft", "chat", SENT or "". Kinds to leave out come first."""
     folded = [name.strip(' "').casefold() for name in names]
     matches = (kind for kind, words in _MEANINGS.items() if any(re.fullmatch(words, name) for name in folded))
     return next(matches, "")
@@ -80,7 +81,7 @@ class MailLocation:
 
 
 def looks_like_mail(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is an .eml or an mbox."""
+    """Say whether a file that starts with these bytes is an .eml or an mbox."""
     text = b"\n".join(head.splitlines()).decode("latin-1").lstrip(_PADDING)
     if text.startswith("From "):
         return bool(_HEADER.match(text.partition("\n")[2]) or _MAIL_HEADER.search(text))
@@ -105,7 +106,7 @@ def locations_in(path: Path) -> Iterator[MailLocation]:
 
 
 def _sent_folder(path: Path) -> tuple[str, ...]:
-    """A loose file was picked on purpose, so its folder can make it ours but cannot make it spam."""
+    """Give a loose file's folder only if it is Sent. The file was picked on purpose, so it is no spam."""
     return (path.parent.name,) if path.parent.name.casefold().startswith("sent") else ()
 
 
@@ -129,7 +130,7 @@ def _mbox(path: Path) -> Iterator[MailLocation]:
 
 
 def _separators(path: Path) -> Iterator[tuple[int, str]]:
-    """Each "From " line that headers follow, then the end of the file. Prose may start with "From " too."""
+    """Yield each "From " line that headers follow, then the end of the file. Prose may start so too."""
     offset, previous, first = 0, "", True
     with path.open(encoding="latin-1", newline="") as file:  # a character a byte, and any line end
         for line in iter(partial(file.readline, _LONGEST_LINE), ""):
@@ -143,7 +144,7 @@ def _separators(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _separator_date(separator: str) -> datetime | None:
-    """Gmail Takeout puts the zone before the year."""
+    """Read the date of a "From " line. Gmail Takeout puts the zone before the year."""
     if not (found := _SEPARATOR_DATE.search(separator[:300])):
         return None
     month, day, time, zone, year, late_zone = found.groups()
@@ -180,7 +181,7 @@ class _Conversations:
 
 
 def read_mail(paths: Sequence[Path], report: Callable[[float], None] = lambda share: None) -> Iterator[Item]:
-    """A thread may span the files, as when the answers are in a Sent folder. `report` raises to cancel."""
+    """Read the files into threads, which may span them: answers lie in Sent. `report` raises to cancel."""
     conversations = _Conversations()
     for number, path in enumerate(paths):
         try:
@@ -220,7 +221,7 @@ def _index(place: MailLocation, conversations: _Conversations) -> Iterator[Skip]
 
 
 def _join(mails: list[Thread]) -> list[Thread]:
-    """A mail follows the one that it answers.
+    """Join mails into threads, each after the one that it answers.
 
     Strangers stay apart who answer one announcement, or to whom a contact form gave one Message-ID.
     """
@@ -245,7 +246,7 @@ def _join(mails: list[Thread]) -> list[Thread]:
 
 
 def _sides(post: Post) -> list[frozenset[str]]:
-    """The writer with each reader. One alone may be the team, who are in every conversation."""
+    """Pair the writer with each reader. One address alone may be the team's, which is in every thread."""
     return [frozenset((post.author.email.casefold(), reader)) for reader in sorted(recipients_of(post))]
 
 
@@ -253,14 +254,21 @@ def _read(place: MailLocation, sent: bool) -> Thread:
     check_size(place.size)
     thread = read_message(place.read(), place.arrived)
     post = thread.posts[0]
-    # Gmail also labels as sent what a contact form sends through the account.
-    if sent and post.headers and post.author.email not in post.headers.reply_to:
+    if sent and not _is_from_a_form(post):
         post.role = "assistant"
     return thread
 
 
+def _is_from_a_form(post: Post) -> bool:
+    """Say whether a contact form sent this through the team's account, which Gmail labels as sent too."""
+    readers = recipients_of(post)
+    if post.headers and post.headers.via:
+        return shares_organisation(post.headers.via, readers)
+    return readers == {post.author.email.casefold()} and not ancestors_of(post)
+
+
 def _oldest_first(threads: list[Thread]) -> list[Thread]:
-    """By date, but never an answer before its question: senders' clocks are often wrong."""
+    """Sort by date, but never put an answer before its question: senders' clocks are often wrong."""
     dated: dict[str, datetime] = {}
     earliest = datetime.min.replace(tzinfo=UTC)
     threads.sort(key=lambda thread: (len(ancestors_of(thread.posts[0])), thread.posts[0].sent_at or earliest))

@@ -1,11 +1,14 @@
-"""A mail's bytes as decoded headers, text and attachments."""
+"""Decodes a mail's bytes into headers, text and attachments."""
 
 import mimetypes
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from email import policy, utils
+from email.errors import MessageError
+from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
 from typing import Any
@@ -16,8 +19,14 @@ from suggest_app.errors import UserError
 from suggest_app.importers.plain_text import encoding_of, html_to_text
 from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS, MAX_NESTING, Attachment, Person
 
-_LONGEST_HEADER = 20_000
+_LONGEST_HEADER = 20_000  # characters; the library's address parser slows down on longer ones
+_LONGEST_STUB = 1000  # characters; a longer plain part is trusted, which spares laying out its HTML
+_SIGNED_TYPES = ("application/pkcs7-mime", "application/x-pkcs7-mime")
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
+_ENCODED_WORD = r"=\?[!->@-~]+\?[bqBQ]\?[ ->@-~]*\?="
+_ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s*{_ENCODED_WORD})*")  # a letter may span two
+
+DAMAGE = (TypeError, ValueError, LookupError, MessageError)  # what the library raises on broken MIME
 
 
 class _Part(Message):
@@ -37,7 +46,7 @@ class _Part(Message):
 
 
 class _Lenient(policy.Compat32):
-    """Headers as plain strings. The default policy is several times slower, and raises on some real mail."""
+    """Keeps headers as plain strings. The default policy is slower, and raises on some real mail."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         value = " ".join(value[:_LONGEST_HEADER].replace("\0", "").split())
@@ -51,14 +60,26 @@ def parse(raw: bytes, headers_only: bool = False) -> Message:
     return BytesParser(policy=_POLICY).parsebytes(raw.removeprefix(BOM_UTF8).lstrip(), headers_only)
 
 
+def attached_mail(raw: bytes) -> tuple[Message, str] | None:
+    """Read the headers and the text of a mail that is attached to another. None when it is damaged."""
+    try:
+        mail = parse(raw)
+        return mail, text_of(list(contents(mail)))
+    except (*DAMAGE, UserError):
+        return None
+
+
 def header_text(value: str) -> str:
-    """A subject, name or label on one line, its encoded words decoded."""
-    if "=?" in value:
-        try:
-            value = str(policy.default.header_factory("subject", value))
-        except ValueError:  # a charset that yields no valid text: the raw words are all there is
-            return value
+    """Decode the encoded words of a subject, name or label, and put it on one line."""
+    with suppress(MessageError):  # broken base64: the raw words are all there is
+        value = _ENCODED_WORDS.sub(_decode_words, value)
     return " ".join(value.replace("\0", "").split())
+
+
+def _decode_words(run: re.Match[str]) -> str:
+    # RFC 2231 lets a language follow the charset, after a star.
+    pieces = ((data, (charset or "").partition("*")[0]) for data, charset in decode_header(run[0]))
+    return "".join(data if isinstance(data, str) else _decode(data, charset) for data, charset in pieces)
 
 
 def people(mail: Message, header: str) -> list[Person]:
@@ -90,7 +111,7 @@ def moment(text: str) -> datetime | None:
 
 
 def contents(part: Message) -> Iterator[str | Attachment]:
-    """The texts that a mail program would show, and the files that it would list."""
+    """Yield the texts that a mail program would show, and the files that it would list."""
     if part.get_content_maintype() == "multipart" and part.is_multipart():
         children: Any = part.get_payload()
         if part.get_content_subtype() == "alternative":
@@ -98,21 +119,56 @@ def contents(part: Message) -> Iterator[str | Attachment]:
         else:
             for child in children:
                 yield from contents(child)
+    elif signed := _signed_content(part):
+        yield from contents(signed)
     elif _is_body(part):
         yield _text(part)
     else:
         yield _attachment(part)
 
 
+def text_of(pieces: list[str | Attachment]) -> str:
+    return "\n\n".join(piece.strip("\n") for piece in pieces if isinstance(piece, str)).strip()
+
+
 def _best_alternative(parts: list[Message]) -> Iterator[str | Attachment]:
-    """The first version that has words, and the files of every version."""
-    shown = False
+    """Yield the plain version unless it only stands in for a richer one, and the files of every version."""
+    text = ""
     for part in sorted(parts, key=lambda part: part.get_content_type() != "text/plain"):
-        if shown and _is_body(part):
+        if len(text) > _LONGEST_STUB and _is_body(part):
             continue
         pieces = list(contents(part))
-        yield from (piece for piece in pieces if not (shown and isinstance(piece, str)))
-        shown = shown or any(isinstance(piece, str) and piece.strip() for piece in pieces)
+        yield from (piece for piece in pieces if isinstance(piece, Attachment))
+        if not text or (len(text) <= _LONGEST_STUB and _is_stub(text, text_of(pieces))):
+            text = text_of(pieces)
+    yield text
+
+
+def _is_stub(plain: str, rich: str) -> bool:
+    """Say whether the plain version lacks most of the words of the rich one."""
+    ours, theirs = (set(re.findall(r"\w+", re.sub(r"https?://\S+", "", text))) for text in (plain, rich))
+    return len(ours & theirs) < len(theirs) * 2 / 3
+
+
+def _signed_content(part: Any) -> Message | None:
+    """Unpack opaquely signed S/MIME (RFC 8551). The signature is not checked, and nothing is decrypted."""
+    if part.get_content_type() not in _SIGNED_TYPES and _name(part).lower() != "smime.p7m":
+        return None
+    from asn1crypto.cms import ContentInfo  # few mails need it
+
+    try:
+        content = ContentInfo.load(_bytes(part))["content"]["encap_content_info"]["content"].native
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+    inner = parse(content) if isinstance(content, bytes) else None
+    if not inner or "Content-Type" not in inner:  # a signed file, such as an invoice, stays an attachment
+        return None
+    if part.depth >= MAX_NESTING:
+        raise UserError(f"Its parts are nested more than {MAX_NESTING} deep")
+    inside: Any
+    for inside in inner.walk():
+        inside.depth += part.depth + 1
+    return inner
 
 
 def _is_body(part: Message) -> bool:
@@ -135,14 +191,20 @@ def _text(part: Message) -> str:
 
 def _unflow(text: str, keep_space: bool) -> str:
     """Join the lines that the sender's program wrapped (RFC 3676). Quotes are folded anyway, so they stay."""
-    return re.sub(r"(?m)^(?!>|-- $)(.*\S) \n(?=[^>\n])(?!-- $)", r"\1 " if keep_space else r"\1", text)
+    text = re.sub(r"(?m)^ (?!>)", "", text)  # the space that the sender's program stuffed in
+    return re.sub(r"(?m)^(?!>|-- $)(.+) \n(?=[^>\n])(?!-- $)", r"\1 " if keep_space else r"\1", text)
 
 
 def _decode(data: bytes, charset: str = "") -> str:
-    """A label means what it means to a browser. "ASCII" and unknown labels say nothing."""
-    encoding = None if "ascii" in charset else webencodings.lookup(charset)
-    if encoding or data.isascii():
-        return webencodings.decode(data, encoding or webencodings.UTF8)[0]
+    """Decode by the label, which means what it means to a browser: "gb2312" is GBK. Else chardet decides."""
+    labelled = None if "ascii" in charset else webencodings.lookup(charset)
+    # Other bytes are hardly ever valid UTF-8, while any bytes pass for the Latin-1 of a careless label.
+    with suppress(UnicodeError):
+        if not (labelled and data.isascii()):
+            return data.decode("utf-8-sig")
+    with suppress(UnicodeError):
+        if labelled:
+            return webencodings.decode(data, labelled, "strict")[0]
     return data.decode(encoding_of(data), "replace")
 
 

@@ -1,4 +1,4 @@
-"""OAuth 2 for a desktop app: the browser signs in (RFC 8252, with PKCE) and the keyring keeps the grant."""
+"""Signs in by OAuth 2 in the browser (RFC 8252, with PKCE), and keeps the grant in the keyring."""
 
 import threading
 import time
@@ -11,22 +11,23 @@ from urllib.parse import parse_qsl, urlsplit
 
 from oauthlib.oauth2 import OAuth2Error
 from requests import RequestException
+from requests.adapters import HTTPAdapter
 from requests_oauthlib import OAuth2Session
 
-from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.channels.mail.settings import MailSettings, tls_context
 from suggest_app.errors import UserError
 from suggest_app.runtime import credentials
 
-_BROWSER_SECONDS = 300
-_TOKEN_SECONDS = 20
+_BROWSER_SECONDS = 300  # time for a password and a second factor
+_TOKEN_SECONDS = 20  # as long as a mail server gets
 
 _tokens: dict[MailSettings, dict[str, Any]] = {}
 
 
 def sign_in(settings: MailSettings, cancelled: threading.Event) -> None:
-    """Opens the provider's page, and waits until the user allows access there."""
+    """Open the provider's page, and wait until the user allows access there."""
     with _Redirects(("127.0.0.1", 0), _Redirect) as server, _session(settings) as session:
-        session.redirect_uri = f"http://127.0.0.1:{server.server_port}/"
+        session.redirect_uri = f"http://{settings.redirect_host}:{server.server_port}/"
         session.scope = settings.scope.split()
         url, server.state = session.authorization_url(settings.authorize_url, login_hint=settings.login)
         session.scope = None  # providers answer with scopes of their own wording
@@ -56,15 +57,14 @@ def forget_access_token(settings: MailSettings) -> None:
 
 
 def _keep(settings: MailSettings, token: dict[str, Any]) -> None:
-    credentials.save(
-        settings, "refresh token", token["refresh_token"]
-    )  # some providers replace it at each use
+    """Save the refresh token each time, as some providers replace it at each use."""
+    credentials.save(settings, "refresh token", token["refresh_token"])
     _tokens[settings] = token
 
 
 def _client(settings: MailSettings) -> dict[str, Any]:
     secret = credentials.load(settings, "client secret") or None
-    return {"client_secret": secret, "verify": settings.authority or True, "timeout": _TOKEN_SECONDS}
+    return {"client_secret": secret, "timeout": _TOKEN_SECONDS}
 
 
 @contextmanager
@@ -72,15 +72,35 @@ def _session(settings: MailSettings) -> Iterator[OAuth2Session]:
     host = urlsplit(settings.token_url).hostname
     try:
         with OAuth2Session(settings.client_id, pkce="S256") as session:
+            session.mount("https://", _AccountTrust(settings))
             yield session
     except OAuth2Error as error:
-        raise UserError(
-            f"{host} refused the sign-in ({error.error}). Sign in again under Mail settings."
-        ) from None
+        said = _words(error.error, error.description)
+        raise UserError(f"{host} refused the sign-in ({said}). Sign in again under Mail settings.") from None
     except RequestException as error:
         raise UserError(
             f"{host} cannot be reached safely. Check the network and the token address."
         ) from error
+
+
+def _words(code: str, description: str | None) -> str:
+    """Give the provider's own words for a refusal. Microsoft's name the cause by an AADSTS number."""
+    return " ".join(f"{code}: {description or ''}".split())[:400].rstrip(":.")
+
+
+class _AccountTrust(HTTPAdapter):
+    """Trusts the authorities that IMAP and SMTP do. Requests' own list lacks a firm's proxy."""
+
+    def __init__(self, settings: MailSettings) -> None:
+        self._context = tls_context(settings)
+        super().__init__()
+
+    def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
+        host, _ = super().build_connection_pool_key_attributes(request, verify, cert)
+        return host, {"ssl_context": self._context, "cert_reqs": "CERT_REQUIRED"}
+
+    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
+        """Leave the context as it is: it verifies, and requests would add its own authorities to it."""
 
 
 class _Redirects(HTTPServer):
@@ -94,9 +114,12 @@ class _Redirects(HTTPServer):
         deadline = time.monotonic() + _BROWSER_SECONDS
         while self.answer is None and not cancelled.is_set() and time.monotonic() < deadline:
             self.handle_request()
-        if "code" not in (self.answer or {}):
-            raise UserError("Access was not allowed in the browser. Sign in again, and allow it.")
-        return (self.answer or {})["code"]
+        if "code" not in (answer := self.answer or {}):
+            said = (
+                f" ({_words(answer['error'], answer.get('error_description'))})" if "error" in answer else ""
+            )
+            raise UserError(f"Access was not allowed in the browser{said}. Sign in again, and allow it.")
+        return answer["code"]
 
 
 class _Redirect(BaseHTTPRequestHandler):
@@ -115,4 +138,4 @@ class _Redirect(BaseHTTPRequestHandler):
         self.wfile.write(b"You can close this tab and go back to Suggest.")
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The address holds the code, which belongs in no log."""
+        """Log nothing, since the address holds the code."""

@@ -1,8 +1,13 @@
-"""Bringing in a mailbox's new mail. Reading a mail twice is harmless, so the cursor moves only afterwards."""
+"""Brings in a mailbox's new mail. Reading a mail twice is harmless, so the cursor moves only afterwards.
+
+A mail that the server will not hand over is postponed, and those after it go on. If the next check fails too,
+a stub enters the queue in its place, and later checks still try for the mail itself.
+"""
 
 import threading
 from collections.abc import Callable
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from imap_tools import BaseMailBox
 
@@ -11,17 +16,17 @@ from store.database import Connection
 from store.keys import now
 from store.leases import Lease
 from suggest_app.channels.mail import connections, leases
-from suggest_app.channels.mail.audience import ancestors_of, recipients_of
+from suggest_app.channels.mail.audience import ancestors_of
 from suggest_app.channels.mail.bounces import record_bounce, reports_failure
-from suggest_app.channels.mail.imap import Folder, sent_folder
+from suggest_app.channels.mail.imap import FetchedMail, Folder, sent_folder
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.errors import UserError, explain
-from suggest_app.importers import saving
+from suggest_app.importers import mail_copies, saving
 from suggest_app.importers.roster import Roster, Team
 from suggest_app.importers.threads import Post, Thread
 from suggest_app.workspace import Workspace
 
-CATCH_UP = timedelta(days=14)
+CATCH_UP = timedelta(days=14)  # older mail is history, and no longer waits for an answer
 
 Judge = Callable[[Connection, Thread, bool], bool]  # prepares a mail, and says whether to take it
 
@@ -30,7 +35,7 @@ class Poller:
     def __init__(
         self, workspace: Workspace, settings: MailSettings, session_id: str, stop: threading.Event
     ) -> None:
-        self._workspace, self._settings, self._desk_id, self._stop = workspace, settings, session_id, stop
+        self._workspace, self._settings, self._session_id, self._stop = workspace, settings, session_id, stop
         self._team = Roster([*workspace.load(Team).addresses, *settings.own_addresses])
         self.added = 0
 
@@ -43,58 +48,87 @@ class Poller:
     def _read(self, box: BaseMailBox, folder_name: str, judge: Judge) -> None:
         folder, name = Folder(box, folder_name), leases.mailbox_name(self._settings, folder_name)
         with self._workspace.database.read() as connection:
-            cursor = mailboxes.get(connection, name)
+            cursor, postponed = mailboxes.get(connection, name), mailboxes.postponed(connection, name)
+        waiting = {row.last_uid: row for row in postponed if row.uid_validity == folder.validity}
         # At first, and when the server has renumbered the folder, dates must stand in for the cursor.
         live = cursor is not None and cursor.uid_validity == folder.validity
         since = ((cursor and cursor.succeeded_at) or now()) - CATCH_UP
         uids = folder.after(cursor.last_uid) if cursor and live else folder.unanswered_since(since.date())
-        for batch in folder.read(uids):
-            if not leases.take(self._workspace, leases.mailbox_lease(self._settings), self._desk_id):
-                return  # this session slept, and another has taken over
-            self._take([arrival.thread for arrival in batch], judge, live)
-            if live and batch:
-                self._move_cursor(name, folder.validity, batch[-1].uid)
-            if self._stop.is_set():
-                raise UserError("The last check was stopped before its end.")
+        for batch in folder.read([uid for uid in uids if uid not in waiting]):
+            if not self._keeps_lease():
+                return
+            self._take(batch, judge, live)
+            with self._workspace.database.write() as connection:
+                for mail in batch:
+                    if mail.refusal:
+                        mailboxes.postpone(connection, name, folder.validity, mail.uid)
+                if live:
+                    mailboxes.move_cursor(connection, name, folder.validity, batch[-1].uid)
         if not live:
-            self._move_cursor(name, folder.validity, folder.last_uid)
+            with self._workspace.database.write() as connection:
+                mailboxes.move_cursor(connection, name, folder.validity, folder.last_uid)
+        # Last, so that a mail over which the server hangs up holds no other back.
+        for batch in folder.read(list(waiting)):
+            if not self._keeps_lease():
+                return
+            for mail in batch:
+                row = waiting[mail.uid]
+                self._retry(folder, name, mail, judge, has_stub=bool(row.error), since=row.checked_at)
 
-    def _move_cursor(self, name: str, validity: int, uid: int) -> None:
-        with self._workspace.database.write() as connection:
-            mailboxes.move_cursor(connection, name, validity, uid)
+    def _keeps_lease(self) -> bool:
+        """Renew the lease. It is lost when this session has slept, and another has taken over."""
+        if self._stop.is_set():
+            raise UserError("The last check was stopped before its end.")
+        return leases.take(self._workspace, leases.mailbox_lease(self._settings), self._session_id)
 
-    def _take(self, threads: list[Thread], judge: Judge, live: bool) -> None:
+    def _retry(
+        self, folder: Folder, name: str, mail: FetchedMail, judge: Judge, has_stub: bool, since: datetime
+    ) -> None:
+        """Save a postponed mail, or else its stub. Stop trying once that costs the connection each time."""
+        if mail.refusal and not has_stub:
+            mail = replace(mail, thread=folder.stub(mail.uid, mail.refusal), is_stub=True)
+        self._take([mail], judge, live=True)
         with self._workspace.database.write() as connection:
-            new = [
-                thread for thread in threads if not mailboxes.ticket_with(connection, [thread.posts[0].id])
-            ]
-            wanted = [thread for thread in new if judge(connection, thread, live)]
-        self.added += saving.import_threads(
-            self._workspace, wanted, "tickets", self._settings.own_addresses
-        ).added
+            if mail.refusal and not (mail.error and has_stub) and now() - since < CATCH_UP:
+                mailboxes.record_stub(connection, name, mail.uid, mail.refusal)
+            else:
+                mailboxes.forget_postponed(connection, name, mail.uid)
+
+    def _take(self, batch: list[FetchedMail], judge: Judge, live: bool) -> None:
+        wanted = []
+        with self._workspace.database.write() as connection:
+            for mail in batch:
+                if mail.thread and judge(connection, mail.thread, live):
+                    if mail.is_stub and mail.thread.posts[0].role == "assistant":
+                        mail.thread.posts[0].kind = "unknown"  # our notice is no reply to learn from
+                    wanted.append(mail.thread)
+        own = self._settings.own_addresses
+        self.added += saving.import_threads(self._workspace, wanted, "tickets", own).added
 
     def _judge_incoming(self, connection: Connection, thread: Thread, live: bool) -> bool:
-        post, own = thread.posts[0], self._settings.own_addresses
-        if post.kind == "automatic" and reports_failure(thread):
+        post = thread.posts[0]
+        if (
+            post.kind == "automatic"
+            and reports_failure(thread)
+            and not mail_copies.is_stored(connection, post)
+        ):
             record_bounce(connection, thread)
         ticket_id = mailboxes.ticket_with(connection, [thread.id, *ancestors_of(post)])
         if ticket_id and live:
             _keep_last(connection, ticket_id, post)
-        elif not ancestors_of(post) and recipients_of(post) and recipients_of(post) <= own:
-            post.role = "user"  # a colleague who writes only to the team's address wants an answer too
-        if post.role is None and post.kind == "public" and self._team.is_agent(post.author):
+        if post.kind == "public" and self._team.is_agent(post.author):
             post.kind = "unknown"  # anyone can forge From, so only Sent teaches us the team's replies
         return True
 
     def _judge_sent(self, connection: Connection, thread: Thread, live: bool) -> bool:
-        """From Sent we take only what bears on the queue: a colleague's mail about an open ticket."""
+        """Take from Sent only what bears on the queue: a colleague's mail about an open ticket."""
         thread.posts[0].role = "assistant"
         ticket_id = mailboxes.ticket_with(connection, ancestors_of(thread.posts[0]))
         return ticket_id is not None and imports.state_of(connection, ticket_id).status == "open"
 
 
 def _keep_last(connection: Connection, ticket_id: str, post: Post) -> None:
-    """A mail that crossed with our reply is unanswered, so it must follow it and reopen the ticket."""
+    """Date a mail after our reply if the two crossed. It is unanswered, so it must reopen the ticket."""
     if (spoken_at := imports.state_of(connection, ticket_id).spoken_at) and post.sent_at:
         post.sent_at = max(post.sent_at, spoken_at + timedelta(milliseconds=1))
 

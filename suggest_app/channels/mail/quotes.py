@@ -1,122 +1,110 @@
 """Folds a mail down to its new text, without quoted mail, signature or disclaimer.
 
-Every pattern looks at a few short lines, so time grows with the length of the mail and no faster.
+Quotes are known by their shape, which is the same in every language: a dated line that ends in a colon, or a
+block of header fields. `refold` then corrects the result by the mail that was answered. Every pattern looks
+at a few short lines, so time grows with the length of the mail and no faster.
 """
 
 import re
+from difflib import SequenceMatcher
+from typing import NamedTuple
 
-_STANDARD_DELIMITER = "\n-- \n"  # RFC 3676
-_SIGNATURE_LINES = 16
-_SENTENCE_WORDS = 9
+from suggest_app.channels.mail.signatures import without_signature
 
-_DEVICE = re.compile(
-    r"(?:sent (?:from|with|via) (?:my )?(?-i:i?[A-Z]\w+|phone|mobile)|get outlook for|gesendet (?:von|mit)"
-    r"|von meinem \S+ gesendet|envoyé (?:de mon|depuis|à partir de)|enviado (?:desde|do meu)|inviato da"
-    r"|verzonden vanaf|sendt fra min|skickat från min)(?: [\w!®]+){0,4}\s*(?:[<(]http\S+[>)])?",
-    re.IGNORECASE,
-)
-_DISCLAIMER = re.compile(
-    r"[\W_]*(?:(?:confidentiality notice|legal notice)\W*:|(?:disclaimer|the information|this e-?mail"
-    r"|this message)\b(?=.*\b(?:confidential|privileged)\b)(?=.*\b(?:intended|in error)\b))",
-    re.IGNORECASE | re.DOTALL,
-)
-_POSTSCRIPT = re.compile(r"^P\.?S\b.*(?:\n.+)*", re.IGNORECASE | re.MULTILINE)
-_DELIMITER = re.compile(r"-{2,}|_{2,}")
-_SIGN_OFF = re.compile(
-    r"(?:(?:(?:best|kind|warm|with) )?(?:regards|wishes)|best|cheers|sincerely|yours \w+|(?:many )?thanks"
-    r"|thank you|mit freundlichen grüßen|viele grüße|cordialement|saludos|met vriendelijke groet)[,.!]?",
-    re.IGNORECASE,
-)
-_CONTACT = re.compile(r"\w@[\w-]+\.\w|https?://|www\.|\b(?:tel|phone|mobile|fax)\b\W{1,4}\d", re.IGNORECASE)
-_NEWS = re.compile(
-    r"^\W*p\.?\s?s\b|\?$|:$|\b(?:please|order|invoice|tracking|booking|ref|serial|error)\b"
-    r"|(?-i:\b(?:I|[Mm]y)\s)",
-    re.IGNORECASE,
-)
-
-_LONGEST_HEADING = 400
-_WRAP_WIDTH = 60
+LONGEST_HEADING = 400  # characters; a longer line is prose
+_WRAP_WIDTH = 60  # no mail program wraps a line that is shorter
+_MOST_FIELDS = 12  # lines in a block of header fields, with wrapped lists of recipients
+_COMPARED_WORDS = 1500  # comparing is quadratic, and answers are typed into the start of a quote
+_TELLING_WORDS = 5  # a shorter mail may be repeated by chance
+_QUOTED_SHARE = 0.7  # of a mail's words, from which a quote counts as a copy of that mail
 
 _ADDRESS = re.compile(r"\w@[\w-]+\.\w")
-_DATE = re.compile(r"\b(?:19|20)\d\d(?!\d)|\d[:.h]\d\d|\d[/.-]\d\d?[/.-]\d")
-_OPENING = re.compile(
-    r"[-\s]*(?:(?:On|Le|Am|El|Il|In data|Op|Em|Den|Dne|Dnia|W dniu|Vào|Pe)\s|在|\d|[^\W\d]{2,10}[.,]{0,2} \d)"
-    r"|\w+, \w+ \d"
-)
-_WROTE = re.compile(
-    r"\b(?:wrote|a écrit|schrieb|escribió|ha scritto|schreef|escreveu|skrev|kirjoitti|napisał|napsal|írta"
-    r"|yazdı|a scris|đã viết|пишет|написал)|写道|작성|書きました"
-)
-_SEPARATOR = re.compile(
-    r"\s*(?:-{2,}\s*(?:original message|forwarded message|reply message|ursprüngliche nachricht"
-    r"|weitergeleitete nachricht|message d'origine|message transféré|mensaje original|mensagem original"
-    r"|messaggio originale|oorspronkelijk bericht|oprindelig (?:besked|meddelelse)|исходное сообщение"
-    r"|原始邮件)\s*-{2,}|begin forwarded message:|##- please type your reply above this line -##)\s*",
-    re.IGNORECASE,
-)
-_FIELDS = {
-    "from": "from|von|de|van|da|fra|från|od|от|lähettäjä|发件人|差出人|보낸 사람",
-    "sent": "sent|gesendet|envoyé(?: le)?|message du|verzonden|inviato|enviad[oa](?: el| em)?|sendt|skickat"
-    "|wysłano|отправлено|发送时间|送信日時|보낸 날짜",
-    "date": "date|datum|data|fecha|dato|дата",
-    "to": "to|cc|reply-to|an|à|a|aan|para|til|till|do|кому|收件人|宛先|받는 사람",
-    "subject": "subject|betreff|objet|sujet|onderwerp|oggetto|asunto|assunto|emne|ämne|temat"
-    "|тема|主题|件名|제목",
-}
+_BRACKETED_ADDRESS = re.compile(r"[<(\[]\s*(?:mailto:)?[^\s<>@]+@[\w-]+\.\w")  # as only programs write it
+_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[/.-]\d\d?[/.-]\d")
+_TIME = re.compile(r"(?<![\d.])\d\d?[:.h]\d\d(?![\d/-]|\.\d{4})")
+_RULE = re.compile(r"\s*(?:[-_=]{5,}|[-_=]{2,}[^-_=].{1,60}[^-_=][-_=]{2,})\s*")
+# What helpdesks put above their quote, and the one separator that programs use without any fields below it.
+_REPLY_MARKER = re.compile(r"\s*(?:##-.{1,100}-##|-{2,} ?original message ?-{2,})\s*", re.IGNORECASE)
+_FIELD = re.compile(r"[\s*]*([^\W\d][^\d:：@<>*.,?!]{0,24})[\s*]*[:：](?!//)")
+_WORD = re.compile(r"<(?:https?|mailto|tel):[^>]{0,2000}>|\[[^\]\n]{0,200}\]|https?://\S+|(\w+)")
+_COLONS = (":", "：")
 
 
-def fold(text: str, sender: str = "") -> str:
-    """The new text of a mail by `sender` (a name). Doubtful lines stay, and the result is never empty."""
-    body, _, signature = without_quotes(text.replace("\xa0", " ")).partition(_STANDARD_DELIMITER)
-    paragraphs = "\n\n".join([body.rstrip(), *_POSTSCRIPT.findall(signature)]).split("\n\n")
-    while len(paragraphs) > 1 and _DISCLAIMER.match(paragraphs[-1][:2000]):
-        paragraphs.pop()
-    lines = [
-        line.rstrip() for line in "\n\n".join(paragraphs).split("\n") if not _DEVICE.fullmatch(line.strip())
-    ]
-    return "\n".join(lines[: _signature_start(lines, sender)]).strip() or text.strip()
+class Copy(NamedTuple):
+    """An earlier mail that stands in a later one under its header fields, as a forward does."""
+
+    above: str  # the later mail's own words
+    sender: str  # the value of the field that names the earlier mail's writer
+    text: str
+    is_announced: bool  # by a rule or a line of its own above the fields
 
 
-def _signature_start(lines: list[str], sender: str) -> int:
-    """Walk up through what could be a signature, to the highest line that opens one."""
-    filled = [index for index, line in enumerate(lines) if line.strip()]
-    start, has_contact = len(lines), False
-    for place in range(len(filled) - 1, max(len(filled) - _SIGNATURE_LINES, 0), -1):
-        line, above = lines[filled[place]].strip(), lines[filled[place - 1]].strip()
-        if _NEWS.search(line) or sum(word[0].islower() for word in line.split()) >= _SENTENCE_WORDS:
-            break
-        if _DELIMITER.fullmatch(line) and not above.endswith(":") and (len(line) == 2 or has_contact):
-            start = filled[place]
-        elif has_contact and (_SIGN_OFF.fullmatch(above) or _signs(line, sender, above)):
-            start = filled[place] + 1  # the name stays: it tells the reader who speaks
-        has_contact = has_contact or bool(_CONTACT.search(line))
-    return start
+def fold(text: str, sender: str = "", *, is_reply: bool = True) -> str:
+    """Give the new text of a mail by `sender` (a name). Doubtful lines stay, and the result is never empty.
+
+    In a mail that is no reply, a block of fields is more likely a form than a quote, and takes more proof.
+    """
+    new, _ = _split(text, is_reply)
+    return without_signature(new or text.strip(), sender) or text.strip()
 
 
-def _signs(line: str, sender: str, above: str) -> bool:
-    return bool(sender) and line.casefold() == sender.casefold() and not above.endswith(":")
+def refold(text: str, whole: str, earlier: str) -> str:
+    """Correct the folded `text` of a mail, given its `whole` text and that of the mail that it answers.
+
+    What was typed into the quote comes back, and a copy that no heading marked is folded away.
+    """
+    known = [word[1].casefold() for word in _words(earlier)]
+    _, quoted = _split(whole, is_reply=True)
+    answers = [answer for answer in _insertions(quoted, earlier, known) if answer not in text]
+    return "\n\n".join(filter(None, [_without_copy(text, known), "\n".join(answers)]))
 
 
-_FIELD = re.compile(
-    r"[\s*]*(?:" + "|".join(f"(?P<{name}>{words})" for name, words in _FIELDS.items()) + r")[\s*]*[:：]",
-    re.IGNORECASE,
-)
+def first_copy(text: str) -> Copy | None:
+    """Find the first mail that stands in this one under header fields, with or without quote marks."""
+    lines = [line.removeprefix(">").removeprefix(" ") for line in text.replace("\xa0", " ").splitlines()]
+    for index in range(len(lines)):
+        if length := _header_length(lines, index, is_reply=True):
+            start = _heading_start(lines, index)
+            sender = _sender_field(lines[index : index + length])
+            return Copy(
+                _tidy(lines[:start]), sender, "\n".join(lines[index + length :]).strip(), start < index
+            )
+    return None
 
 
-def without_quotes(text: str) -> str:
-    """The text above, between and below the quoted parts. A mail that only quotes comes back whole."""
-    lines = text.splitlines()
+def _sender_field(block: list[str]) -> str:
+    """Pick the sender among header fields. It comes first, but Thunderbird puts subject and date above."""
+    fields = [(found[1].strip(), line[found.end() :]) for line in block if (found := _FIELD.match(line))]
+    addressed = [value for _, value in fields if _ADDRESS.search(value)]
+    named = [value for label, value in fields if label.casefold() == "from"]
+    return (named or (addressed if len(addressed) > 1 else [fields[0][1]]))[0]
+
+
+def _split(text: str, is_reply: bool) -> tuple[str, str]:
+    """Part the text above, between and below the quotes from the quotes, which lose their headings."""
+    lines = text.replace("\xa0", " ").splitlines()
     kept: list[str] = []
+    quoted: list[str] = []
     index, quoting = 0, False
-    while index < len(lines) and not _starts_copy(lines, index):
+    while index < len(lines):
+        if _REPLY_MARKER.fullmatch(lines[index]):
+            index += 1
+            break
+        if length := _header_length(lines, index, is_reply):
+            del kept[_heading_start(kept, len(kept)) :]
+            index += length
+            break
         if length := _attribution_length(lines, index):
             if not _is_quoted(lines[index]) and not _quote_follows(lines, index + length):
+                index += length
                 break  # without ">" nothing says where the old mail ends
             quoting = True
-        elif not (quoting and (_is_quoted(lines[index]) or _continues_quote(lines, index))):
+        elif quoting and (_is_quoted(lines[index]) or _continues_quote(lines, index)):
+            quoted.append(lines[index].lstrip("> "))
+        else:
             kept.append(lines[index])
         index += length or 1
-    return _tidy(kept) or text.strip()
+    return _tidy(kept), "\n".join([*quoted, *lines[index:]])
 
 
 def _tidy(lines: list[str]) -> str:
@@ -138,57 +126,170 @@ def _quote_follows(lines: list[str], index: int) -> bool:
 
 
 def _continues_quote(lines: list[str], index: int) -> bool:
-    """Whether this is the end of a long quoted line that was wrapped on its way."""
+    """Say whether this is the end of a long quoted line that was wrapped on its way."""
     before = lines[index - 1].rstrip()
     unfinished = _is_quoted(before) and len(before) > _WRAP_WIDTH and before[-1] not in ".?!:"
     return unfinished and lines[index][:1].islower()
 
 
+def _is_moment(text: str) -> bool:
+    text = text.replace("\u200e", "").replace("\u200f", "")  # Windows marks the direction of each figure
+    return bool(_DATE.search(text) and _TIME.search(text))
+
+
 def _attribution_length(lines: list[str], index: int) -> int:
-    """How many lines from here say "On 3 May 2024, Ann wrote:", or 0."""
-    first = lines[index].lstrip("> ")
-    if len(first) > _LONGEST_HEADING or not (_OPENING.match(first) or _WROTE.search(first)):
+    """Count the lines from here that say "On 3 May 2024, Ann wrote:" in any language. There may be none."""
+    first = lines[index].strip("> ")
+    if len(first) > LONGEST_HEADING or not re.search(r"[\d@]", first):
         return 0
-    heading = ""
-    for length, line in enumerate(lines[index : index + 3], 1):
-        # A heading that starts on a later line makes this line the writer's own.
-        if not line.strip() or (length > 1 and _OPENING.match(line.lstrip("> ")) and _DATE.search(line)):
+    for length in range(1, 4 if _may_wrap(first) else 2):
+        part = [line[: LONGEST_HEADING + 1].strip("> ") for line in lines[index : index + length]]
+        heading, rest = " ".join(part), " ".join(part[1:])
+        above_quote = _quote_follows(lines, index + length)
+        # A heading that is whole from a later line on makes this line the writer's own.
+        starts_later = _is_moment(rest) and not first.endswith(",") and not _BRACKETED_ADDRESS.search(first)
+        if not part[-1] or len(heading) > LONGEST_HEADING or starts_later:
             break
-        heading += " " + line.strip()
-        if len(heading) <= _LONGEST_HEADING and _is_attribution(
-            heading, _quote_follows(lines, index + length)
-        ):
-            return length if length == 1 or _opens_heading(first) else 0
+        if _is_heading(heading, above_quote):
+            return length
     return 0
 
 
-def _opens_heading(line: str) -> bool:
-    dated = _DATE.search(line) or re.match(r"On \w{3}, \w{3} \d", line)
-    return bool(dated and _OPENING.match(line)) and not line.rstrip().endswith((".", "!", "?"))
+def _may_wrap(line: str) -> bool:
+    """Say whether a line may be the first of a heading that was wrapped."""
+    is_started = _DATE.search(line) or _BRACKETED_ADDRESS.search(line) or re.search(r"\d,$", line)
+    return (
+        bool(is_started)
+        and not line.endswith(("!", "?", "。"))
+        and not re.search(r"(?:\w{5}|\d{4})\.$", line)
+    )
 
 
-def _is_attribution(heading: str, above_quote: bool) -> bool:
-    address, date, wrote = _ADDRESS.search(heading), _DATE.search(heading), _WROTE.search(heading)
-    if not heading.endswith((":", "：")):
-        return bool(address and date and heading.rstrip("- ").endswith("wrote"))
+def _is_heading(line: str, above_quote: bool) -> bool:
+    address, date = _BRACKETED_ADDRESS.search(line), _DATE.search(line)
+    if not line.endswith(_COLONS):  # Zoho has none, and may frame the line with dashes
+        is_framed = line.startswith("--") and line.endswith("--")
+        return bool(date and _ADDRESS.search(line)) and (is_framed or line.endswith("wrote"))
+    is_attributed = bool(_ADDRESS.search(line)) or line.endswith("wrote:")
     if above_quote:
-        return bool((address and date) or (wrote and (address or date)))
-    # "On 3 May 2024 you wrote:" may be the customer's own words; a mail program gives the address or time.
-    return bool(date and (heading.endswith(">:") or (wrote and (address or re.search(r"\d:\d\d", heading)))))
+        return bool(address or (date and (_TIME.search(line) or "," in line[date.end() :] or is_attributed)))
+    # Without a quote below, a dated line may be the customer's own. A mail program gives the address too.
+    return bool(date and (address or (is_attributed and _TIME.search(line))))
 
 
-def _starts_copy(lines: list[str], index: int) -> bool:
-    """Whether an earlier mail starts here, under a separator or under its From, To and Subject."""
-    line = lines[index][:_LONGEST_HEADING]
-    if _SEPARATOR.fullmatch(line):
+def _header_length(lines: list[str], index: int, is_reply: bool) -> int:
+    """Count the lines from here that are the header fields of an earlier mail. There may be none."""
+    if not _FIELD.match(lines[index][:LONGEST_HEADING]):
+        return 0
+    block = _field_lines([line[:LONGEST_HEADING] for line in lines[index : index + _MOST_FIELDS]])
+    fields = [(found[1].strip().casefold(), line) for line in block if (found := _FIELD.match(line))]
+    above = next((line for line in reversed(lines[max(index - 3, 0) : index]) if line.strip()), "")
+    is_ruled = bool(_RULE.fullmatch(above[:LONGEST_HEADING]))
+    only_announces = block[0].rstrip().endswith(_COLONS)  # "Begin forwarded message:"
+    # Fields with no mail below them are details that the writer gave, unless a program drew a rule above.
+    is_last = not is_ruled and not any(map(str.strip, lines[index + len(block) : index + len(block) + 6]))
+    if only_announces or (is_last and not _BRACKETED_ADDRESS.search(block[0])):
+        return 0
+    return len(block) if _is_header(fields, is_ruled, is_reply) else 0
+
+
+def _field_lines(lines: list[str]) -> list[str]:
+    """Take the lines up to the last field of the block. One field may be wrapped over two lines."""
+    end = 1
+    for number, line in enumerate(lines[1:], 2):
+        if not line.strip() or number > end + 2:
+            break
+        if _FIELD.match(line):
+            end = number
+    return lines[:end]
+
+
+def _is_header(fields: list[tuple[str, str]], is_ruled: bool, is_reply: bool) -> bool:
+    """Weigh the signs of a mail's header. "From: Paris, To: Rome, Date: 3 May" is a journey."""
+    names, lines = [name for name, _ in fields], [line for _, line in fields]
+    if is_reply and is_ruled and names[0] == "from":
         return True
-    if not _FIELD.match(line):
+    addressed = [number for number, line in enumerate(lines) if _ADDRESS.search(line)]
+    is_timed = any(map(_is_moment, lines[:4]))
+    # The names of RFC 5322 itself, which many programs leave untranslated.
+    is_standard = "from" in names[:3] and names[0] in ("from", "date", "subject", "to")
+    is_standard = is_standard and bool(addressed or {"subject", "sent"} & set(names))
+    is_from_a_program = bool(_BRACKETED_ADDRESS.search(lines[0]))
+    if len(fields) < 3:
         return False
-    block = [line[:_LONGEST_HEADING] for line in lines[index : index + 7]]
-    fields = [match.lastgroup if (match := _FIELD.match(line)) else None for line in block]
-    if not any(fields[1:3]) or "from" not in fields or not all(fields[: fields.index("from")]):
-        return False
-    # "From: Paris, To: Rome, Date: 3 May" is a journey; a mail has a subject, an address or a time sent.
-    names = set(fields) - {None}
-    addressed = any(_ADDRESS.search(line) for line, field in zip(block, fields, strict=True) if field)
-    return len(names) >= 3 and ("subject" in names or "sent" in names or addressed)
+    if not is_reply:
+        return (
+            len(fields) > 3
+            and (_is_moment(lines[1]) or "sent" in names)
+            and (is_from_a_program or is_standard)
+        )
+    is_dated = any(map(_DATE.search, lines[:4]))
+    # Outlook may give only names: the sender's, the time, the readers and, mostly, a subject.
+    is_complete = len(fields) > 3 or "\u200e" in lines[1]
+    is_like_outlook = is_complete and _is_moment(lines[1]) and not re.search(r"\d", lines[0] + lines[2])
+    signs = is_ruled + is_from_a_program + (len(addressed) > 1)
+    return is_standard or is_like_outlook or (is_timed and signs > 0) or (is_dated and signs > 1)
+
+
+def _heading_start(lines: list[str], index: int) -> int:
+    """Find where the heading starts whose fields start at `index`: at a rule, or a line that announces it."""
+    for start in range(index - 1, max(index - 4, -1), -1):
+        if line := lines[start].strip()[:LONGEST_HEADING]:
+            is_announcement = line.endswith(_COLONS) and len(line.split()) <= 5
+            return start if _RULE.fullmatch(line) or is_announcement else index
+    return index
+
+
+def _words(text: str) -> list[re.Match[str]]:
+    """Find the words of a text, less the links and image names that a mail program adds when it quotes."""
+    found = (word for word in _WORD.finditer(text[: _COMPARED_WORDS * 20]) if word[1])
+    return list(found)[:_COMPARED_WORDS]
+
+
+def _insertions(quoted: str, earlier: str, known: list[str]) -> list[str]:
+    """Find what was typed into a quote of the `earlier` mail, whose words are `known`."""
+    words = _words(quoted)
+    read = [word[1].casefold() for word in words]
+    if not known or read == known[: len(read)]:
+        return []
+    blocks = SequenceMatcher(None, known, read).get_matching_blocks()[:-1]
+    if sum(block.size for block in blocks) < _QUOTED_SHARE * min(len(known), len(read)):
+        return []
+    originals, found = _words(earlier), []
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        start, end = block.b + block.size, following.b if following else len(read)
+        is_replaced = (following.a if following else len(known)) > block.a + block.size
+        if start == end or is_replaced:  # where words are missing too, a program has reworded the mail
+            continue
+        gap = quoted[words[start - 1].end() : words[end].start() if end < len(words) else len(quoted)]
+        answer = _typed_part(gap, is_last=following is None)
+        # Below a mail's last line stands whatever servers added, so there only a question has an answer.
+        is_asked = earlier[originals[block.a + block.size - 1].end() :].lstrip()[:1] in ("?", "？", "؟", ":")
+        if answer and (following or is_asked or re.match(r"[^\w\n]*\w", gap)):
+            found.append(answer)
+    return found
+
+
+def _typed_part(gap: str, is_last: bool) -> str:
+    """Trim the text between two quoted words: the mark that ends the first, and any bullet of the second."""
+    text = re.sub(r"^[^\w\s]*\s*", "", gap)
+    text = text.split("\n\n")[0] if is_last else text
+    lines = [line.strip() for line in text.splitlines() if re.search(r"\w", line)]
+    is_numbering = all(re.fullmatch(r"\w[.)]|o", line) for line in lines)  # of a list in the quoted mail
+    return "" if is_numbering or not _words(text) else "\n".join(lines)
+
+
+def _without_copy(text: str, known: list[str]) -> str:
+    """Cut off the end of a text where it only repeats the `known` words, with the heading above it."""
+    words = _words(text)
+    read = [word[1].casefold() for word in words]
+    if len(known) < _TELLING_WORDS or len(words) == _COMPARED_WORDS:
+        return text
+    for start in range(1, len(read) - _TELLING_WORDS + 1):
+        if read[start] == known[0] and read[start:] == known[: len(read) - start]:
+            above, _, lead = text[: words[start].start()].rpartition("\n")
+            if not re.search(r"\w", lead):
+                own, _, last = above.rstrip().rpartition("\n\n")
+                is_heading = len(last) < LONGEST_HEADING and _DATE.search(last) and _TIME.search(last)
+                return _tidy((own if own and is_heading else above).splitlines()) or text
+    return text

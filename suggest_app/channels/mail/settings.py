@@ -1,10 +1,14 @@
-"""How the team's mail is reached. No secret is kept here."""
+"""Defines and checks the settings by which the team's mail is reached. No secret is kept here."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from suggest_app.errors import UserError
+
+if TYPE_CHECKING:
+    import ssl
 
 _ADDRESS = re.compile(r"[\w!#$%&'*+/=^`{|}~.-]{1,64}@[\w-]+(?:\.[\w-]+)*")
 _HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*")
@@ -15,7 +19,8 @@ class MailSettings:
     address: str = ""
     name: str = ""  # shown to customers beside the address
     aliases: str = ""  # the team's other addresses, between commas
-    username: str = ""  # when it is not the address
+    username: str = ""  # who signs in, when that is not the address
+    imap_username: str = ""  # whose mailbox is read, when `imap_login` would choose wrongly
     imap_host: str = ""
     imap_port: int = 993
     imap_starttls: bool = False  # otherwise TLS from the first byte; there is no way without TLS
@@ -29,6 +34,7 @@ class MailSettings:
     authorize_url: str = ""
     token_url: str = ""
     scope: str = ""
+    redirect_host: str = "127.0.0.1"  # as registered with the provider
     watched_folder: str = ""
 
     @property
@@ -38,6 +44,15 @@ class MailSettings:
     @property
     def login(self) -> str:
         return self.username or self.address
+
+    @property
+    def imap_login(self) -> str:
+        """The name that opens the mailbox.
+
+        Microsoft 365 takes a user's token for a shared mailbox, and the user's name would open their own.
+        """
+        is_microsoft = self.oauth and self.imap_host.lower().endswith((".office365.com", ".office.com"))
+        return self.imap_username or (self.address if is_microsoft else self.login)
 
     @property
     def own_addresses(self) -> frozenset[str]:
@@ -51,6 +66,7 @@ PROVIDERS = {
         "authorize_url": "https://accounts.google.com/o/oauth2/v2/auth?access_type=offline&prompt=consent",
         "token_url": "https://oauth2.googleapis.com/token",
         "scope": "https://mail.google.com/",
+        "redirect_host": "127.0.0.1",
     },
     "Microsoft 365": {
         "imap_host": "outlook.office365.com",
@@ -59,6 +75,7 @@ PROVIDERS = {
         "token_url": "https://login.microsoftonline.com/organizations/oauth2/v2.0/token",
         "scope": "offline_access https://outlook.office.com/IMAP.AccessAsUser.All"
         " https://outlook.office.com/SMTP.Send",
+        "redirect_host": "localhost",  # Entra's portal refuses http://127.0.0.1
     },
 }
 
@@ -67,8 +84,24 @@ def is_address(text: str) -> bool:
     return len(text) <= 254 and bool(_ADDRESS.fullmatch(text))
 
 
+def tls_context(settings: MailSettings) -> "ssl.SSLContext":
+    """Make the context that every connection of the account verifies its server by."""
+    import ssl  # slow to load, and the window reads these settings at its start
+
+    import truststore
+
+    if not settings.authority:
+        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        return ssl.create_default_context(cafile=settings.authority)
+    except OSError as error:
+        raise UserError(
+            f"{settings.authority} holds no certificate. Choose your authority's PEM file."
+        ) from error
+
+
 def check(settings: MailSettings) -> None:
-    """Raises UserError for the first thing that cannot be right."""
+    """Raise UserError for the first setting that cannot be right."""
     hosts = [host for host in (settings.imap_host, settings.smtp_host) if host]
     if (hosts or settings.address) and not is_address(settings.address):
         raise UserError("Enter the address that customers write to, such as support@example.com.")
@@ -91,3 +124,5 @@ def _check_oauth(settings: MailSettings) -> None:
         raise UserError("Enter the client ID of the app that you registered with your mail provider.")
     if not (settings.authorize_url.startswith("https://") and settings.token_url.startswith("https://")):
         raise UserError("The sign-in and token addresses must start with https://.")
+    if settings.redirect_host not in ("127.0.0.1", "localhost"):
+        raise UserError("The redirect host must be 127.0.0.1 or localhost, as registered with the provider.")

@@ -11,15 +11,15 @@ from typing import Literal
 
 from store import mailboxes, outbox
 from store.errors import DatabaseUnavailable
-from suggest_app.channels.mail import connections, imap, leases
+from suggest_app.channels.mail import compose, connections, imap, leases
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.channels.outbox import SERVER, OutboxEntry, is_still, obstacle, unsettled
 from suggest_app.errors import UserError
 from suggest_app.workspace import Workspace
 
-_MOST_ATTEMPTS = 10
-_PATIENCE_SECONDS = 60
-
+_MOST_ATTEMPTS = 10  # with doubling pauses, these span half a day
+_PATIENCE_SECONDS = 60  # a database restarts within these
+_CLOSING = 421  # the server is ending the connection
 _ACCEPT_SECONDS = 60  # servers scan a mail before they answer
 
 
@@ -105,9 +105,13 @@ class SmtpResult:
 
 
 def hand_over(client: smtplib.SMTP, sender: str, recipients: list[str], content: bytes) -> SmtpResult:
-    """The first recipient is the customer: without them nothing goes out."""
+    """Give one mail to the server. Only the first recipient, who is the customer, can hold it back."""
+    refused = []
+    if (sender + recipients[0]).isascii() and not client.has_extn("smtputf8"):
+        refused = [address for address in recipients if not address.isascii()]
+        content = compose.without_copies(content, refused) if refused else content
     try:
-        refused = _announce(client, sender, recipients)
+        refused += _announce(client, sender, [address for address in recipients if address not in refused])
     except smtplib.SMTPResponseException as error:
         return _refusal(error.smtp_code, error.smtp_error)
     except smtplib.SMTPNotSupportedError:
@@ -121,17 +125,17 @@ def hand_over(client: smtplib.SMTP, sender: str, recipients: list[str], content:
 
 
 def _announce(client: smtplib.SMTP, sender: str, recipients: list[str]) -> list[str]:
-    """Returns the people in copy whom the server refused."""
+    """Name the sender and the recipients, and return the people in copy whom the server refused."""
     client.rset()
     _expect(client.mail(sender, [] if "".join([sender, *recipients]).isascii() else ["SMTPUTF8"]))
     _expect(client.rcpt(recipients[0]))
     refused = []
     for address in recipients[1:]:
         code, words = client.rcpt(address)
-        if code >= 500:
-            refused.append(address)
-        else:
+        if code == _CLOSING:
             _expect((code, words))
+        elif code >= 400:  # a dead domain is "try later" for ever
+            refused.append(address)
     return refused
 
 

@@ -1,4 +1,4 @@
-"""What the agent does to the open ticket. Whatever takes it out of the queue can be undone."""
+"""Carries out the agent's commands on the open ticket. Whatever takes it out of the queue can be undone."""
 
 import time
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from suggest_app.channels import clipboard
 from suggest_app.errors import UserError
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_panel import QueuePanel
+from suggest_app.ui.desk.recipient_dialog import RecipientDialog
 from suggest_app.ui.desk.ticket_view import EarlierTickets, TicketView
 from suggest_app.ui.desk.undo_send import UndoSend
 from suggest_app.ui.shell import Shell
@@ -53,7 +54,12 @@ class TicketCommands(QObject):
         if self._view.composer.is_note:
             self._add_note(ticket)
         elif (reply := self._sendable()) and self._may_go_ahead(ticket):
-            self._hold(ticket, replace(reply, seen=ticket.seen, session_id=self._shell.session_id))
+            reply = replace(reply, seen=ticket.seen, session_id=self._shell.session_id)
+            if ticket.route.needs_recipient:
+                chosen = partial(self._hold_for, ticket, reply)
+                RecipientDialog(self._view, ticket.route.choices, chosen).open()
+            else:
+                self._hold(ticket, reply)
         self._deaf_until = time.monotonic() + DEBOUNCE_SECONDS
 
     def copy(self, ticket: Ticket) -> None:
@@ -104,6 +110,10 @@ class TicketCommands(QObject):
     def _hold(self, ticket: Ticket, reply: Reply) -> None:
         self.undo_send.hold(reply, ticket.route)
         self._move_on(ticket.entry, _SENDING[ticket.route.transport], partial(self._unsend, reply))
+
+    def _hold_for(self, ticket: Ticket, reply: Reply, address: str) -> None:
+        entry = replace(ticket.entry, customer_name="", customer_address=address)  # as the notice names them
+        self._hold(replace(ticket, entry=entry), replace(reply, to=address))
 
     def _sendable(self) -> Reply | None:
         reply, composer = self._view.autosave.reply(), self._view.composer

@@ -79,7 +79,7 @@ class TicketConversation(ConversationView):
             self.display(_bubble(message, ticket.entry.customer) for message in ticket.messages)
 
     def _ask_where(self, position: int, number: int) -> None:
-        """A stranger's file is saved, never run."""
+        """Ask where to save an attachment. A stranger's file is never opened or run."""
         file = self._messages[position].files[number]
         if file.digest:
             name = PureWindowsPath(file.name).name  # which drops folders written with either slash
@@ -118,7 +118,7 @@ def _label(file: StoredAttachment) -> str:
 
 
 def _folded(message: StoredMessage) -> str:
-    """What follows the new text or, where quotes stand among it, the whole mail."""
+    """Give what follows the new text or, where quotes stand among it, the whole mail."""
     return (message.original or "").strip().removeprefix(message.text.strip())
 
 

@@ -1,4 +1,4 @@
-"""Replies in the five seconds during which a send can be undone.
+"""Holds each reply for the five seconds during which a send can be undone.
 
 Until they end the reply is only a saved draft on an open ticket, so a killed process loses nothing.
 """
@@ -6,10 +6,11 @@ Until they end the reply is only a saved draft on an open ticket, so a killed pr
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, QUrl, Signal
-from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 
 from suggest_app.channels.protocol import Route
+from suggest_app.ui.outbox_dialog import open_draft
 from suggest_app.ui.shell import Shell
 from suggest_app.workflows import sending, tickets
 from suggest_app.workflows.sending import Reply
@@ -39,12 +40,12 @@ class UndoSend(QObject):
             self._check_now(reply)
 
     def forget_cards(self) -> None:
-        """They may quote a customer who has just been erased."""
+        """Drop the held replies' cards, which may quote a customer who has just been erased."""
         for reply_id, (reply, timer) in self._held.items():
             self._held[reply_id] = replace(reply, shown=(), picked=None), timer
 
     def take_back(self, reply_id: str) -> Reply | None:
-        """None when it is too late."""
+        """Stop a held reply and return it, or None when it is too late."""
         if reply_id not in self._held:
             return None
         reply, timer = self._held.pop(reply_id)
@@ -54,12 +55,12 @@ class UndoSend(QObject):
         return reply
 
     def copy(self, reply: Reply, route: Route) -> None:
-        """At once, since the agent is about to paste it into another helpdesk."""
+        """Copy a reply at once, since the agent is about to paste it into another helpdesk."""
         self._copied = reply.id, sending.signed(self._shell.workspace, route.handle, reply.text)
         QGuiApplication.clipboard().setText(self._copied[1])
 
     def _check_now(self, reply: Reply) -> None:
-        """Before the agent can paste it. Waiting for this to copy would leave the last reply to be pasted."""
+        """Check for a conflict just after copying. Copying later would leave the last reply to be pasted."""
 
         def stop(reason: str) -> None:
             if self.take_back(reply.id):
@@ -96,5 +97,5 @@ class UndoSend(QObject):
     def _delivered(self, reply: Reply, sent: sending.SentReply) -> None:
         self._shell.unsent.discard(reply.id)
         self.logged.emit(reply.ticket_id)
-        if sent.path and not QDesktopServices.openUrl(QUrl.fromLocalFile(sent.path)):
-            self._shell.warn(f"No mail program opened the reply. Open and send {sent.path} yourself.")
+        if sent.path:
+            open_draft(self._shell, sent.path)

@@ -105,6 +105,33 @@ def test_a_reused_message_id_loses_no_mail(desk):
     assert [message.text for message in desk.messages] == ["Late", "Another matter"]
 
 
+@pytest.mark.parametrize(
+    ("change", "added"),
+    [
+        ((b"cGljdHVyZQ==", b"b3RoZXI="), 1),
+        ((b"04 Mar", b"11 Mar"), 1),
+        ((b"Subject: Order", b"Subject: Invoice"), 1),
+        ((b"ann@home", b"bo@home"), 1),
+        ((b"Subject: Order", b"Subject: [help] Order"), 0),
+        ((b"Late\n", b"Late\n\nYou get this mail from the list\n"), 0),
+    ],
+)
+def test_the_same_id_and_words_are_a_copy_only_of_the_same_sending(desk, change, added):
+    desk.load("a.eml", QUESTION, "tickets")
+    assert [desk.load("b.eml", QUESTION.replace(*change), "tickets").added for _ in "12"] == [added, 0]
+
+
+@pytest.mark.on_both
+def test_unanswered_history_is_queued_by_importing_it_as_tickets(desk):
+    for number, content in enumerate([QUESTION, ANSWER, mail(5, "cy@else.example", SHOP, "Well?")]):
+        desk.write(f"mail/{number}.eml", content)
+    desk.load("mail")
+    counts = desk.load("mail", as_="tickets")
+    assert ([ticket.status for ticket in desk.tickets], counts.added) == (["history", "open"], 0)
+    undo(desk.workspace, counts.import_id)
+    assert [ticket.status for ticket in desk.tickets] == ["history", "history"]
+
+
 @pytest.mark.on_both
 def test_attachments_are_kept_until_the_import_is_undone(desk):
     counts = desk.load("a.eml", QUESTION, "tickets")

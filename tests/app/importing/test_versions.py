@@ -46,6 +46,13 @@ TWO = {
     "another name": (pair(id=1, date=AT[:10], name="Ann"), pair(id=1, date=AT[:10], name="Bo")),
     "another order": (pair(f"{QUESTION} 1234", id=1), pair(f"{QUESTION} 1235", id=1)),
     "another greeting": (pair(answer=f"Hi Ann. {ANSWER}"), pair(answer=f"Hi Dan. {ANSWER}")),
+    "the opposite": (pair(answer=f"You can. {ANSWER}"), pair(answer=f"You cannot. {ANSWER}")),
+    "one word more": (pair(answer=f"{ANSWER} Das geht"), pair(answer=f"{ANSWER} Das geht nicht")),
+    "one letter more": (pair(answer=f"{ANSWER} Sie hat eine"), pair(answer=f"{ANSWER} Sie hat keine")),
+    "one character more": (
+        pair(answer=f"{ANSWER} 这件商品可以退货"),
+        pair(answer=f"{ANSWER} 这件商品不可以退货"),
+    ),
     "another month": (pair(id=1, date=AT), pair(id=1, date="2024-04-04 09:30:12")),
     "later that day": (pair(answer="", date=AT), pair(answer="", date="2024-03-04 15:00")),
     "asked again": (pair(id=1, email=ANN), pair(answer="", id=2, email=ANN)),

@@ -1,7 +1,9 @@
 import base64
 import hashlib
 import json
+import sys
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -13,10 +15,11 @@ from aiosmtpd.handlers import Sink
 from keyring.backends import fail
 
 from suggest_app.channels.mail import connections, oauth
-from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.channels.mail.settings import PROVIDERS, MailSettings
 from suggest_app.errors import UserError
 from suggest_app.runtime import credentials
-from tests.mail_servers import HOST, PASSWORD, TOKEN, US, free_port
+from suggest_app.workflows import sync
+from tests.mail_servers import HOST, PASSWORD, TOKEN, US, free_port, mail
 
 pytest_plugins = ["tests.mail_servers"]
 
@@ -39,7 +42,7 @@ class Provider(BaseHTTPRequestHandler):
         proven = (
             form.get("code") == "a-code" and proof.decode().rstrip("=") == self.server.asked["code_challenge"]
         )
-        answer = {"error": "invalid_grant"}
+        answer = {"error": "invalid_grant", "error_description": "AADSTS70008: It has expired."}
         if form["client_id"] == "desk" and (proven or form.get("refresh_token") == self.server.grant):
             self.server.grant += "r" * 700
             answer = {"access_token": TOKEN, "token_type": "Bearer", "expires_in": 1, "scope": "reworded"}
@@ -88,8 +91,35 @@ def test_oauth_signs_in_to_both_servers_and_lasts_until_revoked(
     )
     assert credentials.load(settings, "refresh token") == provider.grant == "r" * 2100
     provider.grant = "revoked"
-    with pytest.raises(UserError, match="invalid_grant"):
+    with pytest.raises(UserError, match="invalid_grant: AADSTS70008"):
         connections.check_connection(settings)
+
+
+def test_oauth_trusts_the_authorities_that_imap_does(workspace, provider, monkeypatch):
+    settings = workspace.load(MailSettings)
+    oauth.sign_in(settings, threading.Event())
+    with pytest.raises(UserError, match="cannot be reached safely"):
+        oauth.access_token(replace(settings, authority=""))
+    if sys.platform == "linux":  # where this variable names the system's authorities
+        monkeypatch.setenv("SSL_CERT_FILE", settings.authority)
+        assert oauth.access_token(replace(settings, authority="")) == TOKEN
+
+
+def test_a_client_secret_can_be_removed(secrets):
+    credentials.save(MailSettings(US), "client secret", "x" * 1500)
+    connections.remove_client_secret(MailSettings(US))
+    assert not secrets
+
+
+def test_microsoft_365_opens_the_shared_mailbox_and_never_the_users_own():
+    settings = MailSettings(US, username="sam@shop.example", oauth=True, **PROVIDERS["Microsoft 365"])
+    assert (settings.imap_login, settings.login) == (US, "sam@shop.example")
+
+
+def test_the_mailbox_to_read_may_be_another_than_the_users(workspace, account, inbox):
+    inbox.put(mail())
+    account(username="sam", imap_username=workspace.load(MailSettings).login)
+    assert sync.sync(workspace) == 1
 
 
 def test_oauth_denied_in_the_browser_says_so(workspace, provider):
@@ -99,7 +129,7 @@ def test_oauth_denied_in_the_browser_says_so(workspace, provider):
 
 
 def test_trying_a_wrong_password_leaves_the_saved_one(workspace, post_office):
-    with pytest.raises(UserError, match="refused the sign-in"):
+    with pytest.raises(UserError, match=r"refused the sign-in.*credentials invalid"):
         connections.check_connection(workspace.load(MailSettings), "wrong")
     assert connections.check_connection(workspace.load(MailSettings)) == "Signing in to send works."
 

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suggest_app.channels.mail import compose
+from suggest_app.channels.mail.customer import recipients_of_reply
 from suggest_app.channels.mail.settings import MailSettings
-from suggest_app.importers.threads import Headers
+from suggest_app.importers.threads import Headers, Person, Post
 from suggest_app.workflows.sending import add_signature
 
 US = "support@shop.example"
@@ -27,7 +28,10 @@ hostile_text = st.lists(st.sampled_from(HOSTILE)).map("".join)
 
 
 def letter(parent, subject="Hi", name="Shop"):
-    envelope = compose.address_answer(parent, "ann@home.example", subject, frozenset([US]))
+    people = recipients_of_reply(
+        Post("user", "Hi", author=Person(email="ann@home.example"), headers=parent), [US]
+    )
+    envelope = compose.Envelope(people.to, people.cc, subject, parent)
     return compose.compose_mail(envelope, "Hello", "<2@shop.example>", MailSettings(US, name))
 
 

@@ -1,7 +1,9 @@
 import json
+from base64 import b64encode
 from datetime import UTC, datetime
 
 import pytest
+from asn1crypto import cms
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -131,6 +133,67 @@ def test_html_stands_in_for_an_empty_plain_part_and_the_original_is_kept():
     )
     post = post_of(message)
     assert (post.text, post.original) == ("It came.", "It came.\nOn 3 Jun 2024, Shop wrote:\n> News?")
+
+
+@pytest.mark.parametrize(
+    "stub", ["Bitte HTML aktivieren.", "View it at https://x.example/where-is-my-parcel"]
+)
+def test_html_replaces_a_plain_part_that_only_stands_in_for_it(stub):
+    message = mail(stub)
+    message.add_alternative("<p>Where is my parcel?</p>", "html")
+    assert post_of(message).text == "Where is my parcel?"
+
+
+def test_an_opaquely_signed_mail_shows_its_text_and_files():
+    inner = mail()
+    inner.add_attachment(b"PDF", "application", "pdf", filename="bill.pdf")
+    content = {"content_type": "data", "content": bytes(inner)}
+    signed = {"version": "v1", "digest_algorithms": [], "encap_content_info": content, "signer_infos": []}
+    message = mail()
+    message.set_content(
+        cms.ContentInfo({"content_type": "signed_data", "content": signed}).dump(),
+        "application",
+        "pkcs7-mime",
+    )
+    post = post_of(message)
+    assert (post.text, [file.name for file in post.attachments]) == ("Where is my parcel?", ["bill.pdf"])
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("ms-tnef", "winmail.dat"), ("pkcs7-mime", "encrypted")])
+def test_a_text_that_cannot_be_opened_is_named(kind, cause):
+    message = mail()
+    message.set_content(b"\x30\x03sealed", "application", kind)
+    post = post_of(message)
+    assert cause in post.text and post.attachments[0].content == b"\x30\x03sealed"
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [
+        ("gb2312", "gbk", "訂單 – 台灯"),
+        ("ks_c_5601-1987", "cp949", "똠방 주문"),
+        ("iso-2022-jp", "iso-2022-jp", "注文について"),
+        ("iso-8859-1", "utf-8", "Größe"),
+        ("utf-8", "cp1251", "Где моя посылка? Она ещё не пришла."),
+        ("unknown-8bit", "cp1250", "Gdzie jest moja przesyłka? Zamówiłem ją w środę."),
+    ],
+)
+def test_a_label_that_is_too_narrow_or_wrong_garbles_neither_subject_nor_text(label, encoding, text):
+    word = f"=?{label}?B?{b64encode(text.encode(encoding)).decode()}?="
+    head = f"From: a@b.example\nSubject: Re: {word}\nContent-Type: text/plain; charset={label}\n\n"
+    thread = read_message(head.encode() + text.encode(encoding))
+    assert (thread.subject, thread.posts[0].text) == (f"Re: {text}", text)
+
+
+def test_an_emoji_reaction_is_automatic():
+    message = mail("👍", in_reply_to="<2@shop.example>")
+    message.add_alternative('{"version": 1, "emoji": "👍"}', "vnd.google.email-reaction+json")
+    assert post_of(message).kind == "automatic"
+
+
+def test_flowed_lines_lose_the_space_that_delsp_added():
+    raw = HEAD + b"Content-Type: text/plain; format=flowed; delsp=yes\n\nThe porce \nlain is  \nbroken."
+    assert post_of(raw).text == "The porcelain is broken."
 
 
 def test_flowed_lines_are_joined():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suggest_app.channels.mail.parsing import read_message
-from suggest_app.channels.mail.quotes import fold
+from suggest_app.channels.mail.quotes import fold, refold
 from suggest_app.importers.plain_text import html_to_text
 
 HEADING = "On Mon, 3 Jun 2024 at 09:00, Shop <support@shop.example> wrote:"
@@ -39,6 +39,16 @@ def test_public_samples_fold_as_expected_and_keep_their_new_text(shared, name):
         "Date: Mon, 3 Jun 2024\nSubject: Hi\nFrom: support@shop.example\nTo: ann@home.example\n\nAny news?",
         "________________\nFrom: Shop\nSent: 3 June 2024\nTo: Ann\nSubject: Hi\n\nAny news?",
         "---------- Forwarded message ---------\nFrom: Bo\n\nAny news?",
+        "Kimden: Shop\nGönderildi: 3 Haziran 2024 Pazartesi 09:00\nKime: Ann\nKonu: Hi\n\nAny news?",
+        "*Από:* Shop <support@shop.example>\n*Στάλθηκε:* 3 Ιουνίου 2024 9:00\n*Προς:* Ann\n\nAny news?",
+        "-----原始邮件-----\n发件人：Shop <support@shop.example>\n时间：2024年6月3日\n主题：Hi\n\nAny news?",
+        "De : Shop <support@shop.example>\nEnvoyé : lundi 3 juin 2024 09:00\nÀ : Ann\nObjet : Hi\n\nNews?",
+        "Shop <support@shop.example> ezt írta (időpont: 2024. jún. 3.,\nH, 9:00):\n\n> Any news?",
+        "2024年6月3日(月) 9:00 Shop <support@shop.example>:\n> Any news?",
+        "Dne 03.06.2024 v 9:00 Shop napsal(a):\n> Any news?",
+        "pon., 3 cze 2024 o 09:00 Shop Support Team <support@shop.example>\nnapisał(a):\n\n> Any news?",
+        "Pada Sen, 3 Jun 2024 pukul 09.00 Shop\n<support@shop.example> menulis:\n\nAny news?",
+        "On Mon, Jun 3,\n2024 at 9:00 AM Shop <support@shop.example> wrote:\n> Any news?",
         "-- \nAnn Lee, who signs with a whole sentence about herself.",
         "Sent from my iPhone",
         "This email is confidential and intended for the addressee only.",
@@ -61,6 +71,10 @@ def test_what_each_mail_program_adds_is_folded(old):
         "Thanks,\nAnn\nann@home.example\nPS it is a gift",
         "The lamp broke.\nSent from China with no box.",
         "> only a quote",
+        "My details:\n\nName: Ann Lee\nEmail: ann@home.example\nOrdered: 3 May 2024\nItem: a lamp",
+        "Here they are.\n\nName: Ann\nWhen: 3 May 2024, 10:00\nWhere: Rome\nWhat: a lamp",
+        "It failed on 3 May 2024 at 10:00 with this:\nPayment declined",
+        "Two faults.\n\n----- The lamp -----\nColour: green\nFault: it flickers",
     ],
 )
 def test_new_text_that_looks_old_stays(text):
@@ -70,6 +84,27 @@ def test_new_text_that_looks_old_stays(text):
 def test_answers_between_and_below_quotes_stay():
     text = f"Hi,\n{HEADING}\n> Which size?\nmedium\n> Which colour?\n\nBlue.\n\n> Thanks\n"
     assert fold(text).split() == ["Hi,", "medium", "Blue."]
+
+
+ASKED = "Hi Ann,\n\n1. Which colour is it?\n2. Is the bulb intact?\n\nSam\nThe Shop"
+OUTLOOK = "Von: Shop <support@shop.example>\nGesendet: 3. Juni 2024 09:00\nAn: Ann\nBetreff: Hi\n\n"
+
+
+@pytest.mark.parametrize(
+    ("quote", "answers"),
+    [
+        (OUTLOOK + ASKED.replace("it?", "it? It is green.").replace("ct?", "ct?\nNo."), "It is green.\nNo."),
+        (f"{HEADING}\n> " + ASKED.replace("it?", "it? Grün").replace("\n", "\n> "), "Grün"),
+        (OUTLOOK + ASKED, ""),
+        (f"{OUTLOOK}CAUTION: from outside.\n\n{ASKED}<https://shop.example>\n\nScanned by a gateway.", ""),
+        (OUTLOOK + ASKED.replace("Sam\n", "Sam [cid:logo.png]\n").replace("is it", "is\nit"), ""),
+        (OUTLOOK + "Quite another mail, about which colour it is.", ""),
+        (f"Shop, 3.6.2024 klo 9:00\n\n{ASKED}", ""),
+    ],
+)
+def test_the_answered_mail_shows_what_is_new_in_a_quote(quote, answers):
+    whole = f"See below.\n\n{quote}"
+    assert refold(fold(whole), whole, ASKED) == f"See below.\n\n{answers}".strip()
 
 
 def test_a_signature_folds_below_the_name_and_spares_a_postscript():

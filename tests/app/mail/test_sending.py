@@ -8,7 +8,7 @@ import pytest
 
 from store import tickets
 from suggest_app.channels import outbox
-from suggest_app.channels.mail import smtp
+from suggest_app.channels.mail import health, smtp
 from suggest_app.channels.mail.parsing import read_message
 from suggest_app.errors import UserError
 from suggest_app.importers import saving
@@ -95,7 +95,44 @@ def test_without_a_server_mail_gets_a_draft(workspace, ticket):
     delivery = sending.send_reply(workspace, answer := Reply(ticket(), "It left today."))
     draft = message_from_bytes(delivery.path.read_bytes(), policy=policy.default)
     assert (draft["To"], draft["Cc"], draft["X-Unsent"]) == ("ann@home.example", None, "1")
-    assert (draft["In-Reply-To"], state(workspace, answer)) == ("<1@home.example>", "Draft saved")
+    assert (draft["In-Reply-To"], state(workspace, answer)) == ("<1@home.example>", "Not sent yet")
+
+
+@pytest.mark.parametrize(("decision", "words"), [("sent", "Sent"), ("discard", "Discarded")])
+@pytest.mark.on_both
+def test_a_draft_is_unsent_until_the_agent_decides(workspace, ticket, decision, words):
+    sending.send_reply(workspace, answer := Reply(ticket(), "It left today."))
+    report = health.read_health(workspace)
+    assert (report.drafts, report.waiting, report.obstacle) == (1, 0, "")
+    [draft] = outbox.unsettled(workspace)
+    outbox.settle(workspace, draft, decision)
+    assert (state(workspace, answer), outbox.unsettled(workspace)) == (words, [])
+
+
+@pytest.mark.on_both
+def test_the_agent_says_once_whom_to_answer_when_the_mail_does_not(workspace, cli, ticket):
+    ticket_id = ticket(sender="no-reply@forms.example")
+    with pytest.raises(UserError, match="whom to answer"):
+        sending.send_reply(workspace, Reply(ticket_id, "It left today."))
+    assert not cli("log", "--json").rows
+    sending.send_reply(workspace, Reply(ticket_id, "It left today.", to="ann@home.example"))
+    [row] = cli("tickets", "--json").rows
+    assert (row["to"], row["customer"]) == (["ann@home.example"], {"name": "", "email": "ann@home.example"})
+
+
+def test_a_copy_that_the_server_cannot_take_does_not_stop_the_customers_mail(workspace, ticket, post_office):
+    post_office.refused["cy@gone.example"] = "450 Domain not found"
+    post_office.offers_utf8 = False
+    copies = "Cc: zoë@home.example, cy@gone.example, bo@bücher.example\r\n".encode()
+    answer = Reply(ticket(read_message(copies + bytes(mail(subject="Größe")))), "Es paßt.")
+    sending.send_reply(workspace, answer)
+    smtp.empty_outbox(workspace)
+    [sent], [envelope] = post_office.mails, post_office.envelopes
+    assert (
+        envelope.rcpt_tos == ["ann@home.example", "bo@xn--bcher-kva.example"] and envelope.content.isascii()
+    )
+    assert (sent["Subject"], sent.get_content().strip()) == ("Re: Größe", "Es paßt.")
+    assert (sent["To"], state(workspace, answer)) == ("ann@home.example", "Sent")
 
 
 def test_a_leftover_slot_is_neither_logged_nor_sent(workspace, cli, ticket, post_office):

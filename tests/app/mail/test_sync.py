@@ -1,4 +1,5 @@
 import os
+import re
 import select
 import socket
 import threading
@@ -8,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from suggest_app.channels import outbox
-from suggest_app.channels.mail import health
+from suggest_app.channels.mail import health, smtp
 from suggest_app.workflows import sending, sync
 from suggest_app.workflows.sending import Reply
 from tests.mail_servers import ANN, HOST, US, free_port, mail
@@ -97,6 +98,120 @@ def test_a_dropped_connection_is_shown_and_the_next_check_catches_up(workspace, 
     assert not problems(workspace)
 
 
+REFUSALS = {
+    "no data": b"TAG OK Done\r\n",
+    "nil": b"* 1 FETCH (UID 1 BODY[] NIL)\r\nTAG OK Done\r\n",
+    "no": b"* 1 FETCH (UID 1 BODY[] {4}\r\nhalf)\r\nTAG NO [UNAVAILABLE] Backend is busy\r\n",
+    "hang up": b"",
+}
+
+
+def refuse_first_mail(faults, inbox, refusal, items=b"BODY.PEEK[]", times=1000):
+    left = iter(range(times))
+    is_hit = lambda command: re.search(rb"FETCH 1\b", command) and items in command  # noqa: E731
+    faults.answer = lambda command: REFUSALS[refusal] if is_hit(command) and next(left, -1) >= 0 else None
+    inbox.put(mail())
+    inbox.put(mail("Later", "<2@x>", "bo@home.example"))
+
+
+@pytest.mark.parametrize(
+    ("refusal", "items", "times"),
+    [("no data", b"SIZE", 1), ("nil", b"BODY", 1), ("no", b"BODY", 2), ("hang up", b"BODY", 1)],
+)
+def test_a_passing_refusal_loses_no_mail_and_leaves_no_stub(
+    workspace, inbox, faults, queue, refusal, items, times
+):
+    refuse_first_mail(faults, inbox, refusal, items, times)
+    assert sync.sync(workspace) + sync.sync(workspace) == 2
+    assert sorted(queue()) == [("open", "Later"), ("open", "Where is my parcel?")]
+
+
+@pytest.mark.on_both
+def test_a_lasting_refusal_makes_one_stub_which_the_mail_later_joins(workspace, inbox, faults, queue):
+    refuse_first_mail(faults, inbox, "no")
+    assert [sync.sync(workspace) for _ in range(3)] == [1, 1, 0]
+    faults.answer = lambda command: None
+    assert [sync.sync(workspace), problems(workspace)] == [1, ""]
+    later, (status, stub, text) = queue()
+    assert (later, status, text) == (("open", "Later"), "open", "Where is my parcel?")
+    assert "Backend is busy" in stub
+
+
+@pytest.mark.parametrize(("refusal", "items"), [("no", b"FETCH"), ("hang up", b"BODY")])
+def test_a_mail_of_which_nothing_can_be_had_blocks_no_other(workspace, inbox, faults, queue, refusal, items):
+    refuse_first_mail(faults, inbox, refusal, items)
+    assert sum(sync.sync(workspace) for _ in range(4)) == 2
+    assert queue()[0] == ("open", "Later") and "could not read" in queue()[1][1]
+    assert not problems(workspace)
+
+
+def test_a_refused_mail_that_a_search_no_longer_finds_leaves_no_stub(workspace, inbox, faults, queue):
+    refuse_first_mail(faults, inbox, "no data")
+    sync.sync(workspace)
+    inbox.client.select()
+    inbox.client.store("1", "+FLAGS", "\\Deleted")
+    inbox.client.expunge()
+    assert (sync.sync(workspace), queue()) == (0, [("open", "Later")])
+
+
+def test_a_second_mail_with_the_same_message_id_arrives(workspace, inbox, answered, queue):
+    inbox.put(mail("And an invoice?"))
+    inbox.put(mail())
+    assert sync.sync(workspace) == 1
+    assert queue() == [("open", "Where is my parcel?", "It left today.", "And an invoice?")]
+
+
+def test_whatever_its_sender_unanswered_mail_reaches_the_queue(workspace, account, inbox, cli):
+    account(aliases="tom@shop.example")
+    forward = f"Yours.\n\nFrom: {ANN}\nSent: 3 June 2024 09:00\nTo: Tom\nSubject: Hi\n\nForwarded"
+    inbox.put(mail("Group", "<2@x>", f"Ann via Shop <{US}>", to="depot@x.example", cc=US, reply_to=ANN))
+    inbox.put(mail("Form", "<3@x>", US))
+    inbox.put(mail(forward, "<4@x>", "tom@shop.example", subject="FW: Hi", references="<gone@x>"))
+    inbox.put(mail("Handed over", "<5@x>", "tom@shop.example", to=ANN, cc=US, in_reply_to="<other@x>"))
+    sync.sync(workspace)
+    assert [
+        (row["status"], row["messages"][0]["content"], row["to"]) for row in cli("tickets", "--json").rows
+    ] == [
+        ("open", "Group", ["ann@home.example"]),
+        ("open", "Form", []),
+        ("open", "Forwarded", ["ann@home.example"]),
+        ("open", "Handed over", []),
+    ]
+
+
+def test_microsofts_copy_of_our_reply_is_ours_under_its_new_id(workspace, cli, inbox, post_office, queue):
+    inbox.put(mail())
+    sync.sync(workspace)
+    sending.send_reply(workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
+    smtp.empty_outbox(workspace)
+    copy = post_office.mails[0]
+    copy["X-Microsoft-Original-Message-ID"] = copy["Message-ID"]
+    copy.replace_header("Message-ID", "<new@outlook.example>")
+    inbox.put(copy, "Sent")
+    inbox.put(mail("Not here.", "<2@x>", in_reply_to="<new@outlook.example>", references=FIRST))
+    assert (sync.sync(workspace), len(inbox.fetch("FLAGS", "Sent"))) == (1, 1)
+    assert queue() == [("open", "Where is my parcel?", "It left today.", "Not here.")]
+
+
+def test_a_bounce_counts_only_when_it_is_about_the_customer(workspace, cli, inbox, post_office):
+    inbox.put(mail(cc="bo@home.example"))
+    sync.sync(workspace)
+    sending.send_reply(workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left today."))
+    sync.sync(workspace)
+    for failed, other, states in ("bo", "ann", []), ("ann", "bo", ["bounced"]):
+        status = "".join(
+            f"\nFinal-Recipient: rfc822; {name}@home.example\nAction: {action}\n"
+            for name, action in ((failed, "failed"), (other, "relayed"))
+        )
+        inbox.put(
+            f"From: MAILER-DAEMON@shop.example\nIn-Reply-To: {post_office.mails[0]['Message-ID']}\n"
+            f"Message-ID: <{failed}@x>\nContent-Type: multipart/report; boundary=b\n\n--b\n\nSorry.\n--b\n"
+            f"Content-Type: message/delivery-status\n\nReporting-MTA: dns; x\n{status}\n--b--\n".encode()
+        )
+        sync.sync(workspace)
+        assert [entry.state for entry in outbox.unsettled(workspace)] == states
+
+
 def test_a_bad_mail_still_opens_a_ticket_and_those_after_it_arrive(workspace, inbox, queue):
     inbox.put(
         b"From: bo@x.example\r\nSubject: Deep\r\n" + b"Content-Type: message/rfc822\r\n\r\n" * 40 + b"x"
@@ -113,7 +228,7 @@ def test_a_bad_mail_still_opens_a_ticket_and_those_after_it_arrive(workspace, in
     [
         ({"authority": ""}, "is not trusted"),
         ({"imap_host": "localhost"}, "is not trusted"),
-        ({"secret": "wrong"}, "refused the sign-in"),
+        ({"secret": "wrong"}, "Authentication failed"),
         ({"folder": "Nowhere"}, "no folder Nowhere"),
     ],
 )
