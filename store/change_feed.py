@@ -17,7 +17,7 @@ from store.schema import earlier_states, imports, library_edits, messages, pulse
 _SUBJECTS = {
     "tickets": ("tickets", "messages", "imports", "delivery_events"),
     "imports": ("imports",),
-    "library": ("reviews", "library_edits", "macros"),
+    "library": ("reviews", "library_edits", "macros", "articles"),
     "models": ("models", "activations", "withdrawn_models"),
     "outbox": ("outbox",),
     "mailbox": ("mailboxes", "watched_files", "leases"),

@@ -80,7 +80,7 @@ class StoredMacro:
 
 def macros_in_use(connection: Connection) -> list[StoredMacro]:
     """By title."""
-    query = select(macros.c.id, macros.c.title, macros.c.text).where(macros.c.retired_at.is_(None))
+    query = select(macros.c.id, macros.c.title, macros.c.text).filter_by(retired_at=None, withdrawn_by=None)
     return [StoredMacro(*row) for row in connection.execute(query.order_by(func.lower(macros.c.title)))]
 
 

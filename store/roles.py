@@ -69,6 +69,7 @@ AGENTS_MAY = {
     "reviews": "",
     "library_edits": "",
     "macros": "",
+    "articles": "",
     "exports": "",
     "export_examples": "",
     "models": "",

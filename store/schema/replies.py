@@ -1,8 +1,20 @@
 """What agents were shown and what they wrote."""
 
-from sqlalchemy import Column, Double, Index, Integer, Table, Text
+from sqlalchemy import Boolean, Column, Double, Index, Integer, String, Table, Text
 
 from store.schema.columns import Moment, key, link, metadata, moment, words
+
+
+def _provenance() -> list[Column]:
+    """Make the columns that say where an imported macro or article came from, and whether it still stands."""
+    return [
+        words("external_id"),  # a file's name, or an id at the helpdesk; empty for a macro written here
+        words("source"),  # the folder, ZIP, file or helpdesk that was imported
+        words("file"),  # within the source
+        Column("import_id", String(32)),
+        Column("withdrawn_by", String(32)),  # the import that replaced it, or no longer found it
+    ]
+
 
 suggestions = Table(
     "suggestions",
@@ -59,6 +71,18 @@ macros = Table(
     words("author"),
     moment("created_at"),
     Column("retired_at", Moment),
+    *_provenance(),
+)
+
+articles = Table(
+    "articles",
+    metadata,
+    key(),
+    words("title"),
+    Column("text", Text, nullable=False),
+    words("url"),
+    Column("internal", Boolean, nullable=False),  # agents may read it, but no customer may
+    *_provenance(),
 )
 
 flags = Table(
