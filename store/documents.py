@@ -47,7 +47,7 @@ def update(connection: Connection, kind: DocumentKind, changes: dict[str, dict[s
 
 
 def withdraw(connection: Connection, kind: DocumentKind, row_ids: Collection[str], import_id: str) -> None:
-    update(connection, kind, dict.fromkeys(row_ids, {"withdrawn_by": import_id}))
+    update(connection, kind, {row_id: {"withdrawn_by": import_id} for row_id in row_ids})
 
 
 def undo_import(connection: Connection, import_id: str) -> int:
