@@ -27,7 +27,7 @@ from suggest_app.ui.theme import ASSETS
 from suggest_app.workflows import library_editing, recurring_edits, review, team, usage
 from suggest_app.workflows import queue as desk_queue
 from suggest_app.workflows.conversations import read_snapshot
-from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
 
@@ -131,10 +131,10 @@ def suggesting(workspace: Workspace) -> Jobs:
 
 
 def curating_jobs(workspace: Workspace) -> Jobs:
-    shelves: list[RedactedLibrary] = []
+    shelves: list[MaskedLibrary] = []
 
     def open_page() -> None:
-        shelves[:] = [RedactedLibrary(workspace)]
+        shelves[:] = [MaskedLibrary(workspace)]
         library_editing.search(shelves[0])
 
     return {

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks import large_workspace
 from benchmarks.ui_driver import pause, press, settle, window_on, write
-from engine.text.checks import concerns
 from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
 from suggest_app.ui.navigation import PAGES
@@ -101,7 +100,7 @@ def desk_tour(window: MainWindow) -> Iterator[str]:
     press("Alt+Q")
     write("Sorry, teh {product} /")
     yield "macros"
-    open_first([each for each in tickets if concerns(each.conversation.messages[-1].content)])
+    open_first([each for each in tickets if "passed away" in each.conversation.messages[-1].content])
     press("Alt+N")
     yield "note"
     open_first([each for each in tickets if each.earlier])

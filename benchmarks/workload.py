@@ -28,7 +28,7 @@ from suggest_app.workflows import (
 )
 from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.export import ExportOptions
-from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workspace import Workspace
 
 HISTORY, IMPORTED, REVIEWED = 45, 100, 5  # conversations; tickets in a file; replies in a decision
@@ -90,7 +90,7 @@ class Workload:
 
     def _export(self, step: int) -> None:
         export.export(
-            RedactedLibrary(self.workspace), self.out / "pairs.jsonl", ExportOptions(include_history=True)
+            MaskedLibrary(self.workspace), self.out / "pairs.jsonl", ExportOptions(include_history=True)
         )
 
     def _backup(self, step: int) -> None:

@@ -1,14 +1,12 @@
 """The plain values that go into the engine and come out of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["user", "assistant"]
-Source = Literal["generated", "library", "macro", "rewrite"]
+Source = Literal["generated", "library", "macro", "article", "courtesy", "rewrite"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
-
-MIN_EXAMPLES = 30  # the fewest that training accepts
 
 
 class EngineError(Exception):
@@ -26,11 +24,16 @@ class Conversation:
     """What the customer and the team have said so far, oldest first."""
 
     messages: tuple[Message, ...]
-    customer_name: str = ""
+    customer_name: str = ""  # of whoever wrote last
+    customer_email: str = ""
+    notes: tuple[str, ...] = ()  # the team's private notes, which may support a claim and are never quoted
+    id: str = ""  # keeps a ticket out of its own similar tickets
+    subject: str = ""
+    agent: str = ""  # who writes the reply
 
     @property
     def recent(self) -> tuple[Message, ...]:
-        """All that the engine reads."""
+        """The messages that the engine reads."""
         return self.messages[-12:]
 
 
@@ -43,6 +46,7 @@ class Example:
     context: Conversation
     reply: str
     reviewed: bool = False  # a supervisor approved it, as opposed to imported history
+    reusable_text: str = ""  # the wording, with slots, that a supervisor approved for any customer
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +59,68 @@ class Macro:
 
 
 @dataclass(frozen=True, slots=True)
+class Article:
+    """A help article, as Markdown or plain text."""
+
+    id: str
+    title: str
+    text: str
+    url: str = ""
+    internal: bool = False  # agents may read it, but it is never a card
+
+
+@dataclass(frozen=True, slots=True)
 class Suggestion:
     text: str
     source: Source
     tone: float
-    origin_id: str | None = None  # the example or macro that it came from
-    question: str | None = None  # what that example answered, with personal details as slots
-    needs_check: bool = False  # it claims an action or makes a promise
+    origin_id: str | None = None  # the example, macro or article that it came from
+    question: str | None = None  # what that example answered, with identifiers as slots
+    needs_check: bool = False  # it claims something about this case, or makes a promise
+
+
+@dataclass(frozen=True, slots=True)
+class SimilarTicket:
+    """What another customer asked and was told. It is evidence for the agent, and never a card."""
+
+    example_id: str
+    conversation_id: str
+    question: str  # with identifiers as slots, like the reply
+    reply: str
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """The part of an article that comes closest to answering a ticket."""
+
+    article_id: str
+    title: str
+    text: str
+    url: str = ""
+    internal: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One of the things that a mail asks for, and its answers, best first. With none, it is a gap."""
+
+    text: str
+    answers: tuple[Suggestion, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Letter:
+    """The parts of the first card for a mail with several requests."""
+
+    greeting: str
+    requests: tuple[Request, ...]
+    closing: str
+
+    def text(self, choices: Sequence[int] = ()) -> str:
+        """Write the letter with the chosen answer to each request, or else with the best ones."""
+        chosen = zip(self.requests, choices or [0] * len(self.requests), strict=True)
+        answers = [request.answers[choice].text for request, choice in chosen if request.answers]
+        return "\n\n".join(dict.fromkeys(filter(None, (self.greeting, *answers, self.closing))))
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +131,30 @@ class Suggestions:
     tone: float  # as asked, or as predicted when none was asked
     confident: bool
     concerns: tuple[str, ...] = ()  # "bereavement", "self-harm", "injury", "legal threat"
+    similar: tuple[SimilarTicket, ...] = ()
+    articles: tuple[Passage, ...] = ()
+    letter: Letter | None = None  # when the first card answers several requests
+    language: str = ""  # the ticket's ISO 639-1 code, or empty when it cannot be told
+    lacks_language: bool = False  # the team has nothing reusable in that language
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    """How a customer's message sounds."""
+
+    mood: float  # from -1 for a complaint to 1 for praise, and 0 when the classifier is unsure
+    concerns: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LibraryEntry:
+    """One wording in the library, with slots, and the examples or the macro behind it."""
+
+    text: str
+    example_ids: tuple[str, ...] = ()  # newest first
+    macro: Macro | None = None
+    approved: bool = False  # a supervisor approved it for reuse
+    would_answer: int = 0  # for a proposal, how many past tickets it fits
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,10 @@ class ApprovedExample(NamedTuple):
     sent_at: datetime
     outcome: str | None  # unchanged, edited or own; None when it was not logged here
     corrected: bool  # a supervisor changed the text
+    reusable_text: str  # the wording that a supervisor approved or wrote for any customer, if there is one
+    customer_address: str  # an e-mail address or a handle
+    subject: str
+    author: str
 
 
 def approved(
@@ -108,11 +112,10 @@ def _backwards(connection: Connection, ids: Select, order: Sequence[ColumnElemen
 def _public_messages() -> Select:
     review, edit = standing_reviews.c, standing_edits.c
     return (
-        select(
-            *messages.c["id", "ticket_id", "role", "text", "sent_at", "needs_review"], tickets.c.customer_name
-        )
+        select(*messages.c["id", "ticket_id", "role", "author", "text", "sent_at", "needs_review"])
+        .add_columns(*tickets.c["customer_name", "customer_address", "subject"], review.reusable_text)
         .add_columns(replies.c.outcome, review.verdict, review.text.label("correction"), edit.action)
-        .add_columns(edit.text.label("rewording"), (edit.id > review.id).label("edited_last"))
+        .add_columns(edit.text.label("library_text"), (edit.id > review.id).label("edited_last"))
         .join_from(messages, tickets)
         .outerjoin(replies, replies.c.id == messages.c.id)
         .outerjoin(standing_reviews, review.reply_id == messages.c.id)
@@ -127,10 +130,20 @@ def _examples(conversation: Iterable[Row]) -> Iterator[ApprovedExample]:
     for row, text in _whole_messages(conversation):
         if row.role == "assistant" and turns and _is_approved(row, answers=turns[-1].role == "user"):
             final = _correction(row) or text
-            origin: Literal["reviewed", "imported"] = "reviewed" if row.verdict else "imported"
-            asked = row.customer_name, tuple(turns[-MAX_CONTEXT:])
             yield ApprovedExample(
-                row.id, row.ticket_id, *asked, final, origin, row.sent_at, row.outcome, final != text
+                row.id,
+                row.ticket_id,
+                row.customer_name,
+                tuple(turns[-MAX_CONTEXT:]),
+                final,
+                "reviewed" if row.verdict else "imported",
+                row.sent_at,
+                row.outcome,
+                final != text,
+                _reusable_text(row),
+                row.customer_address,
+                row.subject,
+                row.author,
             )
         turns.append(Turn(row.role, text))
 
@@ -148,9 +161,16 @@ def _awaits_review(row: Row) -> bool:
 
 
 def _correction(row: Row) -> str | None:
-    if row.correction and row.rewording:
-        return row.rewording if row.edited_last else row.correction
-    return row.rewording or row.correction
+    """Return the later of a correction in review and a rewording in the library."""
+    rewording = row.library_text if row.action == "edited" else None
+    return rewording if rewording and (row.edited_last or not row.correction) else row.correction
+
+
+def _reusable_text(row: Row) -> str:
+    """Return the later of what review and the library let any customer get. A correction withdraws it."""
+    if row.library_text and (row.edited_last or not (row.correction or row.reusable_text)):
+        return row.library_text
+    return row.reusable_text or ""
 
 
 def _whole_messages(conversation: Iterable[Row]) -> Iterator[tuple[Row, str]]:

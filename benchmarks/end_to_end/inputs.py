@@ -15,7 +15,7 @@ from benchmarks import large_workspace, readers
 from benchmarks.end_to_end import mail_traffic
 from benchmarks.end_to_end.measuring import Desk
 from benchmarks.importing import generate as write_tweets
-from engine.model_card import read_card
+from engine.networks.model_card import read_card
 from store import models, schema
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.importers import saving

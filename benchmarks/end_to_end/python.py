@@ -31,7 +31,7 @@ from suggest_app.workflows.backup import back_up, restore
 from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.export import ExportOptions
 from suggest_app.workflows.importing import import_paths, undo
-from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
@@ -102,27 +102,27 @@ def write_replies(desk: Desk, suggester: Suggester) -> None:
 
 def supervising(desk: Desk) -> None:
     with Workspace(desk.workspace) as workspace:
-        redacted, suggester = RedactedLibrary(workspace), Suggester(workspace)
+        masked, suggester = MaskedLibrary(workspace), Suggester(workspace)
         with timed("List the log"):
             deque(queue.all_replies(workspace), 0)
         with timed("Library: open"):
-            library_editing.search(redacted)
+            library_editing.search(masked)
         with timed("Library: search"):
-            library_editing.search(redacted, "all", "sorry")
+            library_editing.search(masked, "all", "sorry")
         with timed("Review: open"):
             group = review.load_queue(workspace, "waiting", Filter()).groups[0]
         with timed("Review: approve"):
             review.approve(workspace, [reply.id for reply in group])
         with timed("Export"):
-            export.export(redacted, desk.folder / "pairs.jsonl", ExportOptions(include_history=True))
+            export.export(masked, desk.folder / "pairs.jsonl", ExportOptions(include_history=True))
         suggester.refresh()
         for step in ("Insights", "Insights again"):
             with timed(step):
                 usage.report(workspace, Filter())
-                recurring_edits.recurring_edits(redacted, Filter())
+                recurring_edits.recurring_edits(masked, Filter())
                 coverage_gaps.cluster(
                     suggester,
-                    coverage_gaps.unanswered(suggester, coverage_gaps.candidates(redacted, Filter())),
+                    coverage_gaps.unanswered(suggester, coverage_gaps.candidates(masked, Filter())),
                 )
 
 

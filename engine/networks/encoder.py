@@ -21,14 +21,13 @@ from engine.networks.batching import by_length
 from engine.networks.bert import Bert, load_bert
 from engine.networks.hardware import fast_dtype
 from engine.records import EngineError, Message
-from engine.text.slots import SLOT, fill_with
-from engine.text.tokens import LINK
+from engine.text.tokens import LINK, SLOT
 
 Question = Sequence[Message]
-Reading = tuple[list[int], int]  # token ids, and how many of them are the last message's
+Tokenized = tuple[list[int], int]  # token ids, and how many of them are the last message's
 
-LAST_MESSAGE_TOKENS, EARLIER_MESSAGE_TOKENS, QUESTION_TOKENS = 64, 28, 80
-MESSAGES_READ = 5
+LAST_MESSAGE_TOKENS = 192  # about 140 words: more cost time, and found no better replies
+EARLIER_MESSAGE_TOKENS, QUESTION_TOKENS = 28, 80  # a long last message needs no history
 HISTORY_WEIGHT = 0.3  # with equal weights, suggestions answer an earlier turn
 
 
@@ -40,13 +39,17 @@ class SentenceEncoder(nn.Module):
         self.width: int = self.base.config.hidden_size
         with (folder / "model.safetensors").open("rb") as weights:
             self.base_hash = _hash(weights)
+        self._first, self._separator = self.tokenizer.encode("").ids
+        self._speakers = {"user": self._ids("customer", 1), "assistant": self._ids("agent", 1)}
+        self.untune()
+
+    def untune(self) -> None:
+        """Go back to the pre-trained weights."""
         self.tuned_hash = ""
         self.questions = self.base.requires_grad_(False)
         self.head = nn.Sequential(nn.Linear(self.width, 512), nn.GELU(), nn.Linear(512, self.width))
         for parameter in self.head[2].parameters():
             nn.init.zeros_(parameter)  # untrained, the head changes nothing
-        self._first, self._separator = self.tokenizer.encode("").ids
-        self._speakers = {"user": self._ids("customer", 1), "assistant": self._ids("agent", 1)}
         self.freeze()
 
     def unfreeze(self) -> None:
@@ -76,9 +79,9 @@ class SentenceEncoder(nn.Module):
         self.load_state_dict(weights, strict=False)
         self.freeze()
 
-    def read(self, question: Question) -> Reading:
+    def read(self, question: Question) -> Tokenized:
         """The last message, then the earlier ones backwards, so that it is the oldest words that are cut."""
-        last, *earlier = question[: -MESSAGES_READ - 1 : -1] or [Message("user", "")]
+        last, *earlier = question[::-1] or [Message("user", "")]
         ids = [self._first, *self._ids(last.content, LAST_MESSAGE_TOKENS), self._separator]
         recent = len(ids)
         for message in earlier:
@@ -88,9 +91,9 @@ class SentenceEncoder(nn.Module):
                     *self._ids(message.content, EARLIER_MESSAGE_TOKENS),
                     self._separator,
                 ]
-        return ids[:QUESTION_TOKENS], recent
+        return ids[: max(recent, QUESTION_TOKENS)], recent
 
-    def pad(self, readings: Sequence[Reading]) -> tuple[Tensor, Tensor]:
+    def pad(self, readings: Sequence[Tokenized]) -> tuple[Tensor, Tensor]:
         """Ids [B, T], and each one's weight [B, T]. Few distinct widths keep the CPU's kernels cached."""
         width = -(-max(len(ids) for ids, _ in readings) // 8) * 8
         ids = [row + [0] * (width - len(row)) for row, _ in readings]
@@ -112,7 +115,7 @@ class SentenceEncoder(nn.Module):
         return F.normalize(on_device + self.head(on_device), dim=1).to(text_vectors.device)
 
     @torch.no_grad()
-    def _encode(self, reader: Bert, readings: Sequence[Reading]) -> Tensor:
+    def _encode(self, reader: Bert, readings: Sequence[Tokenized]) -> Tensor:
         vectors = torch.zeros(len(readings), self.width)
         for rows in by_length(
             [len(ids) for ids, _ in readings], 1024 if self.device.type == "cpu" else 32768
@@ -121,10 +124,8 @@ class SentenceEncoder(nn.Module):
         return vectors
 
     def _ids(self, text: str, limit: int) -> list[int]:
-        spoken = SLOT.sub(
-            lambda slot: slot[0][1:-1].rpartition("_")[2],
-            fill_with(text[: limit * 12].replace("{detail}", ""), {}),
-        )
+        nameless = re.sub(r",? ?\{customer_name\}", "", text[: limit * 12])
+        spoken = SLOT.sub(lambda slot: slot[0][1:-1].rpartition("_")[2], nameless)
         return self.tokenizer.encode(re.sub(LINK, "link", spoken), add_special_tokens=False).ids[:limit]
 
 

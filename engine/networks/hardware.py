@@ -1,21 +1,53 @@
 """Where the networks run, and in what precision."""
 
+import warnings
+from functools import cache
+
 import torch
 
 from engine.records import Device, EngineError
 
 
 def pick_device(wanted: Device) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    """Choose the device that was asked for, or for "auto" the fastest one that works."""
     if wanted == "auto":
-        return torch.device(next(name for name, there in present.items() if there))
-    if not present[wanted]:
+        return torch.device(
+            next(name for name in ("cuda", "mps", "cpu") if _is_present(name) and not _fault(name))
+        )
+    if not _is_present(wanted):
         raise EngineError(f"PyTorch finds no {wanted} device on this machine. Use --device auto.")
+    if fault := _fault(wanted):
+        raise EngineError(f"PyTorch cannot use this machine's {wanted} device ({fault}). Use --device auto.")
     return torch.device(wanted)
 
 
+def device_notice(wanted: Device) -> str:
+    """Say why "auto" passed over a graphics card, if it did."""
+    faults = [_fault(name) for name in ("cuda", "mps") if wanted == "auto" and _is_present(name)]
+    return (
+        f"PyTorch cannot use the graphics card ({faults[0]}), so Suggest uses the CPU." if any(faults) else ""
+    )
+
+
+def _is_present(name: str) -> bool:
+    return {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}[
+        name
+    ]()
+
+
+@cache
+def _fault(name: str) -> str:
+    """Try one operation: a card that is too old for this PyTorch is available, and then has no kernels."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            (torch.ones(2, device=name) * 2).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).partition("\n")[0]
+    return ""
+
+
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware computes in it; emulated, it is slower than float32."""
+    """Choose bfloat16 where the hardware computes in it; emulated, it is slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

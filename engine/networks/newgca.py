@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from engine.text.vocabulary import PAD
+from engine.networks.vocabulary import PAD
 
 State = tuple[Tensor, Tensor]
 

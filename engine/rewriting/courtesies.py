@@ -22,6 +22,7 @@ SMILE = _any(
 NAME = r"(?-i:(?!I\b)[A-Z][^\W\d_]*|\{customer_name\})"
 _HELLO = "(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|day))(?: there| again)?"
 GREETING = rf"{_HELLO}(?:,? (?:(?:mrs?|ms|dr)\.? )?{NAME}(?![\w'])){{0,2}}"
+THANKING = re.compile("thank|appreciate", re.IGNORECASE)
 
 _VERY = "(?:(?:so|very|truly|really|terribly|deeply|extremely|awfully|incredibly|genuinely|sincerely) ){0,3}"
 _WE, _WE_ARE, _US = "(?:i|we)", "(?:(?:i'm|i am|we're|we are) )", "(?:us|me)"

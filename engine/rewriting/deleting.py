@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 
 from engine.rewriting import splicing
-from engine.rewriting.courtesies import GREETING, Courtesy, courtesies, masked
+from engine.rewriting.courtesies import GREETING, THANKING, Courtesy, courtesies, masked
 from engine.rewriting.phrasebook import in_voice_of, speaker
-from engine.text.acts import acts
-from engine.text.checks import lowered
+from engine.text.tokens import lowered
 
 JOY = "reaction", "delight", "welcome"
 
@@ -53,7 +52,7 @@ def _without_apology(text: str, courtesy: Courtesy) -> str:
 
 def _is_dispensable(text: str, courtesy: Courtesy, rest: str) -> bool:
     if courtesy.kind in ("apology", "sympathy"):
-        return "thanks" in acts(text) or bool(re.match(r",? ?but\b", rest))
+        return bool(THANKING.search(text)) or bool(re.match(r",? ?but\b", rest))
     return courtesy.kind in ("hedge", "aside", "dismay")
 
 

@@ -5,8 +5,7 @@ from functools import lru_cache
 
 from engine.rewriting.courtesies import courtesies
 from engine.text import english
-from engine.text.checks import needs_check
-from engine.text.tokens import LINK, sentences
+from engine.text.tokens import LINK
 
 _PIECE = re.compile(rf"{LINK}|\{{\w+\}}|[@#]?\w+(?:['.,:/@-]\w+)*|[^\w\s.,;!…–—-]")
 _NEGATION = re.compile(r"no|not|never|none|nothing|nobody|neither|nor|cannot|unable|without|\w+n't")
@@ -18,10 +17,9 @@ def keeps_facts(before: str, after: str) -> bool:
 
 
 def particulars(text: str) -> list[str]:
-    """Names, numbers, links, slots, negations, questions and promises, in order."""
+    """Names, numbers, links, slots, negations and questions, in order."""
     pieces = _pieces(_INTERJECTION.sub("", text))
-    promises = ["<promise>" for sentence in sentences(text) if needs_check(sentence)]
-    return [_plain(piece) for piece in pieces if _is_particular(piece)] + promises
+    return [_plain(piece) for piece in pieces if _is_particular(piece)]
 
 
 @lru_cache(maxsize=4096)

@@ -8,9 +8,7 @@ from engine.rewriting.facts import keeps_facts
 from engine.rewriting.phrasebook import Phrasebook
 from engine.rewriting.versions import versions
 from engine.text import english
-from engine.text.acts import acts
-from engine.text.checks import concerns
-from engine.text.framing import margins
+from engine.text.cleaning import margins
 from engine.text.tokens import sentences
 from engine.text.tone import tone_miss, tone_of
 
@@ -27,7 +25,9 @@ def rewrites(draft: str, tone: float, book: Phrasebook, within: float = 0.0) -> 
     """The versions that say the same and miss the tone by at most `within`. Handle and sign-off stay."""
     start, end = margins(draft)
     body = draft[start:end]
-    if not _is_english(body) or _would_offend(body, tone):
+    if not _is_english(body) or (
+        tone <= -0.5 and "congrat" in body.lower()
+    ):  # nobody is pitied for a wedding
         return
     for version in versions(body, tone, book):
         if version != body and tone_miss(version, tone) <= within and keeps_facts(body, version):
@@ -62,13 +62,6 @@ def _news(draft: str, text: str) -> str:
     """The sentences that changed. The rest is the same in every candidate, however long."""
     old = {sentence.strip() for sentence in sentences(draft)}
     return " ".join(new for sentence in sentences(text) if (new := sentence.strip()) not in old)
-
-
-def _would_offend(text: str, tone: float) -> bool:
-    """Nobody is thanked for their patience with a death or an injury, or pitied for a wedding."""
-    if tone <= -0.5:
-        return "congrat" in text.lower()
-    return "condolence" in acts(text) or ("apology" in acts(text) and bool(concerns(text)))
 
 
 def _is_english(text: str) -> bool:

@@ -4,7 +4,6 @@ import re
 
 from engine.rewriting.courtesies import GREETING, NAME, SMILE, Courtesy
 from engine.text import english
-from engine.text.checks import is_presentable
 from engine.text.tokens import sentences
 
 _OPENS = re.compile(rf"(?:^|[.!?…\n]|{SMILE})\s*$")
@@ -22,6 +21,7 @@ _ACKNOWLEDGEMENT = re.compile(
     r"[\w ,'’{}]{0,60}(?<!\b[DM][rs])(?<!Mrs)[.!](?: +|$)"
 )
 _FINISHED = re.compile(rf"(?:(?<!\.)[.!?]|{SMILE})$")
+_LEADS_ON = frozenset("the a an and or your our my".split())
 _ASKS = re.compile(r"(?i) *(?:and )?(?:wh\w+|how|can|could|would|may|do|does|did|is|are|have|has)\b")
 
 
@@ -77,9 +77,7 @@ def closed_with(text: str, sentence: str) -> str | None:
     if _FINISHED.search(text):
         return f"{text} {capitalised(sentence)}"
     last = re.search(r" ([a-z]+)$", text)
-    lacks_only_its_stop = (
-        last and _is_word(last[1]) and "\n" not in text and is_presentable(sentences(text)[-1])
-    )
+    lacks_only_its_stop = last and _is_word(last[1]) and last[1] not in _LEADS_ON and "\n" not in text
     return (
         f"{text}. {capitalised(sentence)}"
         if lacks_only_its_stop and not _ASKS.match(sentences(text)[-1])

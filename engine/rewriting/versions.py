@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from itertools import chain
 
 from engine.rewriting import splicing
-from engine.rewriting.courtesies import Courtesy, courtesies, masked
+from engine.rewriting.courtesies import THANKING, Courtesy, courtesies, masked
 from engine.rewriting.deleting import JOY, calmed, without_apologies, without_cheer
 from engine.rewriting.phrasebook import APOLOGISING, Phrasebook, speaker, way_of_apologising
-from engine.text.acts import acts
-from engine.text.checks import lowered
-from engine.text.tokens import words
+from engine.text.tokens import lowered, words
 from engine.text.tone import NEUTRAL_BAND
 
 WARM = 0.6  # past this, cheer exclaims
 
 _REFUSAL = re.compile(r"n't|\b(?:no|not|never|cannot|unable|only|too late|out of)\b")
 _AWAITS_ANSWER = re.compile(r"\?|\b(?:dm|send us|tell us|let (?:us|me) know wh|(?:one|a) moment|provide)\b")
+_FAREWELL = re.compile(r"\bhave an? \w+ (?:day|night|trip|week|even)|\benjoy|\bbye|anything else|take care")
 _TROUBLED = re.compile(r"patience|bearing with|letting \w+ know|understand")  # what apologies turn into
 _JARRING_TWICE = {"out", "touch", "hear"}
 
@@ -83,11 +82,11 @@ def _fitting_sentences(text: str, tone: float, book: Phrasebook) -> dict[str, li
 
 def _purposes(text: str) -> dict[str, bool]:
     """Help is offered only where none is refused, and nobody is waved off while a question is open."""
-    does, said = acts(text), lowered(text)
+    said = lowered(text)
     awaits_answer = bool(_AWAITS_ANSWER.search(said))
     return {
         "offer": awaits_answer and not _REFUSAL.search(said) and not re.search("help|assist|happy", said),
         "welcome": not re.search("for (?:reaching out|getting in touch|contacting)", said),
-        "thanks": "thanks" not in does,
-        "farewell": "farewell" not in does and not awaits_answer,
+        "thanks": not THANKING.search(text),
+        "farewell": not _FAREWELL.search(said) and not awaits_answer,
     }

@@ -1,57 +1,129 @@
 """Finishing the agent's sentence with the words that NewGCA and the likely replies expect next."""
 
-from bisect import bisect_left
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from engine.library.library import Library, Reply
 from engine.networks.newgca import State
-from engine.suggesting.recall import STOP, Recall
+from engine.networks.vocabulary import END, START
+from engine.suggesting.neighbours import Neighbours
+from engine.suggesting.reading import Ticket
 from engine.suggesting.writer import Writer
-from engine.text.tokens import tokens
-from engine.text.vocabulary import END, START
+from engine.text.tokens import SLOT, tokens, words
 
 CONFIDENCE = 0.55  # that all of the offer is right
-MAX_TOKENS = 10
-DRAFT_CHARACTERS = 1500
-RARE_WORD = 1e-5  # the chance of each team word that the network lacks
-TICKET_WORD = 1e-3
-UNHEARD_OF = 5e-5
+MAX_TOKENS = 10  # a longer offer takes longer to read than to type
+DRAFT_CHARACTERS = 1500  # the network remembers no more
+TICKET_WORD = 1e-3  # the chance of each word of the ticket
+UNHEARD_OF = 5e-5  # the chance of a word that nobody has written
+STOP = ""  # the start and the end of a reply
+DOUBT = 0.004  # the weight of replies at which they are trusted half as far as they ever are
+TRUST = (0.0, 0.15, 0.3, 0.4, 0.5)  # in the likely replies, by the number of tokens that match
+
+
+class NgramModel:
+    """What the likely replies themselves go on to say. Unlike the network, it knows today's approvals."""
+
+    def __init__(self, neighbours: Neighbours, ticket: Ticket) -> None:
+        self._replies = [_reusable_tokens(reply, ticket) for reply in neighbours.likely]
+        self._weights = neighbours.weights.tolist()
+        self._places: defaultdict[str | None, list[tuple[int, int]]] = defaultdict(list)
+        for row, reply in enumerate(self._replies):
+            for at, (token, following) in enumerate(pairwise(reply)):
+                if following is not None:
+                    self._places[token].append((row, at))
+
+    def next_tokens(self, before: Sequence[str]) -> dict[str, float]:
+        """Give chances for the next token. They sum to the trust that they deserve."""
+        before = [STOP, *before][1 - len(TRUST) :]
+        votes: list[defaultdict[str, float]] = [defaultdict(float) for _ in TRUST]
+        for row, at in self._places.get(before[-1], ()):
+            reply, matched = self._replies[row], 1
+            while matched < min(len(before), at + 1) and reply[at - matched] == before[-1 - matched]:
+                matched += 1
+            votes[matched][str(reply[at + 1])] += self._weights[row]
+        chances: defaultdict[str, float] = defaultdict(float)
+        left = 1.0
+        for trust, vote in zip(reversed(TRUST), reversed(votes), strict=True):
+            scale = left * trust / (sum(vote.values()) + DOUBT)
+            for token, weight in vote.items():
+                chances[token] += scale * weight
+                left -= scale * weight
+        return chances
+
+
+def _reusable_tokens(reply: Reply, ticket: Ticket) -> list[str | None]:
+    """List a reply's tokens, with None in the place of each sentence that the gate holds back."""
+    found: list[str | None] = [STOP]
+    for sentence in reply.sentences:
+        is_open = sentence.needs is not None and sentence.needs <= ticket.words
+        found += tokens(" " + sentence.text) if is_open else [None]
+    return [*found, STOP]
 
 
 class Completer:
     """Serves one conversation, and reads only the part of each draft that differs from the last."""
 
     def __init__(
-        self, writer: Writer, conditions: Tensor, recall: Recall, rare: list[str], ticket: Iterable[str]
+        self, writer: Writer, conditions: Tensor, library: Library, ticket: Ticket, neighbours: Neighbours
     ) -> None:
-        """The network is a mixture of `conditions` [N, H]. `rare` holds tokens that it lacks, sorted."""
-        self._writer, self._conditions, self._recall, self._rare = writer, conditions, recall, rare
-        self._ticket = {" " + token.strip() for token in ticket if len(token) > 3}
+        """The network is a mixture of `conditions` [N, H]."""
+        self._writer, self._conditions, self._library = writer, conditions, library
+        self._ngrams, self._slots = NgramModel(neighbours, ticket), ticket.slots
+        said = " ".join(message.content[:1000] for message in ticket.conversation.messages[-3:])
+        self._ticket = {" " + token.strip() for token in tokens(said) if len(token) > 3}
+        self._ticket_words = set(words(f"{said} {' '.join(ticket.slots.values())}"))
         self._read: list[str] = []
         even = torch.full((len(conditions),), 1 / len(conditions), device=conditions.device)
         self._steps = [self._step((writer.network.first_state(conditions[:1]), even, None), [START])]
 
     def complete(self, draft: str) -> str:
+        """Give what to append to the draft, with its slots filled, or nothing when unsure."""
+        if name := self._slots.get("customer_name"):  # the network knows only the slot
+            draft = re.sub(rf"\b{re.escape(name)}\b", "{customer_name}", draft)
+        offer = SLOT.sub(lambda slot: self._slots.get(slot[0][1:-1], "{"), self._continue(draft))
+        offer = offer.partition("{")[0].rstrip() if "{" in offer else offer
+        return "" if self._library.is_retired(draft + offer) else offer
+
+    def _continue(self, draft: str) -> str:
         *before, typing = tokens(" " + draft[-DRAFT_CHARACTERS:].replace("’", "'"))
         offer, confidence, begun = "", 1.0, typing
         for _ in range(MAX_TOKENS):
             token, chance, space_follows = self._predict(before, begun)
-            if confidence * chance < CONFIDENCE or token == STOP:
+            if confidence * chance < CONFIDENCE or token == STOP or not self._passes(before, token, begun):
                 # The space after a word is a key too, even when the next word is open.
-                return (
-                    offer + " " * (len(offer) > len(typing) and confidence * space_follows >= CONFIDENCE)
-                )[len(typing) :]
+                offer += " " * (len(offer) > len(typing) and confidence * space_follows >= CONFIDENCE)
+                break
             offer, confidence, before, begun = offer + token, confidence * chance, [*before, token], ""
         return offer[len(typing) :]
 
+    def _passes(self, before: list[str], token: str, begun: str) -> bool:
+        """Whether reusable text has these words in a row. A word that the agent began need only be in it.
+
+        A model from before the gate has learned every reply, so what it writes is checked too.
+        """
+        last = (
+            ""
+            if len(begun.strip()) > 1 or not before or not before[-1][-1].isalnum()
+            else words(before[-1])[-1]
+        )
+        found = words(SLOT.sub("", token if token[0] == " " or not before else before[-1] + token))
+        pairs = pairwise([last if token[0] == " " else "", *found])
+        return token == begun or all(
+            pair in self._library.word_pairs or pair[1] in self._ticket_words for pair in pairs
+        )
+
     def _predict(self, before: list[str], begun: str) -> tuple[str, float, float]:
         """The likeliest token that starts with `begun`, its chance, and the chance that a space is next."""
-        writer, recalled = self._writer, self._recall.next_tokens(before)
+        writer, recalled = self._writer, self._ngrams.next_tokens(before)
         known = self._chances(before) * (1 - sum(recalled.values()))
-        others = dict.fromkeys(_starting(self._rare, begun) if len(begun) > 2 else (), RARE_WORD)
+        others: dict[str, float] = {}
         for token, chance in (
             *recalled.items(),
             *((token, TICKET_WORD) for token in self._ticket if len(begun) > 1),
@@ -96,7 +168,3 @@ class Completer:
             belief / belief.sum(),
             self._writer.network.logits(self._conditions, state[0]).float().softmax(1),
         )
-
-
-def _starting(ordered: list[str], begun: str) -> list[str]:
-    return ordered[bisect_left(ordered, begun) : bisect_left(ordered, begun + "\U0010ffff")]

@@ -1,9 +1,9 @@
-"""NewGCA at work: writing replies to one conversation."""
+"""NewGCA at work: writing replies out of the library's sentences, along the steps that the team has taken."""
 
 import copy
-import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,17 +12,16 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-from engine import decoding
-from engine.model_folder import Model
+from engine.library.library import Step
 from engine.networks.encoder import Question
 from engine.networks.hardware import fast_dtype
-from engine.text.slots import SLOT
-from engine.text.tokens import sentences
-from engine.text.vocabulary import END, PAD, START, UNKNOWN
+from engine.networks.model_folder import Model
+from engine.networks.vocabulary import END, PAD, START, UNKNOWN
 
-MAX_SCORED = 48  # tokens
+MAX_TOKENS = 40  # of a written reply, and of a scored one; whole replies from the library serve beyond it
+TEMPERATURE = 0.8
 
-_FILLABLE = {"{customer_name}", "{order_number}"}
+Trie = dict[int, Any]  # from each token to a further trie, or to the `Step` that it completes
 
 
 class Writer:
@@ -30,49 +29,72 @@ class Writer:
         self._model, self.vocabulary = model, model.vocabulary
         self.device = model.network.output_bias.device
         self.network = copy.deepcopy(model.network).to(fast_dtype(self.device)).requires_grad_(False)
-        never = [index for index, piece in enumerate(self.vocabulary.pieces) if _is_never_written(piece)]
-        self.bias = torch.zeros(len(self.vocabulary), device=self.device)
-        self.bias[[PAD, START, UNKNOWN, *never]] = -torch.inf
         self._pieces = np.array(self.vocabulary.pieces)
-        self._never = {PAD, START, END, UNKNOWN, *never}
         self.tokens_starting = lru_cache(maxsize=4096)(self._tokens_starting)
+        self.follow({})
+
+    def follow(self, steps: dict[str | None, list[Step]]) -> None:
+        """Write along these steps from now on."""
+        self._trie_after = cache(lambda identity: self._trie(steps.get(identity, ())))
 
     def conditions(self, question: Question, vector: Tensor, tones: Sequence[float]) -> Tensor:
-        """[tones, H]"""
+        """Tell the network of a question and each of the tones: [tones, H]."""
         context = torch.tensor([self._model.context_ids(question)], device=self.device)
         told = self._model.sentence_vectors(vector).to(self.device)[None]
         return self.network.condition(
             context, told, torch.tensor(tones, dtype=torch.float32, device=self.device)
         )
 
-    def write(self, conditions: Tensor, seed: int) -> list[str]:
-        """A sampled reply for each condition. One that runs past the limit keeps its whole sentences."""
-        written = decoding.sample(self.network, conditions, self.bias, torch.Generator().manual_seed(seed))
-        return [self._whole_sentences(ids) for ids in written]
+    def write(self, conditions: Tensor, seed: int) -> list[tuple[Step, ...]]:
+        """Sample a path for each condition, token by token, as Smart Reply decodes over its trie."""
+        chance, state = np.random.default_rng(seed), self.network.first_state(conditions)
+        going: list[tuple[tuple[Step, ...], Trie]] = [((), self._trie_after(None))] * len(conditions)
+        tokens, finished = [START] * len(going), []
+        for _ in range(MAX_TOKENS if going[0][1] else 0):
+            state = self.network.step(torch.tensor(tokens, device=self.device), state)
+            if any(len(trie) > 1 for _, trie in going):
+                scores = self.network.logits(conditions, state[0]).float().cpu().numpy()
+            rows, tokens, before, going = [], [], going, []
+            for row, (path, trie) in enumerate(before):
+                options = list(trie)
+                if len(options) > 1:
+                    noisy = scores[row, options] + TEMPERATURE * chance.gumbel(size=len(options))
+                    options = [options[noisy.argmax()]]
+                if not isinstance(found := trie[options[0]], dict):
+                    if found[1] is None:
+                        finished.append(path)
+                    is_new = found[1] and all(found[1].identity != each.identity for _, each in path if each)
+                    path, found = (*path, found), self._trie_after(found[1].identity) if is_new else {}
+                if found:
+                    rows.append(row), tokens.append(options[0]), going.append((path, found))  # type: ignore[func-returns-value]
+            if not going:
+                break
+            if len(rows) < len(before):
+                conditions, state = conditions[rows], (state[0][rows], state[1][rows])
+        return list(dict.fromkeys(filter(None, finished)))
 
     def likelihoods(self, condition: Tensor, texts: Sequence[str]) -> list[float]:
-        """For each text, the mean logarithm of its tokens' chances, given one condition [1, H]."""
-        rows = [torch.tensor([START, *self.vocabulary.encode(text)[:MAX_SCORED], END]) for text in texts]
+        """Give for each text the mean logarithm of its tokens' chances, given one condition [1, H]."""
+        rows = [torch.tensor([START, *self.vocabulary.encode(text)[:MAX_TOKENS], END]) for text in texts]
         ids = pad_sequence(rows, batch_first=True, padding_value=PAD).to(self.device)
         logits = self.network.logits(condition, self.network.read_answer(ids[:, :-1])[0]).float()
         losses = F.cross_entropy(logits.transpose(1, 2), ids[:, 1:], ignore_index=PAD, reduction="none")
         return (-losses.sum(1) / (ids[:, 1:] != PAD).sum(1)).tolist()
 
-    def _whole_sentences(self, ids: list[int]) -> str:
-        if ids[-1] == END:
-            return self.vocabulary.decode(ids[:-1])
-        return "".join(sentences(self.vocabulary.decode(ids))[:-1])
-
     def spelling(self, index: int) -> str:
-        """Empty for the end of a reply, and for all else that is never written."""
-        return "" if index in self._never else self.vocabulary.pieces[index]
+        """Give a token's text, which is empty for the end of a reply and the other special tokens."""
+        return "" if index <= UNKNOWN else self.vocabulary.pieces[index]
+
+    def _trie(self, steps: Sequence[Step]) -> Trie:
+        """A sentence that only begins a longer one, such as "Thanks" without its stop, gives way to it."""
+        root: Trie = {}
+        spelled = [(self.vocabulary.encode(step[1].text) if step[1] else [END], step) for step in steps]
+        for ids, step in sorted(spelled, key=lambda each: -len(each[0])):
+            node = root
+            for token in ids[:-1]:
+                node = node.setdefault(token, {})
+            node.setdefault(ids[-1], step)
+        return root
 
     def _tokens_starting(self, begun: str) -> NDArray[np.intp]:
         return np.flatnonzero(np.strings.startswith(self._pieces, begun))
-
-
-def _is_never_written(piece: str) -> bool:
-    """Blanks for the agent to fill, and the letters that would spell words that nobody wrote."""
-    word = piece.strip()
-    stray_letter = re.fullmatch(r"[^\W\d]", word) and piece not in (" a", " A", " I", " i")
-    return bool(stray_letter or (SLOT.fullmatch(word) and word not in _FILLABLE))

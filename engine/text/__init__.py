@@ -1,1 +1,1 @@
-"""Text handling that needs no network: tokens, slots, tone and checks."""
+"""Reading text: its tokens, frame, language, tone and what each sentence does."""

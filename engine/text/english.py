@@ -29,6 +29,19 @@ WORD_NAMES = frozenset(
     "lily mark mason matt max may mike miles nick olive pat pearl penny peter ray reed rich river "
     "rob robin rose ruby sage sandy sky sue summer ted terry tom victor violet wade will willow".split()
 )
+# Words that say nothing of a customer's affairs. Negations and numbers are not among them.
+FUNCTION_WORDS = frozenset(
+    "a about also am an and any are as at be been being but by can could d did do does for from get go going got "
+    "had has have here how i if in into is it its just let like ll m may me my now of on or our out over please "
+    "pls re really s so some that the their them then there these they this those to too up us ve very was we "
+    "were what when where which who will with would you your yours".split()
+)
+NEGATIONS = frozenset("no not never none nothing nobody neither nor cannot unable without".split())
+NUMBERS = frozenset(
+    "one two three four five six seven eight nine ten eleven twelve fourteen fifteen twenty thirty forty fifty "
+    "sixty ninety hundred".split()
+)
+_LEGAL_FORMS = frozenset("inc ltd llc llp plc gmbh corp co ag bv sarl srl spa pty".split())
 
 
 @cache
@@ -63,6 +76,17 @@ def is_english(word: str) -> bool:
         return word in _ranks() or not is_proper_noun(word)
     # The frequency list holds names too, so a word must also inflect as names do not.
     return word in _ranks() and not is_proper_noun(word) and _inflects(word)
+
+
+def part_of_speech(word: str) -> str:
+    """Look up the word's commonest Penn Treebank tag, which is empty for an unknown word."""
+    return _tags().get(word, "")
+
+
+def names_a_business(word: str) -> bool:
+    """Whether a word in a sender's name shows it to be a company's or a department's."""
+    word = word.lower().strip(".")
+    return word in _LEGAL_FORMS or (is_english(word) and not is_proper_noun(word) and word not in WORD_NAMES)
 
 
 def is_everyday(word: str) -> bool:

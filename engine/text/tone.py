@@ -1,18 +1,16 @@
-"""Sentiment: Pattern's polarity, a reply's tone and a customer's mood, each from -1 to 1."""
+"""Sentiment: Pattern's polarity and a reply's tone, each from -1 to 1."""
 
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from engine.text.borrowing import borrow
-from engine.text.checks import any_line, lowered
-from engine.text.framing import MAX_CHARACTERS
-from engine.text.tokens import LINK, sentences
+from engine.config import MAX_CHARACTERS
+from engine.text.tokens import LINK, lowered, sentences
 
-NEUTRAL_BAND = 0.25
-TOLERANCE = 0.2
-FLAT = 0.5
+NEUTRAL_BAND = 0.25  # a reader notices no tone within it
+TOLERANCE = 0.2  # nor so small a miss
+FLAT = 0.5  # the miss of a reply that scores as cheerful and has no cheerful word
 
 _PIECE = re.compile(rf"{LINK}|\{{\w+\}}|n't|\w+?(?=n't)|[\w-]+|!|[:;]-?[()D]")
 _APOLOGY = re.compile(r"sorry|apolog|regret|forgive us")
@@ -29,23 +27,17 @@ _NEUTRAL = frozenset(
     "very whole direct general".split()
 )
 _CHEER = {"thanks": 0.3, "thank": 0.3, "appreciate": 0.3, "congratulations": 0.9, "congrats": 0.9, "yay": 0.9}
-_CHEERFUL = any_line(r"""
-    !|[\U0001f300-\U0001faff\u2600-\u27bf]|[:;]-?\)
-    \b(?:glad|happy|pleased|delighted|love|enjoy|welcome|have an? (?:good|nice))\b
-    \b(?:great|wonderful|fantastic|awesome|lovely)\b
-""")
-_GRIEVANCE = any_line(r"""
-    \b(?:unacceptable|furious|scam|refund|charged|complain|lawyer|attorney|never again|fed up)
-    \b(?:broke|leak|damaged|delayed|cancell?ed|lost|missing|burn|flared|injur|hurt|died|passed away)
-    \bstill (?:no|waiting|ha)|(?:not|n't) (?:work|arriv|receiv)
-""")
+_CHEERFUL = re.compile(
+    r"!|[\U0001f300-\U0001faff\u2600-\u27bf]|[:;]-?\)|\b(?:glad|happy|pleased|delighted|love|enjoy|welcome"
+    r"|have an? (?:good|nice)|great|wonderful|fantastic|awesome|lovely)\b"
+)
 
 
 class Feeling(NamedTuple):
     """What one sentence adds to the sentiment of a text."""
 
-    raw: tuple[float, ...]  # Pattern's scores
-    corrected: tuple[float, ...]
+    raw: Sequence[float]  # Pattern's scores
+    corrected: Sequence[float]
     apology: int  # 0 for none, 1 for a plain one, and more for each word that deepens it
     regret: bool
     cheer: bool  # as a reader sees it: Pattern also takes "OK" and "handy" for cheer
@@ -53,7 +45,9 @@ class Feeling(NamedTuple):
 
 @cache
 def _pattern() -> Any:
-    return borrow("textblob.en").sentiment
+    from textblob.en import sentiment  # here, because it would delay the window by a second
+
+    return sentiment
 
 
 @lru_cache(maxsize=131072)
@@ -75,7 +69,7 @@ def feeling(sentence: str) -> Feeling:
     return Feeling(raw, tuple(corrected), apology + len(_DEPTH.findall(text)), regret, cheer)
 
 
-def _feelings(text: str) -> list[Feeling]:
+def feelings(text: str) -> list[Feeling]:
     return [feeling(sentence.strip()) for sentence in sentences(text[:MAX_CHARACTERS])]
 
 
@@ -85,15 +79,15 @@ def _mean(scores: Sequence[float]) -> float:
 
 def polarity(text: str) -> float:
     """Pattern's own score, which calls "our sincere apologies" positive."""
-    return joint_polarity(_feelings(text))
+    return _joint_polarity(feelings(text))
 
 
 def tone_of(text: str) -> float:
     """A reply's tone: -1 is a deep apology, -0.5 a plain one, 0 neutral and 1 cheerful."""
-    return joint_tone(_feelings(text))
+    return joint_tone(feelings(text))
 
 
-def joint_polarity(parts: Sequence[Feeling]) -> float:
+def _joint_polarity(parts: Sequence[Feeling]) -> float:
     return _mean([score for part in parts for score in part.raw])
 
 
@@ -109,14 +103,14 @@ def joint_tone(parts: Sequence[Feeling]) -> float:
 
 def tone_miss(text: str, asked: float) -> float:
     """0 for a reply at the tone asked for, and at least 1 for one of another kind."""
-    return joint_miss(_feelings(text), asked)
+    return joint_miss(feelings(text), asked)
 
 
 def joint_miss(parts: Sequence[Feeling], asked: float) -> float:
     tone = joint_tone(parts)
     distance = max(0.0, round(abs(tone - asked) - TOLERANCE, 6))
     is_flat = asked > NEUTRAL_BAND and not any(part.cheer for part in parts)
-    return 2 * distance + FLAT * is_flat + (not _reads_as(asked, tone, joint_polarity(parts)))
+    return 2 * distance + FLAT * is_flat + (not _reads_as(asked, tone, _joint_polarity(parts)))
 
 
 def _reads_as(asked: float, tone: float, polarity: float) -> bool:
@@ -126,13 +120,6 @@ def _reads_as(asked: float, tone: float, polarity: float) -> bool:
     if asked > NEUTRAL_BAND:
         return tone > 0 and polarity > 0
     return abs(tone) <= NEUTRAL_BAND and abs(polarity) <= NEUTRAL_BAND
-
-
-def mood_of(text: str) -> float:
-    """How a customer sounds, from angry to delighted."""
-    scores = [score for part in _feelings(text) for score in part.corrected]
-    scores += [-0.6] * len(_GRIEVANCE.findall(lowered(text[:MAX_CHARACTERS])))
-    return round(_mean(scores), 2)
 
 
 def word_polarity(word: str) -> float:

@@ -53,7 +53,7 @@ def fit(
                 loss = loss_of(batches[index])
             optimiser.zero_grad()
             loss.backward()
-            nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(parameters, 1.0, foreach=parameters[0].device.type != "mps")
             optimiser.step()
             schedule.advance(loss.detach())
             if schedule.done >= 1:

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from engine.model_folder import Model
 from engine.networks.batching import by_length
 from engine.networks.encoder import Question
 from engine.networks.hardware import mixed_precision
+from engine.networks.model_folder import Model
 from engine.networks.newgca import NewGCA
+from engine.networks.vocabulary import END, PAD, START, Vocabulary
 from engine.text.tone import tone_of, word_polarity
-from engine.text.vocabulary import END, PAD, START, Vocabulary
 from engine.training.loop import Plan, Report, fit
 
 SENTIMENT_WEIGHT = 1.0  # the thesis's lambda

@@ -16,6 +16,7 @@ reviews = Table(
     words("reason"),
     words("reviewer"),
     moment("created_at"),
+    Column("reusable_text", Text),  # the wording, with slots, that was approved for any customer
 )
 
 library_edits = Table(
@@ -23,9 +24,9 @@ library_edits = Table(
     metadata,
     key(),
     link("example_id", "messages", "SET NULL", nullable=True, index=True),  # null for the network's writing
-    Column("action", Text, nullable=False),  # edited, retired, undone
+    Column("action", Text, nullable=False),  # approved (for reuse), edited, retired, undone
     Column("old_text", Text),  # never offered again
-    Column("text", Text),  # what an edited example says instead
+    Column("text", Text),  # the reusable wording, which an edited example also says instead
     Column("old_macro_id", String(32)),  # the macro that this retired
     Column("macro_id", String(32)),  # the macro that this added
     Column("undoes", String(32), index=True),

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from suggest_app.cli import backup, export, importing, models, replies, suggesting, team
+from suggest_app.cli import backup, export, importing, models, replies, review, suggesting, team
 from suggest_app.cli.terminal import open_workspace, say, tell
 from suggest_app.errors import EXPECTED, explain
 from suggest_app.runtime import logs
@@ -66,7 +66,7 @@ COMMANDS: dict[str, dict[str, Any]] = {
         "rewrite": suggesting.rewrite,
         "reply": replies.reply,
     },
-    "Supervising": {"log": replies.log, "review": replies.review, "export": export.export},
+    "Supervising": {"log": replies.log, "review": review.review, "export": export.export},
     "Models": {"train": models.train, "evaluate": models.evaluate, "models": models.models},
     "Your data": {
         "backup": backup.backup,

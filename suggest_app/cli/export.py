@@ -46,17 +46,17 @@ def export(
     from store.filters import Filter
     from suggest_app.workflows import export
     from suggest_app.workflows.export import ExportOptions
-    from suggest_app.workflows.redacted_library import RedactedLibrary
+    from suggest_app.workflows.masked_library import MaskedLibrary
 
     first, last = (moment.date() if moment else None for moment in (first_day, last_day))
     chosen = Filter(agent, first, last, tone or "", outcome or "", model, text)
     format = format or (Format.CSV if out.suffix.lower() == ".csv" else Format.MESSAGES)
     options = ExportOptions(format, chosen, include_history, since_last, keep_personal, validation)
-    redacted = RedactedLibrary(open_workspace(context))
+    masked = MaskedLibrary(open_workspace(context))
     if preview:
-        found = export.preview(redacted, options)
+        found = export.preview(masked, options)
         say(as_written(found.pairs, format))
         tell(f"Would export {counted(sum(found.counts.values()), 'pair')}.")
         return
-    for file in export.export(redacted, out, options)["files"]:
+    for file in export.export(masked, out, options)["files"]:
         tell(f"Exported {counted(file['count'], 'pair')} to {out.with_name(file['name'])}.")

@@ -1,4 +1,4 @@
-"""The commands that list tickets, reply to one, read the log and review it."""
+"""The commands that list tickets, reply to one and read the log."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +9,7 @@ from engine.records import Conversation
 from suggest_app.cli.suggesting import Tone, parse_tone, ready_suggester
 from suggest_app.cli.terminal import AsJson, open_workspace, say, say_json, tell
 from suggest_app.errors import UserError
-from suggest_app.formatting import counted, one_line
+from suggest_app.formatting import one_line
 
 if TYPE_CHECKING:
     from suggest_app.workflows.sending import Reply
@@ -103,27 +103,3 @@ def _with_pick(
     picked = shown.items[pick - 1]
     final = picked.text if text is None else text
     return replace(reply, text=final, shown=(shown,), picked=picked, model_id=suggester.model_id)
-
-
-def review(
-    context: typer.Context,
-    replies: Annotated[list[str], typer.Argument(metavar="REPLY...", help="Ids that `log` lists.")],
-    approve: Annotated[
-        bool, typer.Option("--approve", help="Add them to the library and to exports.")
-    ] = False,
-    reject: Annotated[bool, typer.Option("--reject", help="Never suggest their text again.")] = False,
-    reason: Annotated[str, typer.Option(help="Why they are rejected.", show_default=False)] = "",
-) -> None:
-    """Approve or reject logged replies. The latest decision stands."""
-    if approve == reject:
-        raise UserError("Give either --approve or --reject.")
-    if reason and approve:
-        raise UserError("Only a rejection takes a reason. Leave out --reason.")
-    from suggest_app.workflows import review
-
-    workspace = open_workspace(context)
-    if approve:
-        review.approve(workspace, replies, overrule=True)
-    else:
-        review.reject(workspace, replies, reason, overrule=True)
-    tell(f"{'Approved' if approve else 'Rejected'} {counted(len(set(replies)), 'reply')}.")

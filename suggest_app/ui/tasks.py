@@ -165,7 +165,7 @@ class Tasks(QObject):
     def library(
         self, owner: QObject, function: Callable[..., Any], *args: Any, done: Callback = None, **options: Any
     ) -> Task:
-        """Call `function(redacted_library, *args)` in its process. Cancelled, it fails at its next step."""
+        """Call `function(masked_library, *args)` in its process. Cancelled, it fails at its next step."""
         task = Task(owner, done, **options)
 
         def report(progress: Progress) -> bool:

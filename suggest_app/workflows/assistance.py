@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import engine
+from engine.config import MAX_CHARACTERS
 from engine.records import Conversation, Suggestion, Suggestions
-from engine.text.checks import concerns
-from engine.text.framing import MAX_CHARACTERS
-from engine.text.tone import mood_of, tone_miss, tone_of
+from engine.text.tone import tone_miss, tone_of
 from store import queue
 from suggest_app.errors import UserError
 from suggest_app.workflows import spelling
@@ -55,7 +54,8 @@ def read_moods(suggester: "Suggester", ticket_ids: list[str]) -> dict[str, tuple
     """Each customer's mood, and whether they raise a grave matter, which calm words can hide."""
     with suggester.workspace.database.read() as connection:
         texts = {each: queue.latest_question(connection, each)[:MAX_CHARACTERS] for each in ticket_ids}
-    return {each: (mood_of(text), bool(concerns(text))) for each, text in texts.items()}
+    found = map(suggester.refresh().assess, texts.values())
+    return {each: (read.mood, bool(read.concerns)) for each, read in zip(texts, found, strict=True)}
 
 
 def state(suggester: "Suggester") -> tuple[list[str], bool]:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from engine.config import MAX_CHARACTERS
 from engine.records import Conversation, Example
-from engine.text.framing import body
+from engine.text.cleaning import without_handles
 from engine.text.tokens import words
 from store import insights
 from store.filters import Filter
-from suggest_app.workflows.redacted_library import RedactedLibrary, example_at
+from suggest_app.workflows.library import example_at
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.suggesting import Suggester
 
 if TYPE_CHECKING:
@@ -39,13 +41,13 @@ class Gap:
     draft: str
 
 
-def candidates(redacted: RedactedLibrary, chosen: Filter) -> list[GapCandidate]:
+def candidates(masked: MaskedLibrary, chosen: Filter) -> list[GapCandidate]:
     """One a ticket: open tickets, and those on which suggestions saved little."""
-    with redacted.reading() as connection:
+    with masked.reading() as connection:
         found = {key: example_at(connection, key) for key in insights.open_tickets(connection, LATEST)}
         for row in insights.poorly_served(connection, chosen, LATEST):
             found.setdefault(row.ticket_id, example_at(connection, row.ticket_id, row.id, row.text))
-    return [_candidate(redacted, each) for each in found.values() if len(words(_question(each))) >= MIN_WORDS]
+    return [_candidate(masked, each) for each in found.values() if len(words(_question(each))) >= MIN_WORDS]
 
 
 def unanswered(suggester: Suggester, some: list[GapCandidate]) -> list[GapCandidate]:
@@ -53,8 +55,7 @@ def unanswered(suggester: Suggester, some: list[GapCandidate]) -> list[GapCandid
     engine = suggester.refresh()
     topics = _judged(suggester, suggester.version)
     if new := [each for each in some if each.conversation not in topics]:
-        sure = engine.confident([each.conversation for each in new])
-        weak = [each for each, confident in zip(new, sure, strict=True) if not confident]
+        weak = [each for each in new if not engine.is_confident(each.conversation)]
         vectors = engine.embed([each.question for each in weak])
         topics |= {each.conversation: b"" for each in new}
         topics |= {each.conversation: vector.tobytes() for each, vector in zip(weak, vectors, strict=True)}
@@ -93,14 +94,18 @@ def _judged(_suggester: Suggester, _version: int) -> dict[Conversation, bytes]:
     return {}
 
 
-def _candidate(redacted: RedactedLibrary, example: Example) -> GapCandidate:
-    title = " ".join(redacted.redactor.context(example)[-1].content.split()[:30])
-    return GapCandidate(example.context, _question(example), title, redacted.slotted(example))
+def _candidate(masked: MaskedLibrary, example: Example) -> GapCandidate:
+    title = " ".join(masked.context(example)[-1].content.split()[:30])
+    return GapCandidate(example.context, _question(example), title, masked.reply(example))
 
 
 def _question(example: Example) -> str:
     """Empty when the customer did not speak last."""
-    return "".join(body(last.content) for last in example.context.messages[-1:] if last.role == "user")
+    return "".join(
+        without_handles(last.content[:MAX_CHARACTERS])
+        for last in example.context.messages[-1:]
+        if last.role == "user"
+    )
 
 
 def _gap(tickets: list[GapCandidate]) -> Gap:

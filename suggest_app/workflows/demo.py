@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from engine.measures import saved
+from engine.evaluation import saved
 from engine.records import Suggestion, Suggestions
 from store import library, tickets
 from store.database import Connection

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from engine.records import Example
 from engine.text.tone import polarity, tone_of
+from store import examples as stored
 from store import exports, removals, reviews
 from store.database import Connection
 from store.filters import Filter
@@ -18,7 +20,8 @@ from store.keys import new_id, now
 from suggest_app.errors import UserError
 from suggest_app.runtime.atomic_files import clear_leftovers, replacing
 from suggest_app.workflows.export_formats import ExportPair, Format, write
-from suggest_app.workflows.redacted_library import RedactedLibrary, example_at
+from suggest_app.workflows.library import as_examples, example_at, oldest_first
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workspace import Workspace
 
 PREVIEWED = 3
@@ -37,16 +40,16 @@ class ExportOptions:
 class ExportSelection:
     """Chooses the examples at once, but makes a pair only when asked, so that a preview is quick."""
 
-    def __init__(self, redacted: RedactedLibrary, options: ExportOptions) -> None:
-        self._redacted, self._options = redacted, options
-        with redacted.reading() as connection:
+    def __init__(self, masked: MaskedLibrary, options: ExportOptions) -> None:
+        self._masked, self._options = masked, options
+        with masked.reading() as connection:
             self._facts = exports.logged_facts(connection)
             self._rejected = _rejected(connection) if options.format is Format.UNPAIRED else {}
             self.examples = self._decided(connection)
             self._narrow(connection)
 
     def pairs(self, examples: list[Example]) -> Iterator[ExportPair]:
-        for some in self._redacted.in_steps("Exporting", examples):
+        for some in self._masked.in_steps("Exporting", examples):
             yield from map(self._pair, some)
 
     def _pair(self, example: Example) -> ExportPair:
@@ -54,7 +57,7 @@ class ExportSelection:
         keep = self._options.keep_personal
         return ExportPair(
             id=example.id,
-            context=example.context.messages if keep else self._redacted.redactor.context(example),
+            context=example.context.messages if keep else self._masked.context(example),
             reply=reply,
             tone=float(tone_of(reply) if not facts or facts.tone is None else facts.tone),
             polarity=round(float(polarity(reply)), 3),
@@ -65,8 +68,8 @@ class ExportSelection:
         )
 
     def _decided(self, connection: Connection) -> list[Example]:
-        approved = self._redacted.library.examples
-        wanted = self._redacted.all_examples(connection, history=self._options.include_history)
+        approved = self._masked.library.examples
+        wanted = _approved(self._masked, connection, history=self._options.include_history)
         if wanted or self._rejected:
             return wanted + list(self._rejected.values())
         waiting = sum(reviews.count(connection, "waiting", Filter()).values())
@@ -94,7 +97,7 @@ class ExportSelection:
         self._keep(lambda example: bool(self._text(example, example.reply)), why)
 
     def _keep(self, wanted: Callable[[Example], bool], why_none: str) -> None:
-        steps = self._redacted.in_steps("Counting", self.examples)
+        steps = self._masked.in_steps("Counting", self.examples)
         self.examples = [example for some in steps for example in some if wanted(example)]
         if not self.examples:
             raise UserError(f"Nothing to export: {why_none}.")
@@ -108,7 +111,30 @@ class ExportSelection:
         return self._text(example, facts.suggested) if facts and facts.suggested else ""
 
     def _text(self, example: Example, text: str) -> str:
-        return text if self._options.keep_personal else self._redacted.slotted(example, text)
+        return text if self._options.keep_personal else self._masked.reply(example, text)
+
+
+def _approved(masked: MaskedLibrary, connection: Connection, *, history: bool) -> list[Example]:
+    """List the approved examples, with those too old for the library unless their wording is retired."""
+    library = masked.library
+    if library.is_whole:
+        return [example for example in library.examples if example.reviewed or history]
+    found = as_examples(sorted(stored.approved(connection, history=history), key=oldest_first))
+    if not library.retired:
+        return found
+    held, is_retired = {example.id for example in library.examples}, _retirement_test(library.retired)
+    stepped = chain.from_iterable(masked.in_steps("Reading older replies", found))
+    return [each for each in stepped if each.id in held or not is_retired(masked.as_reusable(each))]
+
+
+def _retirement_test(retired: set[str]) -> Callable[[str], bool]:
+    """Ask the engine's library what is retired. That loads torch, so only a very large desk comes here."""
+    from engine.library.library import Library
+    from engine.networks.word_vectors import WordVectors
+
+    library = Library(WordVectors())
+    library.update((), (), retired, lambda _: None)
+    return library.is_retired
 
 
 def _rejected(connection: Connection) -> dict[str, Example]:
@@ -122,29 +148,29 @@ class ExportPreview:
     pairs: list[ExportPair]
 
 
-def preview(redacted: RedactedLibrary, options: ExportOptions) -> ExportPreview:
-    selection = ExportSelection(redacted, options)
+def preview(masked: MaskedLibrary, options: ExportOptions) -> ExportPreview:
+    selection = ExportSelection(masked, options)
     counts = {name: len(examples) for name, examples in split(selection.examples, options.validation).items()}
     return ExportPreview(counts, list(selection.pairs(selection.examples[:PREVIEWED])))
 
 
-def export(redacted: RedactedLibrary, out: Path, options: ExportOptions) -> dict[str, Any]:
+def export(masked: MaskedLibrary, out: Path, options: ExportOptions) -> dict[str, Any]:
     """Returns the manifest. No file is replaced until all are complete."""
-    redacted.workspace.require_supervisor("export")
+    masked.workspace.require_supervisor("export")
     export_id, out = new_id(), out.expanduser().resolve()
-    _check_destination(redacted.workspace, out, options)
-    with redacted.workspace.database.read() as connection:
+    _check_destination(masked.workspace, out, options)
+    with masked.workspace.database.read() as connection:
         removal = removals.last_removal(connection)
-    selection = ExportSelection(redacted, options)
+    selection = ExportSelection(masked, options)
     clear_leftovers(out.parent)
     with ExitStack() as drafts:
         manifest = _write_all(drafts, out, selection, options)
-        with redacted.workspace.database.write() as connection:
+        with masked.workspace.database.write() as connection:
             removals.refuse_if_removed_since(connection, removal, "export")
             exports.record(
                 connection, export_id, str(out), manifest, [each.id for each in selection.examples]
             )
-    with redacted.workspace.database.write() as connection:
+    with masked.workspace.database.write() as connection:
         exports.finish(connection, export_id, options.format)
     return manifest
 

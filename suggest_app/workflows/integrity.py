@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from engine.model_card import read_card
+from engine.networks.model_card import read_card
 from engine.records import EngineError
 from store import models as models_store
 from store.database import snapshots

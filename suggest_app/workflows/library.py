@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 from operator import attrgetter
 
+from engine import config
 from engine.records import Conversation, Example, Macro, Message
-from engine.retrieval import capacity
-from store import change_feed, examples, library, reviews
+from store import change_feed, examples, library, reviews, tickets
 from store.database import Connection
 from store.examples import ApprovedExample
+from suggest_app.importers.cell_values import is_no_reply
 
 oldest_first = attrgetter("sent_at", "id")
 
@@ -19,12 +20,40 @@ def as_examples(found: Iterable[ApprovedExample]) -> list[Example]:
         Example(
             each.id,
             each.ticket_id,
-            Conversation(tuple([message(*turn) for turn in each.context]), each.customer_name),
+            Conversation(
+                tuple([message(*turn) for turn in each.context]),
+                each.customer_name,
+                own_email(each.customer_address),
+                id=each.ticket_id,
+                subject=each.subject,
+                agent=each.author,
+            ),
             each.text,
             reviewed=each.origin == "reviewed",
+            reusable_text=each.reusable_text,
         )
         for each in found
     ]
+
+
+def example_at(connection: Connection, ticket_id: str, reply_id: str = "", text: str = "") -> Example:
+    """Make an example of any reply, with the public messages before it, or all of them without `reply_id`."""
+    ticket, rows = tickets.named(connection, ticket_id), tickets.public_messages(connection, ticket_id)
+    end = next((position for position, row in enumerate(rows) if row.id == reply_id), len(rows))
+    context = Conversation(
+        tuple(Message(row.role, row.text) for row in rows[:end]),
+        ticket.customer_name,
+        own_email(ticket.customer_address),
+        id=ticket_id,
+        subject=ticket.subject,
+        agent=rows[end].author if end < len(rows) else "",
+    )
+    return Example(reply_id or ticket_id, ticket_id, context, text)
+
+
+def own_email(address: str) -> str:
+    """Return the address if it is one customer's e-mail address, and not a handle or a web form's."""
+    return address if "@" in address[1:] and not is_no_reply(address) else ""
 
 
 class StoredLibrary:
@@ -56,13 +85,13 @@ class StoredLibrary:
 
     def _read_changes(self, connection: Connection, stale: set[str] | None) -> None:
         if stale is None:
-            kept, read = [], examples.latest(connection, capacity.MAX_EXAMPLES)
+            kept, read = [], examples.latest(connection, config.MAX_EXAMPLES)
         else:
             kept = [each for each in self.approved if each.ticket_id not in stale]
             read = list(examples.approved(connection, stale))
         found = {example.id: example for example in (*self.examples, *as_examples(read))}
         ordered = sorted(kept + read, key=oldest_first)
-        self.is_whole = (stale is None or self.is_whole) and len(ordered) < capacity.MAX_EXAMPLES
-        places = capacity.most_useful([each.origin == "reviewed" for each in ordered])
+        self.is_whole = (stale is None or self.is_whole) and len(ordered) < config.MAX_EXAMPLES
+        places = config.most_useful([each.origin == "reviewed" for each in ordered])
         self.approved = [ordered[place] for place in places]
         self.examples = [found[each.id] for each in self.approved]

@@ -1,30 +1,40 @@
-"""Where the library keeps its notes, and clearing the cache of what the database no longer has.
+"""Gives the engine its cache folder, and clears that of whatever the database no longer has.
 
-Each deletion in the database starts a new folder of notes. Any other folder is then a sign that this
-machine's cache may still hold something deleted, whichever machine or process deleted it.
+A file beside the folder names the last deletion that was followed. When the database names another, this
+machine's cache may still hold a deleted customer's words, whichever machine or process deleted them.
 """
 
-import hashlib
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from store.database import Connection
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workspace import Workspace
 
 
-def cache_folder(workspace: Workspace, library: StoredLibrary) -> Path:
-    return workspace.cache / "library" / hashlib.sha256(repr(library.deletions).encode()).hexdigest()[:16]
+def cache_folder(workspace: Workspace) -> Path:
+    """Give the folder in which the engine keeps what is slow to derive. Nothing else may be stored there."""
+    return workspace.cache / "engine"
 
 
-def sweep(workspace: Workspace, library: StoredLibrary) -> None:
-    """Costs nothing unless there was a deletion. The library must be up to date."""
+def refresh(workspace: Workspace, library: StoredLibrary, connection: Connection) -> bool:
+    """Bring the library up to date, and the cache with it. Returns True when anything changed.
+
+    A process that had read the library before a deletion clears the cache even if another already has,
+    because it may have written the deleted examples there again since.
+    """
+    before = library.deletions
+    if not library.refresh(connection):
+        return False
     with suppress(OSError):  # a read-only disk must not stop suggestions
-        _forget(workspace, library)
+        if before not in ((), library.deletions) or _followed(workspace) != repr(library.deletions):
+            _forget(workspace, library)
+    return True
 
 
 def forget_missing(workspace: Workspace) -> None:
-    """Leave in the library's caches no text, word or vector of an example that is gone."""
+    """Leave in the cache no text, word or vector of an example that is gone."""
     library = StoredLibrary()
     with workspace.database.read() as connection:
         library.refresh(connection)
@@ -32,14 +42,18 @@ def forget_missing(workspace: Workspace) -> None:
 
 
 def _forget(workspace: Workspace, library: StoredLibrary) -> None:
-    from engine.retrieval.forgetting import keep_only, note_keys  # numpy would stall the window
+    from engine.library.corpus import forget_all_but  # numpy would stall the window
 
-    current = cache_folder(workspace, library)
-    folders = list(current.parent.glob("*"))
-    if folders == [current] or not (folders or any(library.deletions)):
-        return
-    keys = keep_only(library.examples, workspace.cache, folders)
-    for folder in set(folders) - {current}:
-        with suppress(FileNotFoundError):  # another process is at it too
-            shutil.rmtree(folder)
-    note_keys(current, keys)  # for the next deletion
+    with suppress(FileNotFoundError):  # the first release's cache, which holds customers' words too
+        shutil.rmtree(workspace.cache / "library")
+    for path in workspace.cache.glob("*.safetensors"):
+        path.unlink(missing_ok=True)
+    if any(library.deletions) and cache_folder(workspace).is_dir():
+        forget_all_but(library.examples, cache_folder(workspace))
+    (workspace.cache / "last-deletion").write_text(repr(library.deletions), "utf-8")
+
+
+def _followed(workspace: Workspace) -> str:
+    with suppress(FileNotFoundError, ValueError):
+        return (workspace.cache / "last-deletion").read_text("utf-8")
+    return ""

@@ -12,11 +12,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 import engine
-from engine.model_card import read_card
+from engine.networks.model_card import read_card
 from engine.records import Device, EngineError
 from store import models
 from store.models import STARTER
 from suggest_app.errors import UserError
+from suggest_app.workflows.library_cache import cache_folder
 from suggest_app.workflows.shared_files import fetch_model
 from suggest_app.workspace import Workspace
 
@@ -51,7 +52,7 @@ def folder_of(workspace: Workspace, model_id: str) -> Path:
 
 def open_engine(workspace: Workspace, model_id: str, device: Device = "auto") -> "engine.Engine":
     fetch_model(workspace, model_id)
-    return engine.Engine(folder_of(workspace, model_id), workspace.cache, device)
+    return engine.Engine(folder_of(workspace, model_id), cache_folder(workspace), device)
 
 
 def open_last_good(

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.text.framing import MAX_CHARACTERS
+from engine.config import MAX_CHARACTERS
 from store import insights
 from store.filters import Filter
+from suggest_app.workflows.library import example_at
 from suggest_app.workflows.library_editing import LibraryEntry, catalogue_of
-from suggest_app.workflows.redacted_library import RedactedLibrary, example_at
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.word_diff import WordChange, apply, carry_over, changes
 
 MIN_REPEATS = 3
@@ -39,21 +40,21 @@ class RecurringEdit:
     agents: tuple[str, ...]
 
 
-def recurring_edits(redacted: RedactedLibrary, chosen: Filter) -> list[RecurringEdit]:
+def recurring_edits(masked: MaskedLibrary, chosen: Filter) -> list[RecurringEdit]:
     """Commonest first, and only for suggestions that are still on offer."""
     edits = []
-    with redacted.reading() as connection:
+    with masked.reading() as connection:
         for row in insights.latest_edits(connection, chosen, LATEST):
             example = example_at(connection, row.ticket_id, row.id, row.text[:MAX_CHARACTERS])
             edits.append(
                 Edit(
-                    redacted.slotted(example, row.suggested),
-                    redacted.slotted(example),
+                    masked.as_reusable(example, row.suggested),
+                    masked.as_reusable(example),
                     row.agent,
                     row.origin_id,
                 )
             )
-    catalogue = catalogue_of(redacted)
+    catalogue = catalogue_of(masked)
     return [
         _recurring(entry, habit)
         for habit in find_patterns(edits)

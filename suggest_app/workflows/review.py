@@ -13,8 +13,9 @@ from itertools import takewhile
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from engine.text.details import DETAIL, HARMLESS, details
-from engine.text.framing import MAX_CHARACTERS, body
+from engine.config import MAX_CHARACTERS
+from engine.privacy.identifiers import identifiers
+from engine.text.cleaning import reply_body
 from engine.text.tokens import words
 from store import filters, replies, reviews, tickets
 from store.filters import Filter
@@ -107,8 +108,10 @@ def _stands_alone(reply: Row) -> bool:
 
 def _impersonal(reply: Row) -> str:
     """Without what differs from customer to customer. Amounts and links stay: a wrong one matters."""
-    kept = {*HARMLESS, "amount", "link"}
-    text = DETAIL.sub(lambda found: found[0] if found.lastgroup in kept else "", body(reply.text))
+    text = reply_body(reply.text).text
+    for found in reversed(identifiers(text)):
+        if found.kind != "link":
+            text = text[: found.start] + text[found.end :]
     names = set(words(reply.customer_name))
     return " ".join(piece for piece in text.split() if piece.lower().strip(",.!?:") not in names)
 
@@ -190,4 +193,4 @@ def _is_personal(workspace: Workspace, reply: Row, added: str) -> bool:
     """Whether the words hold this customer's name, or a number or an address from this ticket."""
     said = "\n".join(m.content for m in read_snapshot(workspace, reply.ticket_id).conversation.messages)
     named = set(words(added)) & set(words(reply.customer_name))
-    return bool(named or set(details(added)) & set(details(said)))
+    return bool(named or any(found.text in said for found in identifiers(added)))

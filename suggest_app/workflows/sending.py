@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from engine.measures import saved
+from engine.evaluation import saved
 from engine.records import Suggestion, Suggestions
-from engine.text.slots import SLOT
+from engine.text.tokens import SLOT
 from store import outbox, replies, tickets
 from store.database import Connection
 from store.keys import new_id, now

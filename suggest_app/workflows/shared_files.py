@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from engine.model_card import read_card
+from engine.networks.model_card import read_card
 from engine.records import EngineError
 from store import models, shared_files
 from store.database import Connection

@@ -34,7 +34,8 @@ class Suggester:
     @property
     def notices(self) -> list[str]:
         """What the user should know about the model that is loaded."""
-        return [text for text in (self._fallback, self.lacks_encoder and NO_ENCODER) if text]
+        device = self._engine and self._engine.notice
+        return [text for text in (self._fallback, device, self.lacks_encoder and NO_ENCODER) if text]
 
     @property
     def lacks_encoder(self) -> bool:
@@ -51,28 +52,27 @@ class Suggester:
     @property
     def library(self) -> StoredLibrary:
         """Up to date, without loading the model."""
+        self._read_library()
+        return self._library
+
+    def _read_library(self) -> None:
         before = self._library.deletions
         with self.workspace.database.read() as connection:
-            has_changed = self._library.refresh(connection)
+            has_changed = library_cache.refresh(self.workspace, self._library, connection)
         if has_changed:
             self._is_behind = True
-            library_cache.sweep(self.workspace, self._library)
             if self._fallback and before != self._library.deletions:
                 self._active_id = ""  # a restore may have mended the model
-        return self._library
 
     def refresh(self) -> "engine.Engine":
         """The engine, up to date. When nothing has changed, this costs three small queries."""
         with collecting_rarely():
             library, model = self.library, self._active_engine()
             if self._is_behind:
-                notes = library_cache.cache_folder(self.workspace, library)
-                model.update_library(
-                    library.examples, library.macros, library.retired, self.on_progress, notes
-                )
+                model.update_library(library.examples, library.macros, library.retired, self.on_progress)
                 self.version, self._is_behind = self.version + 1, False
                 gc.freeze()  # or each full collection would walk the library, for half a second
-                library_cache.sweep(self.workspace, self.library)  # a deletion may have come meanwhile
+                self._read_library()  # a deletion may have come while the cache was written
         return model
 
     def reload(self) -> None:

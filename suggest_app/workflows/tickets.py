@@ -7,8 +7,9 @@ from heapq import merge
 from operator import attrgetter
 from pathlib import Path
 
+from engine.privacy.slots import fill, slot_values
 from engine.records import Conversation, Macro, Suggestion
-from engine.text.slots import fill_with, known_values
+from engine.text.tokens import identity
 from store import library, queue, reviews, sessions, tickets
 from store.database import Connection
 from store.tickets import StoredAttachment, StoredMessage
@@ -89,17 +90,15 @@ def flag(workspace: Workspace, ticket_id: str, card: Suggestion, model_id: str) 
 
 def filled_macros(workspace: Workspace, conversation: Conversation) -> list[Macro]:
     """List the macros with their slots filled, less those whose wording a supervisor has rejected."""
-    from engine.text.wording import wording  # numpy would delay the window's start
-
     with workspace.database.read() as connection:
         retired, stored = (
-            set(map(wording, reviews.retired_texts(connection))),
+            set(map(identity, reviews.retired_texts(connection))),
             library.macros_in_use(connection),
         )
-    values = known_values(conversation)
-    allowed = (each for each in stored if wording(each.text) not in retired)
-    filled = (Macro(each.id, each.title, fill_with(each.text, values)) for each in allowed)
-    return [macro for macro in filled if wording(macro.text) not in retired]
+    values = slot_values(conversation)
+    allowed = (each for each in stored if identity(each.text) not in retired)
+    filled = (Macro(each.id, each.title, fill(each.text, values)) for each in allowed)
+    return [macro for macro in filled if identity(macro.text) not in retired]
 
 
 def save_file(workspace: Workspace, file: StoredAttachment, destination: Path) -> None:

@@ -23,6 +23,7 @@ from suggest_app.runtime.atomic_files import flush
 from suggest_app.runtime.processes import ChildProcess, ProcessDied
 from suggest_app.workflows import shared_files
 from suggest_app.workflows.evaluation import Comparison, Losses, OnProgress, compare, load_library, within
+from suggest_app.workflows.library_cache import cache_folder
 from suggest_app.workflows.models import folder_of, open_last_good, training_lock
 from suggest_app.workflows.splits import Split, make_split
 from suggest_app.workspace import Workspace
@@ -70,11 +71,11 @@ def _fine_tune(
         minutes=max((deadline - time.monotonic() - scoring_seconds) / 60, options.minutes / 2),
         fresh=None if parent_id == models.STARTER else {example.example_id for example in split.new_examples},
         on_progress=watch,
-        cache=workspace.cache,
+        cache=cache_folder(workspace),
         glove=options.glove,
     )
     model, scoring = (
-        engine.Engine(out, workspace.cache, options.device),
+        engine.Engine(out, cache_folder(workspace), options.device),
         _named("Scoring the new model", tell),
     )
     load_library(model, split, within(scoring, TRAINING[1], 0.95))

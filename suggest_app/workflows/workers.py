@@ -1,4 +1,4 @@
-"""The window's long-lived child processes, each of which keeps a `Suggester` or a `RedactedLibrary`.
+"""The window's long-lived child processes, each of which keeps a `Suggester` or a `MaskedLibrary`.
 
 Only the child imports what it keeps, so the window never loads torch or numpy for it.
 """
@@ -61,6 +61,6 @@ def _open_suggester(workspace: Workspace, on_progress: OnProgress) -> object:
 
 
 def _open_library(workspace: Workspace, on_progress: OnProgress) -> object:
-    from suggest_app.workflows.redacted_library import RedactedLibrary
+    from suggest_app.workflows.masked_library import MaskedLibrary
 
-    return RedactedLibrary(workspace, on_progress)
+    return MaskedLibrary(workspace, on_progress)

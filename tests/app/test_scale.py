@@ -4,7 +4,6 @@ import random
 from contextlib import ExitStack
 
 import pytest
-from safetensors.numpy import load_file
 from sqlalchemy import Pool, event
 
 from benchmarks import large_workspace
@@ -16,7 +15,7 @@ from suggest_app.workflows import library_cache, library_editing, review
 from suggest_app.workflows import queue as desk_queue
 from suggest_app.workflows.export import ExportOptions, ExportSelection
 from suggest_app.workflows.library import StoredLibrary
-from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
 from tests.engine.conftest import history, tiny_encoder  # noqa: F401
@@ -37,7 +36,7 @@ def desks(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
-    monkeypatch.setattr("engine.retrieval.capacity.MAX_EXAMPLES", HELD)
+    monkeypatch.setattr("engine.config.MAX_EXAMPLES", HELD)
     monkeypatch.setattr("store.examples._TICKETS_AT_ONCE", 20)
     monkeypatch.setattr("store.search.FEW", 10)
     monkeypatch.setattr("store.search._VERY_COMMON", 50)
@@ -96,7 +95,7 @@ JOBS = {
         workspace, "all", Filter(text=large_workspace.RARE_WORD)
     ),
     "approving": approve_and_undo,
-    "the library page": lambda workspace: library_editing.search(RedactedLibrary(workspace), "all", "order"),
+    "the library page": lambda workspace: library_editing.search(MaskedLibrary(workspace), "all", "order"),
 }
 
 
@@ -108,7 +107,7 @@ def test_ten_times_the_desk_is_at_most_twice_the_work(desks, name):
 
 @pytest.mark.parametrize("held", [60, 200, 10_000])
 def test_the_library_holds_the_latest_examples_and_reviewed_ones_first(desks, monkeypatch, held):
-    monkeypatch.setattr("engine.retrieval.capacity.MAX_EXAMPLES", held)
+    monkeypatch.setattr("engine.config.MAX_EXAMPLES", held)
     with desks[0].database.read() as connection:
         best = sorted(
             examples.approved(connection), key=lambda each: (each.origin == "reviewed", each.sent_at)
@@ -120,13 +119,13 @@ def test_the_library_holds_the_latest_examples_and_reviewed_ones_first(desks, mo
 
 def test_an_export_reaches_past_the_library_but_not_to_what_was_retired_from_it(desks):
     def exported():
-        redacted = RedactedLibrary(desks[0])
+        masked = MaskedLibrary(desks[0])
         return [
-            redacted.slotted(each)
-            for each in ExportSelection(redacted, ExportOptions(include_history=True)).examples
+            masked.slotted(each)
+            for each in ExportSelection(masked, ExportOptions(include_history=True)).examples
         ]
 
-    everything, entry = exported(), library_editing.search(RedactedLibrary(desks[0])).entries[0]
+    everything, entry = exported(), library_editing.search(MaskedLibrary(desks[0])).entries[0]
     assert len(everything) > 5 * HELD and everything.count(entry.text) > len(entry.example_ids)
     change = library_editing.retire(desks[0], entry)
     assert entry.text not in exported()
@@ -162,30 +161,25 @@ def test_each_list_of_the_review_queue_follows_the_verdicts_that_stand(workspace
 
 
 @pytest.mark.parametrize("by_this_desk", [True, False])
-def test_a_deletion_takes_its_words_and_vectors_from_the_cache_and_leaves_the_others(
-    workspace, load, monkeypatch, request, by_this_desk
-):
-    def cached():
-        files = [path for path in workspace.cache.rglob("*") if path.is_file()]
-        vectors = [len(load_file(path)["keys"]) for path in sorted(files) if path.suffix == ".safetensors"]
-        return any(b"marmalade" in path.read_bytes() for path in files), vectors
+def test_a_deletion_takes_its_words_from_the_cache_and_leaves_the_others(workspace, load, by_this_desk):
+    def cached(word):
+        return any(word in path.read_bytes() for path in workspace.cache.rglob("*") if path.is_file())
 
-    monkeypatch.setenv("SUGGEST_ENCODER", str(request.getfixturevalue("tiny_encoder")))
-    monkeypatch.setattr("engine.retrieval.capacity.MAX_EXAMPLES", 1000)
-    monkeypatch.setattr("engine.retrieval.library.WORTH_NOTING", 1)
     [gone] = load(["Is there marmalade in it?", "There is no marmalade in it."])
+    load(["Is there quince in it?", "There is no quince in it."])
     load(*([text for _, text in turns] for turns in POOL[:70]))
     Suggester(workspace).refresh()
-    has_words, vectors = cached()
-    assert has_words and len(vectors) == 2
+    assert cached(b"marmalade")
     with workspace.database.write() as connection:
         connection.execute(examples.messages.delete().filter_by(ticket_id=gone))
         connection.execute(removals.insert().values(kind="erasure"))
     library_cache.forget_missing(workspace) if by_this_desk else Suggester(workspace).library
-    assert cached() == (False, [count - 1 for count in vectors])
+    assert cached(b"quince") and not cached(b"marmalade")
 
 
-def test_vectors_that_training_left_are_kept_while_nothing_is_deleted(workspace):
-    (left := workspace.cache / "texts-0.safetensors").touch()
-    library_cache.sweep(workspace, refreshed(workspace, StoredLibrary()))
-    assert left.exists()
+def test_the_first_releases_cache_is_deleted(workspace):
+    (workspace.cache / "library" / "1a2b").mkdir(parents=True)
+    (workspace.cache / "library" / "1a2b" / "replies.json").write_text("marmalade")
+    (workspace.cache / "texts-0.safetensors").touch()
+    assert Suggester(workspace).library.examples == []
+    assert [path.name for path in workspace.cache.iterdir()] == ["last-deletion"]

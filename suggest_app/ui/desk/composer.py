@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from engine.text.slots import SLOT
+from engine.text.tokens import SLOT
 from suggest_app import formatting
 from suggest_app.channels.protocol import Route
 from suggest_app.formatting import one_line

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QPlainTextEdit
 
-from engine.text.slots import SLOT
+from engine.text.tokens import SLOT
 from suggest_app.ui.actions import EditorAction
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import set_kind

@@ -3,7 +3,7 @@ import shutil
 
 import torch
 
-from engine.model_folder import load_model, save_model
+from engine.networks.model_folder import load_model, save_model
 from store import models
 from suggest_app.workflows.models import folder_of
 

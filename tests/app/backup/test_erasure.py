@@ -18,7 +18,7 @@ from suggest_app.importers.threads import Person, Post, Thread
 from suggest_app.workflows import cleanup, drafts, erasure, export, queue, shared_files
 from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.export import ExportOptions
-from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.masked_library import MaskedLibrary
 
 LONG = "The lantern that I ordered for my father's birthday came in three pieces, and the box was wet."
 
@@ -165,5 +165,5 @@ def test_an_export_that_overlaps_a_removal_is_not_kept(workspace, busy, tmp_path
             removals.add_removal(connection, "erasure", "")
 
     with pytest.raises(StoreError, match="erased or restored during the export"):
-        export.export(RedactedLibrary(workspace, remove), tmp_path / "pairs.jsonl", ExportOptions())
+        export.export(MaskedLibrary(workspace, remove), tmp_path / "pairs.jsonl", ExportOptions())
     assert not list(tmp_path.glob("*pairs*"))

@@ -1,7 +1,7 @@
 import engine
 from store.filters import Filter
 from suggest_app.workflows import coverage_gaps
-from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.suggesting import Suggester
 
 QUESTION = "Can my parrot travel in the cabin with me?"
@@ -13,7 +13,7 @@ def test_a_ticket_is_judged_again_only_once_the_library_changes(workspace, load,
         engine.Engine, "confident", lambda desk, some: judged.extend(some) or confident(desk, some)
     )
     load([QUESTION], as_="tickets")
-    suggester, waiting = Suggester(workspace), coverage_gaps.candidates(RedactedLibrary(workspace), Filter())
+    suggester, waiting = Suggester(workspace), coverage_gaps.candidates(MaskedLibrary(workspace), Filter())
     [weak] = coverage_gaps.unanswered(suggester, waiting)
     assert weak.topic and coverage_gaps.unanswered(suggester, waiting) == [weak] and len(judged) == 1
     load(*[[QUESTION, "Yes, a parrot may travel in the cabin in its cage."]] * 3)

@@ -14,7 +14,7 @@ from suggest_app.workflows import export as workflow_export
 from suggest_app.workflows import export_formats, review
 from suggest_app.workflows.export import ExportOptions
 from suggest_app.workflows.export_formats import ExportPair, Format
-from suggest_app.workflows.redacted_library import RedactedLibrary
+from suggest_app.workflows.masked_library import MaskedLibrary
 from tests.team import OFFER, QUESTION, answer, history
 
 EDIT = "I am sorry for the wait. Your parcel left us today."
@@ -212,7 +212,7 @@ def test_a_failed_export_leaves_the_old_file_and_is_not_remembered(workspace, ex
 
 @pytest.mark.on_both
 def test_an_export_cancelled_at_any_step_writes_nothing_and_can_be_run_again(workspace, out, monkeypatch):
-    monkeypatch.setattr("suggest_app.workflows.redacted_library._STEP", 1)
+    monkeypatch.setattr("suggest_app.workflows.masked_library._STEP", 1)
     for name in ("Quillon", "Ysolde"):
         approved(workspace, f"Hi {name}, it left today.", None, customer=f"{name} Marr")
     for allowed in range(6):
@@ -222,11 +222,11 @@ def test_an_export_cancelled_at_any_step_writes_nothing_and_can_be_run_again(wor
             if next(steps) == 0:
                 raise UserError("Cancelled")
 
-        redacted = RedactedLibrary(workspace, cancel_once)
+        masked = MaskedLibrary(workspace, cancel_once)
         with pytest.raises(UserError, match="Cancelled"):
-            workflow_export.export(redacted, out, ExportOptions())
+            workflow_export.export(masked, out, ExportOptions())
         assert list(out.parent.iterdir()) == []
-        pairs = workflow_export.preview(redacted, ExportOptions(since_last=True)).pairs
+        pairs = workflow_export.preview(masked, ExportOptions(since_last=True)).pairs
         assert [pair.reply for pair in pairs] == ["Hi {customer_name}, it left today."] * 2
 
 

@@ -9,8 +9,8 @@ from suggest_app.errors import UserError
 from suggest_app.workflows import library_editing, review, usage
 from suggest_app.workflows.coverage_gaps import neighbourhoods
 from suggest_app.workflows.library_editing import LibraryEntry
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.recurring_edits import Edit, find_patterns, recurring_edits
-from suggest_app.workflows.redacted_library import RedactedLibrary
 from tests.team import OFFER, OTHER_CARDS, answer, history
 
 SLOW = "Hi {}, your refund takes ten days to arrive.".format
@@ -19,7 +19,7 @@ NAMES = ["Quillon", "Ysolde", "Thaddeus"]
 
 
 def texts(workspace, view="all", query=""):
-    return [entry.text for entry in library_editing.search(RedactedLibrary(workspace), view, query).entries]
+    return [entry.text for entry in library_editing.search(MaskedLibrary(workspace), view, query).entries]
 
 
 def state(workspace):
@@ -36,7 +36,7 @@ def state(workspace):
 def refunds(workspace):
     for name in NAMES:
         history(workspace, "When is my refund due?", SLOW(name), customer_name=f"{name} Marr")
-    [entry] = library_editing.search(RedactedLibrary(workspace)).entries
+    [entry] = library_editing.search(MaskedLibrary(workspace)).entries
     return entry
 
 
@@ -52,13 +52,13 @@ def test_a_number_is_no_longer_the_teams_own_once_the_replies_with_it_are_retire
     for name in (*NAMES, "Oriel"):
         history(workspace, "Who can help?", "Please call 555-201-7788.", customer_name=name)
     history(workspace, "Who else?", "Try 555-201-7788 tonight.", customer_name="Wren")
-    redacted = RedactedLibrary(workspace)
-    often, once = library_editing.search(redacted).entries
+    masked = MaskedLibrary(workspace)
+    often, once = library_editing.search(masked).entries
     assert once.text == "Try 555-201-7788 tonight."
     change = library_editing.retire(workspace, often)
-    assert [entry.text for entry in library_editing.search(redacted).entries] == ["Try {phone} tonight."]
+    assert [entry.text for entry in library_editing.search(masked).entries] == ["Try {phone} tonight."]
     library_editing.undo(workspace, change)
-    assert library_editing.search(redacted).entries == [often, once]
+    assert library_editing.search(masked).entries == [often, once]
 
 
 def test_rewording_changes_every_example_and_can_be_undone(workspace, refunds):
@@ -81,7 +81,7 @@ def test_a_retired_reply_stays_gone_when_imported_again_until_restored(workspace
     assert state(workspace) == ([], [], {refunds.text})
     history(workspace, "And my refund?", SLOW("Ottoline"), customer_name="Ottoline Marr")
     assert texts(workspace) == []
-    [gone] = library_editing.search(RedactedLibrary(workspace), "retired").entries
+    [gone] = library_editing.search(MaskedLibrary(workspace), "retired").entries
     library_editing.undo(workspace, gone.retired_in)
     assert (texts(workspace), texts(workspace, "retired")) == ([refunds.text], [])
 
@@ -89,7 +89,7 @@ def test_a_retired_reply_stays_gone_when_imported_again_until_restored(workspace
 @pytest.mark.on_both
 def test_macros_are_added_reworded_retired_and_restored(workspace):
     library_editing.save(workspace, LibraryEntry(), "We open at nine.", "Hours")
-    [first] = library_editing.search(RedactedLibrary(workspace), "macros", "hours").entries
+    [first] = library_editing.search(MaskedLibrary(workspace), "macros", "hours").entries
     reworded = library_editing.save(workspace, first, "We open at ten.", "Hours")
     assert texts(workspace) == ["We open at ten."]
     with pytest.raises(UserError, match="changed or retired meanwhile"):
@@ -103,7 +103,7 @@ def test_macros_are_added_reworded_retired_and_restored(workspace):
 @pytest.mark.on_both
 def test_a_flagged_suggestion_is_listed_until_it_is_retired(workspace):
     answer(workspace, flag="Out of date")
-    [entry] = library_editing.search(RedactedLibrary(workspace), "flagged").entries
+    [entry] = library_editing.search(MaskedLibrary(workspace), "flagged").entries
     assert (entry.text, entry.remark) == (OTHER_CARDS[0], "Flagged: Out of date")
     library_editing.retire(workspace, entry)
     assert texts(workspace, "flagged") == []
@@ -132,17 +132,17 @@ def test_usage_adds_up_every_way_it_is_cut(workspace):
 def test_a_recurring_edit_is_found_across_customers_and_applied(workspace, refunds):
     for name, agent, more in zip(NAMES, ["Rosa", "Theo", "Rosa"], ["", " Have a good day.", ""], strict=True):
         answer(workspace, QUICK(name) + more, SLOW(name), customer=f"{name} Marr", agent=agent)
-    [found] = recurring_edits(RedactedLibrary(workspace), Filter())
+    [found] = recurring_edits(MaskedLibrary(workspace), Filter())
     assert (found.proposal, found.times, found.agents) == (QUICK("{customer_name}"), 3, ("Rosa", "Theo"))
     library_editing.save(workspace, found.entry, found.proposal)
-    assert (texts(workspace), recurring_edits(RedactedLibrary(workspace), Filter())) == ([found.proposal], [])
+    assert (texts(workspace), recurring_edits(MaskedLibrary(workspace), Filter())) == ([found.proposal], [])
 
 
 def test_rejected_edits_are_no_habit(workspace):
     ids = [answer(workspace, f"{OFFER} Cheer up.") for _ in range(3)]
-    assert len(recurring_edits(RedactedLibrary(workspace), Filter())) == 1
+    assert len(recurring_edits(MaskedLibrary(workspace), Filter())) == 1
     review.reject(workspace, ids[:1])
-    assert recurring_edits(RedactedLibrary(workspace), Filter()) == []
+    assert recurring_edits(MaskedLibrary(workspace), Filter()) == []
 
 
 def test_rival_rewordings_are_not_mixed():
@@ -166,9 +166,9 @@ def test_a_wording_that_would_never_be_suggested_is_not_saved(workspace):
 def test_a_recurring_edit_to_a_macro_keeps_its_link_and_slots(workspace):
     text = "Hi {customer_name}, returns take ten days: see shop.example/returns for more."
     library_editing.save(workspace, LibraryEntry(), text, "Returns")
-    [macro] = library_editing.search(RedactedLibrary(workspace)).entries
+    [macro] = library_editing.search(MaskedLibrary(workspace)).entries
     shown = text.replace(" {customer_name}", "")
     for _ in range(3):
         answer(workspace, shown.replace("ten", "five"), shown, origin=macro.macro_id)
-    [found] = recurring_edits(RedactedLibrary(workspace), Filter())
+    [found] = recurring_edits(MaskedLibrary(workspace), Filter())
     assert (found.entry, found.proposal) == (macro, text.replace("ten", "five"))

@@ -1,0 +1,53 @@
+"""The engine's limits, and the weights by which it ranks. The weights were set on validation tickets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+MIN_CUSTOMERS = 3  # what the team has told so many is no one customer's affair
+MIN_EXAMPLES = 30  # with fewer, training only learns them by heart
+MAX_EXAMPLES = 40_000  # each is encoded and kept in memory, and older ones add little
+MAX_CHARACTERS = 4000  # of one message, which keeps a pasted log from slowing a suggestion
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The defaults suit an encoder that training has tuned."""
+
+    # The logarithm of a past reply's chance of being the reply to this ticket.
+    question: float = 5.0  # its question's cosine to the ticket
+    answer: float = 6.5  # its own fit to the ticket, which only training makes reliable
+    words: float = 4.0  # the rare words that its question shares, which vectors blur
+    stage: float = 0.5  # being, like the ticket, a first message or a follow-up
+    voice: float = 6.0  # the likeness of what the team had written before it, as agents have habits
+    agent: float = 2.0  # being by the agent who answers now
+    recency: float = 1.0  # the newest reply over the oldest, as products and staff change
+    mood: float = 0.0  # a tone that goes with the customer's mood, which a tuned encoder has learned
+    grave: float = 2.0  # offering condolences in a grave matter, which outweighs the parcel concerned
+
+    # A candidate's closeness to a likely reply, beside the share of typing that it saves.
+    phrases: float = 0.7  # shared pairs of words, without which short and bland replies win
+    meaning: float = 0.7
+    blandness: float = 0.85  # how much of what all replies have in common is left out of the meaning
+    own_merit: float = 0.1  # without it, the third card is a long shot that reads as a mistake
+
+    # Costs, on the scale of closeness.
+    blank: float = 0.15  # for each slot that the agent must fill
+    claim: float = 0.03  # a card that must be checked is slower to send
+    off_topic: float = 0.1  # for a word that the team uses when its customer did, and this one did not
+    tactless: float = 0.5  # an apology for praise, or cheer at a complaint
+    off_tone: float = 1.5  # paid only when no reply can be brought to the tone that was asked for
+
+    # When a match is good.
+    familiar: float = 0.55  # the cosine from which past questions are about the same thing
+    answering: float = 0.5  # the cosine from which a macro, an approved reply or an article answers
+    confident: float = 0.5  # the expected closeness from which the cards are likely to be used
+
+
+TUNED = Weights()
+PRETRAINED = replace(TUNED, question=13, answer=6, stage=1.5, voice=2, mood=3, familiar=0.45)
+WORD_VECTORS = replace(PRETRAINED, question=14, answer=5, familiar=0.25, answering=0.3)
+
+
+def most_useful(reviewed: Sequence[bool]) -> list[int]:
+    """Choose the places of the examples to keep, in order: the latest, and reviewed before imported."""
+    return sorted(sorted(range(len(reviewed)), key=reviewed.__getitem__)[-MAX_EXAMPLES:])

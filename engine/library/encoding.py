@@ -1,0 +1,79 @@
+"""Vectors and acts for texts, by way of the disk cache."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.library.disk_cache import Report, Table, key_of
+from engine.networks.model_folder import Encoder
+from engine.text.acts import Classifier, Floats, labelled
+
+Item = TypeVar("Item")
+
+
+class Encoding:
+    """An encoder with its classifiers, and the tables that spare both from reading a text twice."""
+
+    def __init__(self, encoder: Encoder, cache: Path | None) -> None:
+        self.encoder, self._cache = encoder, cache
+        self._tables: dict[str, Table] = {}
+
+    def table(self, name: str, worth_saving: int = 32) -> Table:
+        if name not in self._tables:
+            self._tables[name] = Table(self._cache, name, worth_saving)
+        return self._tables[name]
+
+    def texts(self, name: str, texts: Sequence[str], report: Report | None = None) -> Tensor:
+        """Encode texts with the untuned encoder [texts, D]. `name` is the table that keeps this set."""
+        keys = list(map(key_of, texts))
+        return self.vectors(
+            f"{name}-{self.encoder.base_hash}", keys, texts, self.encoder.text_vectors, report
+        )
+
+    def vectors(
+        self,
+        name: str,
+        keys: Sequence[int],
+        items: Sequence[Item],
+        encode: Callable[[Sequence[Item]], Tensor],
+        report: Report | None = None,
+    ) -> Tensor:
+        rows = self.table(name).get(keys, items, lambda some: encode(some).half().numpy(), report)
+        return torch.from_numpy(np.stack(rows)).float() if rows else torch.zeros(0, self.encoder.width)
+
+    @cached_property
+    def team(self) -> Classifier:
+        return self._classifier("team", self.encoder.base_hash)
+
+    @cached_property
+    def customer(self) -> Classifier:
+        return self._classifier("customer", self.encoder.base_hash)
+
+    @cached_property
+    def team_by_words(self) -> Classifier:
+        """A rougher classifier, for texts that are not worth the encoder's time."""
+        return self._classifier("team", "words")
+
+    @cached_property
+    def customer_by_words(self) -> Classifier:
+        return self._classifier("customer", "words")
+
+    def _classifier(self, side: str, encoder_hash: str) -> Classifier:
+        name = f"classifier-{side}-{encoder_hash}"
+        if name not in _FITTED:
+            classifier = Classifier(*labelled(side))
+            encode = None if encoder_hash == "words" else self._numpy_vectors
+            [classifier.weights] = self.table(name, 1).get([0], [side], lambda _: [classifier.fit(encode)])
+            _FITTED[name] = classifier
+        return _FITTED[name]
+
+    def _numpy_vectors(self, texts: Sequence[str]) -> Floats:
+        return self.encoder.text_vectors(texts).numpy()
+
+
+_FITTED: dict[str, Classifier] = {}  # they depend on no team's text, so the engines of a process share them

@@ -1,0 +1,1 @@
+"""What keeps one customer's affairs from reaching another."""

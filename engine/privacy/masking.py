@@ -1,0 +1,165 @@
+"""Replacing what identifies a customer with slots, and leaving every other word as it was written."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from engine.config import MAX_CHARACTERS, MIN_CUSTOMERS
+from engine.privacy.identifiers import asks_for_secret, identifiers, order_numbers
+from engine.privacy.names import GREETED, Names, Vocative, capitalised, introduced, is_ordinary, vocatives
+from engine.records import Conversation, Message
+from engine.text import english
+from engine.text.cleaning import reply_body, without_handles
+from engine.text.tokens import words
+
+_NAME_PART = re.compile(r"[^\W\d_][^\W\d_'-]+(?:['-][^\W\d_]{2,})*")
+_FULL_NAME = regex.compile(r"\b\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+){1,2}\b")
+_RUN_OF_NAMES = re.compile(r"(\{(?:customer_)?name\})(?: \{(?:customer_)?name\})+")
+_SHORT_ANSWER = 4  # words, which in answer to "What is your PIN?" are the secret itself
+_ALWAYS_PRIVATE = {"secret", "card_number", "order_number", "customer_email", "customer_name"}
+
+
+class Span(NamedTuple):
+    """A part of a text that may identify someone. Only the whole desk can tell whether it does."""
+
+    start: int
+    end: int
+    slot: str  # empty for a word that may or may not be the customer's name
+    lead: str = ""  # for such a word, as in `Vocative`
+    is_echoed: bool = False  # the customer wrote it first
+
+
+def spans_in(text: str, said: str, customer_name: str) -> list[Span]:
+    """Find the spans of a text to a customer who has written `said`, in order."""
+    spans = []
+    for kind, value, start, end in identifiers(text):
+        is_echoed = value.lstrip("#").casefold() in said.casefold()
+        if is_echoed and kind == "email":
+            kind = "customer_email"
+        elif is_echoed and order_numbers(said) == {value.lstrip("#")}:
+            kind, start = "order_number", end - len(value.lstrip("#"))
+        spans.append(Span(start, end, kind, is_echoed=is_echoed))
+    own = {part.casefold() for part in _NAME_PART.findall(customer_name)}
+    for lead, name, start in vocatives(text):
+        is_own = name.split()[-1].casefold() in own
+        could_be = not own or lead == GREETED
+        if (is_own or could_be) and not any(each.start <= start < each.end for each in spans):
+            spans.append(Span(start, start + len(name), "customer_name" * is_own, lead))
+    return sorted(spans)
+
+
+class Masker:
+    """Knows which names are customers' and which identifiers are the team's own, from the team's replies."""
+
+    def __init__(self, found: Iterable[tuple[str, str, Span]] = (), capitals: Iterable[str] = ()) -> None:
+        """`found` holds each span with its customer and its text, and `capitals` the other capitalised words."""
+        addressed, customers = [], defaultdict(set)
+        for customer, text, span in found:
+            if span.slot in ("", "customer_name"):
+                addressed.append(Vocative(span.lead, text, span.start))
+            elif not span.is_echoed:
+                customers[text.casefold()].add(customer)
+        self.names = Names(addressed, capitals)
+        self._shared = {text for text, told in customers.items() if len(told) >= MIN_CUSTOMERS}
+
+    def slotted(self, text: str, spans: Sequence[Span]) -> str:
+        """Replace the spans that are private with their slots."""
+        for start, end, slot, lead, _ in reversed(spans):
+            value = text[start:end]
+            if not slot and self.names.is_addressee(Vocative(lead, value, start)):
+                slot = "customer_name"
+            if slot in _ALWAYS_PRIVATE or (slot and value.casefold() not in self._shared):
+                text = f"{text[:start]}{{{slot}}}{text[end:]}"
+        return text
+
+    def reply(self, text: str, conversation: Conversation) -> str:
+        """Mask a text of the team's for a reader outside its conversation, without cutting it short."""
+        return self.named(self._plain(reply_body(text, len(text)).text, conversation), conversation)
+
+    def question(self, text: str, conversation: Conversation, after: str = "") -> str:
+        """Mask a text of the customer's. `after` is the team's message before it."""
+        masked = self.named(self._plain(without_handles(text), conversation), conversation)
+        is_short = len(masked.split()) <= _SHORT_ANSWER and not re.search("[{?]", masked)
+        return (
+            "{secret}"
+            if masked and is_short and asks_for_secret(after) and not _is_reaction(masked)
+            else masked
+        )
+
+    def messages(self, conversation: Conversation) -> tuple[Message, ...]:
+        """Mask each message for a reader outside the conversation."""
+        masked, after = [], ""
+        for message in conversation.messages:
+            if message.role == "assistant":
+                masked.append(Message(message.role, self.reply(after := message.content, conversation)))
+            else:
+                masked.append(Message(message.role, self.question(message.content, conversation, after)))
+        return tuple(masked)
+
+    def named(self, text: str, conversation: Conversation) -> str:
+        """Replace every name that is left in a slotted text, wherever it stands."""
+        own = _customer_names(conversation)
+        others = {part for name in introduced(text) for part in _NAME_PART.findall(name)}
+        others.update(
+            word for word in capitalised(text) if word in self.names.known and not is_ordinary(word)
+        )
+        for slot, names in (("{customer_name}", own), ("{name}", others - own)):
+            found = {name for name in names if name.casefold() in text.casefold()}
+            for name in sorted(found, key=len, reverse=True):
+                text = re.sub(rf"(?<![\w{{])(?:{_spellings(name)})(?![\w}}])", slot, text)
+        return _RUN_OF_NAMES.sub(r"\1", text)
+
+    def _plain(self, text: str, conversation: Conversation) -> str:
+        return self.slotted(text, spans_in(text, customer_text(conversation), conversation.customer_name))
+
+
+def customer_text(conversation: Conversation) -> str:
+    """Join all that the customer wrote, with the subject."""
+    said = (message.content for message in conversation.messages if message.role == "user")
+    return "\n".join([conversation.subject, *said])
+
+
+@lru_cache(maxsize=8)
+def _customer_names(conversation: Conversation) -> set[str]:
+    """Collect the parts of every name that the customer goes by in a conversation."""
+    names, was_asked = [conversation.customer_name], False
+    for message in conversation.messages:
+        text = message.content[:MAX_CHARACTERS]
+        if message.role == "assistant":
+            was_asked = "name" in text.lower()
+            names += [
+                each.text for each in vocatives(text) if each.lead == GREETED and not is_ordinary(each.text)
+            ]
+        else:
+            stated = (
+                _FULL_NAME.findall(text) if was_asked else _FULL_NAME.findall(text.rpartition("\n")[2][:40])
+            )
+            names += [
+                *introduced(text),
+                *(name for name in stated if _is_personal(name, was_asked or "\n" in text)),
+            ]
+    return {
+        part for name in names for part in _NAME_PART.findall(name) if " " in name or not is_ordinary(part)
+    }
+
+
+def _is_personal(name: str, is_expected: bool) -> bool:
+    """Whether capitalised words where a name is expected, in an answer or a sign-off, are one."""
+    return is_expected and not is_ordinary(name.split()[0])
+
+
+def _spellings(name: str) -> str:
+    """Match a name in any case, unless in lower case it is a word."""
+    is_word = english.is_english(name.lower()) or len(name) < 3
+    return re.escape(name.title()) if is_word else f"(?i:{re.escape(name)})"
+
+
+def _is_reaction(text: str) -> bool:
+    """Whether a short message is small talk, such as "ok, one moment", and so no secret."""
+    return any(
+        english.rank(word) < 400 or word in ("ok", "okay", "thanks", "sure", "yes") for word in words(text)
+    )

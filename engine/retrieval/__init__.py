@@ -1,1 +1,0 @@
-"""Finding the past replies that fit a conversation."""

@@ -1,0 +1,129 @@
+"""Which replies this ticket may get at all, and what is held against those that it may."""
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from engine.library.index import Index
+from engine.library.library import Reply, Sentence
+from engine.privacy.slots import CUSTOMER_NAME, fill
+from engine.suggesting.neighbours import Neighbours
+from engine.suggesting.reading import Ticket
+from engine.text.acts import NEEDS_CHECK, STATEMENT, SUBSTANCE, Act
+from engine.text.cleaning import reply_body
+from engine.text.language import content_words
+from engine.text.questions import team_text
+from engine.text.tokens import SLOT, word_codes
+from engine.text.tone import NEUTRAL_BAND, joint_miss
+
+UNLIKELY = 0.15  # a manner that fewer of the likely replies have is a gamble that reads as a blunder
+REPEATED = 0.7  # the share of a sentence's words from which it says what an earlier message said
+USUAL_ECHO = 0.25  # customers write the commonest words by chance about so often
+STANDING_SHARE, STANDING_REPLIES = 0.75, 10  # a claim that is made so constantly is the team's set answer
+
+_JOY = int(Act.CHEER | Act.RESOLVED)
+
+
+class Penalties:
+    def __init__(self, index: Index, ticket: Ticket, neighbours: Neighbours, tone: float | None) -> None:
+        self._index, self._ticket, self._neighbours = index, ticket, neighbours
+        self._is_grave = bool(ticket.assessment.concerns)
+        self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
+        told = [reply_body(text).text for text in team_text(ticket.conversation)]
+        self._told_codes, self._told_words = list(map(word_codes, told)), list(map(content_words, told))
+        self._support = content_words(" ".join(ticket.conversation.notes))
+        self._sentence_costs: dict[Sentence, float] = {}
+        likely, weights = neighbours.likely, neighbours.weights
+        self._tones, acts = (
+            np.array([each.tone for each in likely]),
+            np.array([each.acts for each in likely], int),
+        )
+        mood, is_pleased = ticket.assessment.mood, ticket.assessment.mood > 0
+        apologetic, cheerful = weights[self._tones <= -0.3].sum(), weights[self._tones >= 0.5].sum()
+        # Praise gets no apology and a complaint no cheer, unless the likely replies say that it is sarcasm.
+        self._lowest = -0.25 if apologetic < (0.5 if is_pleased else UNLIKELY) and mood >= 0 else -1.0
+        self._highest = 0.49 if cheerful < (0.6 if mood < 0 else 0 if is_pleased else UNLIKELY) else 1.0
+        is_settled = is_pleased or weights[acts & Act.RESOLVED > 0].sum() > 0.3
+        self._barred = ticket.given | Act.CONDOLENCE * ("bereavement" not in ticket.assessment.concerns)
+        self._barred |= _JOY if self._is_grave else Act.RESOLVED * (not is_settled)
+        self._barred = int(self._barred)
+
+    def tones(self, count: int) -> list[float]:
+        """Give tones to write in: the one asked for, or an even spread of those that the team is likely to use."""
+        if self.asked is not None or not len(self._tones):
+            return [self.asked or 0.0] * count
+        tones, shares = self._tones.clip(self._lowest, self._highest), (np.arange(count) + 0.5) / count
+        return np.quantile(tones, shares, weights=self._neighbours.weights, method="inverted_cdf").tolist()
+
+    def allows(self, reply: Reply) -> bool:
+        ticket = self._ticket
+        if (
+            reply.needs is None
+            or not reply.needs <= ticket.words
+            or reply.acts & self._barred
+            or not reply.codes
+        ):
+            return False
+        if self._is_grave and (reply.tone > NEUTRAL_BAND or any(each.cheer for each in reply.feelings)):
+            return False
+        if not self._neighbours.outdated.isdisjoint(reply.sentences):
+            return False
+        return not self._told_codes or not self._repeats(reply)
+
+    def cost(self, reply: Reply) -> float:
+        """Give what is held against a reply, but for missing a tone that was asked for."""
+        weights, cost = self._index.weights, 0.0
+        if reply is not self._neighbours.endorsed:
+            cost = sum(map(self._sentence_cost, reply.sentences)) + weights.claim * self.is_unproven(reply)
+        if self.asked is None and not self._lowest <= reply.tone <= self._highest:
+            cost += weights.tactless * (reply is not self._neighbours.endorsed)
+        return cost
+
+    def miss(self, reply: Reply) -> float:
+        return 0.0 if self.asked is None else joint_miss(reply.feelings, self.asked)
+
+    def is_unproven(self, reply: Reply) -> bool:
+        """Whether it claims or promises what no note bears out, and is not what the team always answers."""
+        if not reply.acts & NEEDS_CHECK or reply is self._neighbours.endorsed:
+            return False
+        return not all(self._is_supported(each) for each in reply.sentences if each.acts & NEEDS_CHECK)
+
+    def _is_supported(self, claim: Sentence) -> bool:
+        words = {word.lower() for word in claim.words}
+        if self._support and len(words & self._support) >= 0.5 * len(words):
+            return True
+        likely, weights = self._neighbours.likely[:40], self._neighbours.weights
+        if sum(each.identity == claim.identity for each in likely[0].sentences) == 0:
+            return False
+        same = [
+            n for n, reply in enumerate(likely) if any(s.identity == claim.identity for s in reply.sentences)
+        ]
+        return len(same) >= STANDING_REPLIES and weights[same].sum() >= STANDING_SHARE
+
+    def _repeats(self, reply: Reply) -> bool:
+        if any(Levenshtein.normalized_similarity(reply.codes, told) >= 0.6 for told in self._told_codes):
+            return True
+        telling = (
+            {w.lower() for w in each.words}
+            for each in reply.sentences
+            if each.acts & SUBSTANCE or len(each.words) > 3
+        )
+        return any(
+            len(words & told) >= max(2, REPEATED * len(words))
+            for words in telling
+            for told in self._told_words
+        )
+
+    def _sentence_cost(self, sentence: Sentence) -> float:
+        if sentence not in self._sentence_costs:
+            weights, rates, text = self._index.weights, self._index.library.gate.echo_rates, sentence.text
+            has_slots = "{" in text.replace(CUSTOMER_NAME, "")
+            blanks = len(SLOT.findall(fill(text, self._ticket.slots))) if has_slots else 0
+            unsaid = (word for word in sentence.words if word.lower() not in self._ticket.words)
+            off_topic = sum(max(0.0, rates.get(word, 0.0) - USUAL_ECHO) for word in unsaid)
+            self._sentence_costs[sentence] = weights.blank * blanks + weights.off_topic * off_topic
+        return self._sentence_costs[sentence]
+
+
+def is_safe_anyway(reply: Reply) -> bool:
+    """Whether it states nothing, so that it cannot be wrong even where the ticket is not understood."""
+    return not reply.acts & STATEMENT and not reply.needs
