@@ -23,11 +23,12 @@ _MAX_SEPARATORS = 1_000_000  # in a row, with those in its text: each may become
 _SAMPLE_BYTES = 50_000  # plenty to tell an encoding by
 # What spreadsheets save. With all that chardet knows, a lone euro sign reads as Hebrew for DOS.
 _ENCODINGS = (
-    "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
     *(f"cp{number}" for number in range(1250, 1259)), "cp874", "cp932", "cp949", "gb18030", "big5hkscs",
-    "euc-jis-2004", "mac-roman", "cp850", "iso8859-2", "koi8-r",
+    "euc-jis-2004", "mac-roman", "iso8859-2", "iso8859-5", "iso8859-7", "cp866", "koi8-r",
 )  # fmt: skip
-_LONG_ASCII = re.compile(rb"([\t\n\r -~]{30})[\t\n\r -~]+([\t\n\r -~]{30})")
+_ASCII_LINES = re.compile(rb"\n(?:[\t\r -~]*+\n)++")
+_LONG_ASCII = re.compile(rb"([\t\n\r -~]{100})[\t\n\r -~]+([\t\n\r -~]{100})")
 _MIXED = "not all in one encoding. Save it as CSV UTF-8"
 
 csv.field_size_limit(MAX_RECORD_BYTES)
@@ -49,13 +50,13 @@ def file_encoding(file: InputFile) -> str:
 
 
 def _sample(file: InputFile) -> bytes:
-    """Return the file's start without its long runs of ASCII, which would drown the few telling bytes."""
+    """Return the file's start without lines and long runs of ASCII, which would drown the other bytes."""
     sample = b""
     with file.path.open("rb") as stream:
         while len(sample) <= _SAMPLE_BYTES and (block := stream.read(MEGABYTE // 4)):
             block += stream.readline(MEGABYTE)  # so that no character is cut
             if not (sample and block.isascii()):
-                sample += _LONG_ASCII.sub(rb"\1\2", block)
+                sample += _LONG_ASCII.sub(rb"\1\2", _ASCII_LINES.sub(b"\n", block))
     return sample
 
 

@@ -116,7 +116,7 @@ def _format_of(file: InputFile) -> FileFormat:
         return "json"
     if text.startswith("<"):
         return "xml"
-    if head.startswith((b"%PDF", b"\x1f\x8b")) or sum(map(text.count, "\0\1\2\3")) > len(text) / 200:
+    if head.startswith((b"%PDF", b"\x1f\x8b")) or sum(map(text.count, "\0\1\2\3")) > 1 + len(text) / 200:
         raise Unreadable(UNKNOWN_FORMAT)
     return "delimited"
 

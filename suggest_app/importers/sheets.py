@@ -21,6 +21,7 @@ class Sheet:
     layout: TableLayout
     rows: Iterator[Row]  # below the header, none empty, and each as wide as the header
     place: str = "line"
+    encoding: str = "utf-8"
 
     def fail(self, number: int, reason: str, messages: int = 1) -> None:
         self.file.fail(f"{self.place} {number}", reason, messages)
@@ -36,7 +37,9 @@ def read_delimited(file: InputFile, known: Collection[str]) -> Iterator[Sheet]:
     """Yield the table in a CSV file. `known` holds the signatures of headers that were mapped before."""
     encoding = file_encoding(file)
     delimiter = max(",;\t|", key=lambda delimiter: _fit(file, encoding, delimiter, known))
-    yield from _sheet(file, file.name, "line", delimited_rows(file, encoding, delimiter), known)
+    for sheet in _sheet(file, file.name, "line", delimited_rows(file, encoding, delimiter), known):
+        sheet.encoding = encoding
+        yield sheet
 
 
 def read_workbook(file: InputFile, known: Collection[str]) -> Iterator[Sheet]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from typing import cast
 
 from suggest_app.channels.mail.quotes import fold
@@ -73,8 +74,9 @@ def _rows(sheet: Sheet) -> Iterator[Values | Skip | ImportNotice]:
     """Yield each row's values, with the kind that its marks give it, and what the user should be told."""
     mapping, is_message = sheet.layout.mapping, sheet.layout.has_a_row_a_message
     marks = _Marks(sheet.layout)
+    fields = [(name, column) for name, column in mapping.items() if name not in (*_MAPPED_SENSES, "type")]
     for number, cells in sheet.rows:
-        row = {name: clean_text(cells[column]).strip() for name, column in mapping.items()}
+        row = {name: clean_text(cells[column]).strip() for name, column in fields}
         for name in [name for name, cell in row.items() if len(cell) < 5 and _is_blank(name, cell)]:
             if name == "reply":
                 yield Skip('replies such as "N/A" or "-", which stand for none')
@@ -87,7 +89,8 @@ def _rows(sheet: Sheet) -> Iterator[Values | Skip | ImportNotice]:
             cause = f"a spreadsheet has rounded the id to {id}" if id else "no conversation id"
             sheet.fail(number, f"{cause}, so the row cannot be placed. Give each row its id, as text")
         elif not is_footer:
-            yield row | {"conversation": "" if cell_values.is_rounded(id) else id, "kind": marks.kind(cells)}
+            row["conversation"], row["kind"] = "" if cell_values.is_rounded(id) else id, marks.kind(cells)
+            yield row
     yield from marks.notices.values()
 
 
@@ -107,8 +110,14 @@ class _Marks:
             mapping[sense]: Mark(sense) for sense in _MAPPED_SENSES if sense in mapping
         }
         self.notices: dict[int, ImportNotice] = {}  # the first for each column
+        self._columns = [*self._named, *self._marks]
+        self._kind_of = lru_cache(maxsize=4096)(self._read)  # most rows repeat a few values
 
     def kind(self, cells: list[str]) -> Kind:
+        return self._kind_of(tuple(map(cells.__getitem__, self._columns)))
+
+    def _read(self, picked: tuple[str, ...]) -> Kind:
+        cells = dict(zip(self._columns, picked, strict=True))
         kinds = [cell_values.kind_of(cells[column].strip()) for column in self._named]
         for column, mark in self._marks.items():
             value = cells[column].strip()
@@ -118,7 +127,7 @@ class _Marks:
                     f'{self._layout.name}: "{value[:40]}" under "{self._layout.header[column][:40]}" does '
                     "not say whether the customer could read a message, so such rows are not learned from"
                 )
-        return "public" if kinds.count("public") == len(kinds) else most_guarded(kinds)
+        return most_guarded(kinds)
 
 
 def _askers(pairs: list[Values]) -> list[str]:

@@ -11,6 +11,7 @@ from suggest_app.importers.sheets import Sheet, read_delimited, read_workbook
 from suggest_app.importers.threads import Failure, ImportNotice, Item, Member, Person
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"}
+_USUAL_ENCODINGS = "utf", "ascii", "windows-1252"  # any other is a guess that the user should hear of
 _ZENDESK_CSV = "Zendesk's CSV export holds no message text. Use its JSON export, which has the comments"
 _PURPOSES = {
     "message": "hold the messages",
@@ -51,6 +52,10 @@ class TableReader:
             try:
                 yield from self._read_sheet(sheet)
                 any_read = True
+                if not sheet.encoding.startswith(_USUAL_ENCODINGS):
+                    yield ImportNotice(
+                        f"{file.name} was read as {sheet.encoding}. If that garbles it, save it as UTF-8"
+                    )
             except Unreadable as error:
                 refused.append((sheet.layout, str(error)))
         for layout, reason in refused:

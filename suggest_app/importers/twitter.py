@@ -161,7 +161,7 @@ def _thread(tweets: list[Tweet], day_first: bool, origin: str) -> Thread:
             at: datetime | None = datetime.fromisoformat(f"{date[26:]}{_MONTHS[date[4:7]]}{date[8:25]}")
         except (KeyError, ValueError):
             at = parse_date(date, day_first)
-        text = normalize("NFC", unescape(text) if "&" in text else text)
+        text = normalize("NFC", unescape(text) if "&" in text else text).replace("\xa0", " ")
         if inbound == "True":
             customer = Person("", "", author) if customer is NOBODY else customer
             posts.append(Post("user", text, id, at, customer))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from suggest_app.importers.assembly import person_of, post_of
+from suggest_app.importers.cell_values import plain
 from suggest_app.importers.files import Unreadable
 from suggest_app.importers.json_records import Record, at, each, text_of
 from suggest_app.importers.threads import Failure, Item, Kind, Member, Person, Post, Role, Skip, Thread
@@ -89,7 +90,7 @@ def _post(comment: Record, number: int) -> Post:
     by_machine = (
         author.id == _SYSTEM
         or at(comment, "via").get("channel") == "rule"
-        or text_of(at(comment, "via", "source").get("rel")) in _AUTOMATIC_SOURCES
+        or plain(text_of(at(comment, "via", "source").get("rel"))) in _AUTOMATIC_SOURCES
     )
     text = comment.get("body") or comment.get("plain_body")
     return post_of(

@@ -78,6 +78,17 @@ def test_a_code_page_is_known_however_late_its_first_letter_comes(tmp_path, enco
     assert path.read_text(file_encoding(InputFile(path, path.name))) == whole
 
 
+def test_an_unusual_code_page_is_named(desk):
+    pair = "Gdzie jest moja przesyłka?", "Została wysłana dziś rano."
+    counts = desk.load("a.csv", table([["question", "answer"], pair], ";", "cp1250"))
+    assert (desk.pairs, "read as windows-1250" in counts.notices[0]) == ([pair], True)
+
+
+def test_an_accent_at_the_end_of_a_long_cell_is_seen(desk):
+    desk.load("a.csv", table([["question", "answer"], ["a" * 600_000, "café"]]))
+    assert desk.pairs[0][1] == "café"
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_utf8_joined_to_a_code_page_is_refused(desk, order):
     rows = [f"café,{'b' * 300_000}\n".encode(), b"cr\xe8me,x\n"]
