@@ -184,14 +184,15 @@ def _refusal(said: list[str], user: str, database: str) -> Cure | None:
     libpq gives no code for a refusal. It may have tried twice, with and without encryption, so a line
     about pg_hba.conf counts only when no attempt got further.
     """
-    further = " ".join(line for line in said if "pg_hba.conf" not in line)
+    lines = {line for line in said if "pg_hba.conf" not in line}
+    further = " ".join(lines)
 
     def names(name: str) -> bool:
         return bool(re.search(rf"[^\w\s]\s?{re.escape(name)}\s?[^\w\s]", further))  # in any quotation marks
 
     if "too many connections" in further:  # a CONNECTION LIMIT names its role or database too
         return _NO_SLOT
-    if "CONNECT" in further:  # the privilege
+    if names(database) and len(lines) > 1:  # a line of detail names the missing privilege
         return NotAllowed, "is not open to you. Ask a supervisor to add you"
     if names(user):
         return SignInFailed, f"{_SIGN_IN[1]}. Its server says: {said[0].rstrip('.')}"

@@ -89,7 +89,7 @@ def test_a_frozen_backend_of_a_live_server_is_given_up(database, monkeypatch):
         assert names(database) == []
 
 
-@pytest.mark.parametrize("language", ["de", "ja"])
+@pytest.mark.parametrize("language", ["es", "ja"])
 def test_a_refusal_is_recognised_in_any_language(database, postgres, language):
     url, closed = database.place.url, f"outsider_{language}"
     postgres.execute(f"CREATE ROLE {closed} LOGIN PASSWORD '{postgres.password}'")
