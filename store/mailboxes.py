@@ -88,6 +88,6 @@ def mail_in(connection: Connection, ticket_id: str) -> Sequence[Row]:
 
 def answered_customers(connection: Connection, limit: int) -> set[str]:
     """Give the customers' addresses of the latest tickets that are no longer open."""
-    answered = tickets.c.status.not_in(["open", "set_aside"]), tickets.c.source == "mail"
-    query = select(tickets.c.customer_address).where(*answered).order_by(tickets.c.waiting_since.desc())
+    answered = tickets.c.status.not_in(["open", "set_aside"])
+    query = select(tickets.c.customer_address).where(answered).order_by(tickets.c.waiting_since.desc())
     return set(connection.scalars(query.limit(limit)))

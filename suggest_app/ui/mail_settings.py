@@ -28,7 +28,7 @@ _TEXTS = {
     "address": ("Address", "support@example.com"),
     "name": ("Sender name", "What customers see beside the address"),
     "aliases": ("Other addresses", "help@example.com, ann@example.com"),
-    "username": ("User name", "Who signs in, if not the address. For a shared mailbox, you"),
+    "username": ("User name", "The address if empty; your own for a shared mailbox"),
     "imap_username": ("Mailbox to read", ""),
     "imap_host": ("Incoming (IMAP)", "imap.example.com"),
     "smtp_host": ("Outgoing (SMTP)", "smtp.example.com"),
@@ -60,7 +60,7 @@ class SettingsForm(QTabWidget):
         self.provider = _choice("Provider", "Another provider", *PROVIDERS)
         self.method = _choice("Sign in with", "Password", "OAuth 2, in the browser")
         self.secret = _named(QLineEdit(echoMode=QLineEdit.EchoMode.Password), "Password or client secret")
-        self.secret.setPlaceholderText("Kept in the system keyring; leave empty to keep the saved one")
+        self.secret.setPlaceholderText("Leave empty to keep the one in the keyring")
         self._secret_label = label("Password")
         self.remove_secret_button = button("Remove", self.secret_removed.emit)
         self.remove_secret_button.setAccessibleName("Remove the saved client secret")
@@ -187,7 +187,7 @@ class MailSettingsDialog(Dialog):
         )
         title = label("Mail settings", "heading")
         self.setLayout(column(title, (self.form, 1), self.message, buttons, gap=12, margin=20))
-        self.resize(680, 620)
+        self.resize(680, 580)
         self.form.method_changed.connect(self.sign_in_button.setVisible)
         self.form.secret_removed.connect(self._remove_secret)
         self.form.display(shell.workspace.load(MailSettings))

@@ -5,7 +5,7 @@ mail does not settle who wrote it, the reply has no recipient, and the agent is 
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from email.message import Message
 
@@ -18,6 +18,7 @@ _FORM_LENGTH = 5000  # characters; a form's fields come first, and a log pasted 
 _FORM_FIELD = re.compile(r"(?m)^(?:[^\n:：@]{1,40}[:：])?([^\n:：@]{0,80}@\S+)[ \t]*$")
 _NAME_BEFORE_ADDRESS = re.compile(r"[\s*]*[\"']?([^<\[@]*?)[\"']?\s*[<\[]")
 _SUBJECT_PREFIX = re.compile(r"\s*(?:\[[^\]]*\]\s*)?(?:[^\W\d]{1,3}|Antw)\s?[:：]")  # "Re:", "WG:"
+_MOST_FORWARDS = 4  # colleagues through whose hands one mail may have gone
 _MOST_CHOICES = 8  # more would not help the agent to choose
 
 
@@ -76,16 +77,21 @@ def _form_visitor(mail: Message, sender: Person, reply_to: list[Person], text: s
     readers = [person.email for person in _people(mail, "To", "Cc")]
     is_program = is_unattended(sender.email) or (bool(readers) and _are_all(sender.email, readers))
     is_inside = shares_organisation(sender.email, readers[:1])
-    if reply_to:
-        visitor = reply_to[0]
-        is_outsider = not shares_organisation(visitor.email, [sender.email, *readers])
-        has_own_name = visitor.name not in ("", sender.name) and "In-Reply-To" not in mail
-        return visitor if is_program or (is_outsider and (is_inside or has_own_name)) else None
-    if not (is_program and is_inside):
+    if not (reply_to or (is_program and is_inside)):
         return None
-    fields = filter(None, map(_person_in, _FORM_FIELD.findall(text[:_FORM_LENGTH])))
-    visitors = {each.key: each for each in fields if not shares_organisation(each.email, readers)}
-    return next(iter(visitors.values())) if len(visitors) == 1 else None
+    form = text[:_FORM_LENGTH]
+    fields = {each.key: each for each in map(_person_in, _FORM_FIELD.findall(form)) if each}
+    if not reply_to:
+        visitors = [each for each in fields.values() if not shares_organisation(each.email, readers)]
+        return visitors[0] if len(visitors) == 1 else None
+    visitor = reply_to[0] if reply_to[0].name else fields.get(reply_to[0].key, reply_to[0])
+    is_outsider = not shares_organisation(visitor.email, [sender.email, *readers])
+    # A person's second address in Reply-To comes under their own name, or in their own signature.
+    is_another = (
+        visitor.name != sender.name if visitor.name else visitor.key in fields and sender.name not in form
+    )
+    is_new = "In-Reply-To" not in mail
+    return visitor if is_program or (is_outsider and (is_inside or (is_another and is_new))) else None
 
 
 def follows_a_mail(headers: Headers) -> bool:
@@ -110,26 +116,32 @@ def identify_customer(thread: Thread, is_agent: Callable[[Person], bool]) -> Non
     ]
     # The team's own mail to an outsider, with a copy to itself, asks the team nothing.
     post.is_for_team = bool(inside) and (inside == readers or not _are_all(post.author.email, inside))
-    if inside and inside == readers and (forward := _forward_in(post, post.headers)):
-        writer, text, comment = forward
-        if not (shares_organisation(writer.email, readers) or is_agent(writer)):
-            thread.posts[:1] = _unwrap(post, post.headers, writer, text, comment)
+    if inside and inside == readers:
+        for writer, text, comment in _forwards_in(post, post.headers):
+            if not (shares_organisation(writer.email, readers) or is_agent(writer)):
+                thread.posts[:1] = _unwrap(post, post.headers, writer, text, comment)
+                return
 
 
-def _forward_in(post: Post, headers: Headers) -> tuple[Person, str, str] | None:
-    """Find the writer and the words of the mail that a post forwards, and the forwarder's comment."""
-    whole = post.original or post.text
+def _forwards_in(post: Post, headers: Headers) -> Iterator[tuple[Person, str, str]]:
+    """Yield the writer and the words of each mail that a post forwards, with the comments made on its way.
+
+    The outermost comes first, as one colleague may forward another's forward.
+    """
     for file in post.attachments:
         if file.content_type == "message/rfc822" and (attached := mime.attached_mail(file.content)):
             mail, text = attached
-            writer = origin_of(mail, text).author
-            return (writer, quotes.fold(text, writer.name), post.text) if writer.email and text else None
-    if not ((copy := quotes.first_copy(whole)) and copy.text and (sender := _person_in(copy.sender))):
-        return None
-    # Otherwise the fields may be a form's, and one of them the question.
-    if follows_a_mail(headers) or copy.is_announced or sender.email not in post.text:
-        return sender, quotes.fold(copy.text, sender.name), quotes.fold(copy.above, post.author.name)
-    return None
+            if (writer := origin_of(mail, text).author).email and text:
+                yield writer, quotes.fold(text, writer.name), post.text
+    text, name, comments = post.original or post.text, post.author.name, []
+    for _ in range(_MOST_FORWARDS):
+        if not ((copy := quotes.first_copy(text)) and copy.text and (sender := _person_in(copy.sender))):
+            return
+        if not (follows_a_mail(headers) or copy.is_announced) and sender.email in post.text:
+            return  # the fields may be a form's, and one of them the question
+        comments.append(quotes.fold(copy.above, name))
+        text, name = copy.text, sender.name
+        yield sender, quotes.fold(text, name), "\n\n".join(filter(None, comments))
 
 
 def _unwrap(post: Post, headers: Headers, writer: Person, text: str, comment: str) -> list[Post]:

@@ -21,7 +21,7 @@ _BATCH = 50  # mails to a transaction, after which the cursor moves
 _BATCH_BYTES = 8 * 1024 * 1024  # so that a batch of large mails stays small in memory
 _TRIES = 2  # at one check: a server that answers with nothing mostly has the mail a moment later
 
-DROPPED = (imaplib.IMAP4.abort, OSError)  # the connection is lost
+_DROPPED = (imaplib.IMAP4.abort, OSError)  # the connection is lost
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,7 @@ class FetchedMail:
 
     uid: int
     thread: Thread | None = None
+    size: int = 0
     is_stub: bool = False
     refusal: str = ""  # what the server did instead of handing it over
     error: Exception | None = None  # set when it dropped the connection
@@ -64,75 +65,73 @@ class Folder:
 
     def read(self, uids: list[int]) -> Iterator[list[FetchedMail]]:
         """Fetch mails in batches of bounded size, lowest UID first. A lost connection ends the last batch."""
-        for start in range(0, len(uids), _BATCH):
-            wanted, batch, size = uids[start : start + _BATCH], list[FetchedMail](), 0
-            listings = self._list(wanted)
-            for uid in wanted:
-                batch.append(mail := self._read(uid, listings.get(uid)))
-                size += listings[uid].size if uid in listings else _BATCH_BYTES
-                if mail.error or size > _BATCH_BYTES or uid == wanted[-1]:
-                    yield batch
-                    batch, size = [], 0
-                if mail.error:
-                    raise mail.error
+        batch, size = list[FetchedMail](), 0
+        for uid in uids:
+            batch.append(mail := self._read(uid))
+            size += mail.size
+            if mail.error or size > _BATCH_BYTES or len(batch) == _BATCH or uid == uids[-1]:
+                yield batch
+                batch, size = [], 0
+            if mail.error:
+                raise mail.error
 
     def stub(self, uid: int, reason: str) -> Thread:
         """Make a thread that stands in for a mail, from its headers if the server gives those."""
         head, listing = b"", None
-        with suppress(_Refused, *DROPPED):
-            listing = self._list([uid]).get(uid)
+        with suppress(_Refused, *_DROPPED):
+            listing = self._list(uid)
             head = self._section(uid, "HEADER")
         # The UID tells the stubs of two mails apart when nothing else is known of them.
         head = head or f"Subject: Unreadable mail {uid} in {self._name}\r\n".encode()
         return _dated(read_unreadable(head, reason), listing)
 
-    def _read(self, uid: int, listing: _Listing | None) -> FetchedMail:
+    def _read(self, uid: int) -> FetchedMail:
+        """Fetch one mail. Each is asked for alone, so that a failure can be laid to the right one."""
         refusal = ""
         try:
             for _ in range(_TRIES):
                 try:
-                    return FetchedMail(uid, self._thread(uid, listing))
+                    return self._fetch_mail(uid)
                 except _Refused as error:
                     refusal = str(error)
                 if uid not in self._search(f"UID {uid}"):  # only a search proves that a mail is gone
                     return FetchedMail(uid)
         except UserError as error:
             return FetchedMail(uid, self.stub(uid, str(error)), is_stub=True)
-        except DROPPED as error:  # Dovecot hangs up on a file that it cannot read
+        except _DROPPED as error:  # Dovecot hangs up on a file that it cannot read
             return FetchedMail(uid, refusal="The server dropped the connection over it", error=error)
         return FetchedMail(uid, refusal=refusal)
 
-    def _thread(self, uid: int, listing: _Listing | None) -> Thread:
-        if listing := listing or self._list([uid]).get(uid):
+    def _fetch_mail(self, uid: int) -> FetchedMail:
+        if listing := self._list(uid):
             check_size(listing.size)
         check_size(len(raw := self._section(uid, "")))
-        return _dated(read_message(raw), listing)
+        return FetchedMail(uid, _dated(read_message(raw), listing), len(raw))
 
     def _search(self, criteria: str) -> list[int]:
         return sorted(map(int, self._box.uids(criteria, charset=None)))
 
-    def _list(self, uids: list[int]) -> dict[int, _Listing]:
-        """Ask for the size and arrival of these mails. Those that the server does not list are missing."""
-        listings = {}
+    def _list(self, uid: int) -> _Listing | None:
+        """Ask for a mail's size and arrival. It can be read without them."""
         with suppress(_Refused):
-            for line in self._fetch(uids, "RFC822.SIZE INTERNALDATE"):
-                fields = dict(re.findall(r'(UID|RFC822\.SIZE|INTERNALDATE) (\d+|"[^"]*")', str(line)))
-                if {"UID", "RFC822.SIZE"} <= fields.keys():
+            for line in self._fetch(uid, "RFC822.SIZE INTERNALDATE"):
+                fields = dict(re.findall(r'(RFC822\.SIZE|INTERNALDATE) (\d+|"[^"]*")', str(line)))
+                if "RFC822.SIZE" in fields:
                     received = mime.moment(fields.get("INTERNALDATE", "").strip('" ').replace("-", " ", 2))
-                    listings[int(fields["UID"])] = _Listing(int(fields["RFC822.SIZE"]), received)
-        return listings
+                    return _Listing(int(fields["RFC822.SIZE"]), received)
+        return None
 
     def _section(self, uid: int, section: str) -> bytes:
-        for part in self._fetch([uid], f"BODY.PEEK[{section}]"):
+        for part in self._fetch(uid, f"BODY.PEEK[{section}]"):
             if isinstance(part, tuple) and part[1].strip():
                 return part[1]
         raise _Refused("The server answered without it")
 
-    def _fetch(self, uids: list[int], items: str) -> list:
+    def _fetch(self, uid: int, items: str) -> list:
         client = self._box.client
         client.response("FETCH")  # drops what came with a refusal, which imaplib would give to this fetch
         try:
-            status, parts = client.uid("FETCH", ",".join(map(str, uids)), f"(UID {items})")
+            status, parts = client.uid("FETCH", str(uid), f"(UID {items})")
         except imaplib.IMAP4.abort:
             raise
         except imaplib.IMAP4.error as error:

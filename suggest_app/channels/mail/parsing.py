@@ -68,12 +68,11 @@ def _sealed_notice(files: list[Attachment]) -> str:
 def _thread(mail: Message, whole: str, files: list[Attachment], arrived: datetime | None) -> Thread:
     subject, origin = mime.header_text(mail.get("Subject", "")), origin_of(mail, whole)
     headers, author = _headers(mail, origin, whole, files), origin.author
-    is_reply = follows_a_mail(headers)
     is_relayed = origin.via or is_unattended(author.email)
-    if is_relayed and not is_reply:  # a form quotes nothing, whatever its fields look like
+    if is_relayed and not (headers.in_reply_to or headers.references):  # a form's fields are no quote
         text = without_signature(whole.replace("\xa0", " "), author.name) or whole
     else:
-        text = fold(whole, author.name, is_reply=is_reply)
+        text = fold(whole, author.name, is_reply=follows_a_mail(headers))
     post = Post(
         role=None,
         text=text or ("" if headers.in_reply_to else subject),

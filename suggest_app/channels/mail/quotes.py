@@ -20,13 +20,16 @@ _QUOTED_SHARE = 0.7  # of a mail's words, from which a quote counts as a copy of
 
 _ADDRESS = re.compile(r"\w@[\w-]+\.\w")
 _BRACKETED_ADDRESS = re.compile(r"[<(\[]\s*(?:mailto:)?[^\s<>@]+@[\w-]+\.\w")  # as only programs write it
-_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\d[/.-]\d\d?[/.-]\d")
+# A year may be Thai, or in other digits than ours.
+_DATE = re.compile(r"(?<!\d)(?:(?:19|20|25)\d\d|[^\D0-9]{4})(?!\d)|\d[/.-]\d\d?[/.-]\d")
 _TIME = re.compile(r"(?<![\d.])\d\d?[:.h]\d\d(?![\d/-]|\.\d{4})")
 _RULE = re.compile(r"\s*(?:[-_=]{5,}|[-_=]{2,}[^-_=].{1,60}[^-_=][-_=]{2,})\s*")
 # What helpdesks put above their quote, and the one separator that programs use without any fields below it.
 _REPLY_MARKER = re.compile(r"\s*(?:##-.{1,100}-##|-{2,} ?original message ?-{2,})\s*", re.IGNORECASE)
 _FIELD = re.compile(r"[\s*]*([^\W\d][^\d:：@<>*.,?!]{0,24})[\s*]*[:：](?!//)")
 _WORD = re.compile(r"<(?:https?|mailto|tel):[^>]{0,2000}>|\[[^\]\n]{0,200}\]|https?://\S+|(\w+)")
+_ANSWERING_SUBJECT = re.compile(r"[^:：]+[:：][\s*]*[^\W\d]{2,3}[:：] ")  # "Betreff: AW: Lampe"
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _COLONS = (":", "：")
 
 
@@ -61,7 +64,7 @@ def refold(text: str, whole: str, earlier: str) -> str:
 
 def first_copy(text: str) -> Copy | None:
     """Find the first mail that stands in this one under header fields, with or without quote marks."""
-    lines = [line.removeprefix(">").removeprefix(" ") for line in text.replace("\xa0", " ").splitlines()]
+    lines = [line.removeprefix(">").removeprefix(" ") for line in _visible(text).splitlines()]
     for index in range(len(lines)):
         if length := _header_length(lines, index, is_reply=True):
             start = _heading_start(lines, index)
@@ -82,7 +85,8 @@ def _sender_field(block: list[str]) -> str:
 
 def _split(text: str, is_reply: bool) -> tuple[str, str]:
     """Part the text above, between and below the quotes from the quotes, which lose their headings."""
-    lines = text.replace("\xa0", " ").splitlines()
+    written = text.replace("\xa0", " ").splitlines()
+    lines = list(map(_visible, written))
     kept: list[str] = []
     quoted: list[str] = []
     index, quoting = 0, False
@@ -102,9 +106,14 @@ def _split(text: str, is_reply: bool) -> tuple[str, str]:
         elif quoting and (_is_quoted(lines[index]) or _continues_quote(lines, index)):
             quoted.append(lines[index].lstrip("> "))
         else:
-            kept.append(lines[index])
+            kept.append(written[index])
         index += length or 1
     return _tidy(kept), "\n".join([*quoted, *lines[index:]])
+
+
+def _visible(text: str) -> str:
+    """Remove the marks of writing direction that programs put around each name and figure of a heading."""
+    return _DIRECTION_MARKS.sub("", text.replace("\xa0", " "))
 
 
 def _tidy(lines: list[str]) -> str:
@@ -133,21 +142,22 @@ def _continues_quote(lines: list[str], index: int) -> bool:
 
 
 def _is_moment(text: str) -> bool:
-    text = text.replace("\u200e", "").replace("\u200f", "")  # Windows marks the direction of each figure
     return bool(_DATE.search(text) and _TIME.search(text))
 
 
 def _attribution_length(lines: list[str], index: int) -> int:
     """Count the lines from here that say "On 3 May 2024, Ann wrote:" in any language. There may be none."""
     first = lines[index].strip("> ")
-    if len(first) > LONGEST_HEADING or not re.search(r"[\d@]", first):
+    if len(first) > LONGEST_HEADING or not re.search(r"[\d@]|<$", first):
         return 0
     for length in range(1, 4 if _may_wrap(first) else 2):
         part = [line[: LONGEST_HEADING + 1].strip("> ") for line in lines[index : index + length]]
         heading, rest = " ".join(part), " ".join(part[1:])
         above_quote = _quote_follows(lines, index + length)
         # A heading that is whole from a later line on makes this line the writer's own.
-        starts_later = _is_moment(rest) and not first.endswith(",") and not _BRACKETED_ADDRESS.search(first)
+        starts_later = (
+            _is_moment(rest) and not first.endswith((",", "<")) and not _BRACKETED_ADDRESS.search(first)
+        )
         if not part[-1] or len(heading) > LONGEST_HEADING or starts_later:
             break
         if _is_heading(heading, above_quote):
@@ -157,7 +167,7 @@ def _attribution_length(lines: list[str], index: int) -> int:
 
 def _may_wrap(line: str) -> bool:
     """Say whether a line may be the first of a heading that was wrapped."""
-    is_started = _DATE.search(line) or _BRACKETED_ADDRESS.search(line) or re.search(r"\d,$", line)
+    is_started = _DATE.search(line) or _BRACKETED_ADDRESS.search(line) or re.search(r"\d,$|<$", line)
     return (
         bool(is_started)
         and not line.endswith(("!", "?", "。"))
@@ -207,37 +217,42 @@ def _field_lines(lines: list[str]) -> list[str]:
 def _is_header(fields: list[tuple[str, str]], is_ruled: bool, is_reply: bool) -> bool:
     """Weigh the signs of a mail's header. "From: Paris, To: Rome, Date: 3 May" is a journey."""
     names, lines = [name for name, _ in fields], [line for _, line in fields]
-    if is_reply and is_ruled and names[0] == "from":
-        return True
-    addressed = [number for number, line in enumerate(lines) if _ADDRESS.search(line)]
-    is_timed = any(map(_is_moment, lines[:4]))
+    if len(fields) < 3:
+        return is_reply and is_ruled and names[0] == "from"
+    addresses = sum(bool(_ADDRESS.search(line)) for line in lines)
     # The names of RFC 5322 itself, which many programs leave untranslated.
     is_standard = "from" in names[:3] and names[0] in ("from", "date", "subject", "to")
-    is_standard = is_standard and bool(addressed or {"subject", "sent"} & set(names))
-    is_from_a_program = bool(_BRACKETED_ADDRESS.search(lines[0]))
-    if len(fields) < 3:
-        return False
-    if not is_reply:
-        return (
-            len(fields) > 3
-            and (_is_moment(lines[1]) or "sent" in names)
-            and (is_from_a_program or is_standard)
-        )
-    is_dated = any(map(_DATE.search, lines[:4]))
-    # Outlook may give only names: the sender's, the time, the readers and, mostly, a subject.
-    is_complete = len(fields) > 3 or "\u200e" in lines[1]
-    is_like_outlook = is_complete and _is_moment(lines[1]) and not re.search(r"\d", lines[0] + lines[2])
-    signs = is_ruled + is_from_a_program + (len(addressed) > 1)
-    return is_standard or is_like_outlook or (is_timed and signs > 0) or (is_dated and signs > 1)
+    is_standard = is_standard and bool(addresses or is_ruled or {"subject", "sent"} & set(names))
+    is_from_a_program, is_sent_second = bool(_BRACKETED_ADDRESS.search(lines[0])), _is_moment(lines[1])
+    if not (is_reply or any(map(_ANSWERING_SUBJECT.match, lines))):
+        signs = (len(fields) > 3) + is_ruled
+        return signs > 0 and (is_sent_second or "sent" in names) and (is_from_a_program or is_standard)
+    # Outlook may give no address: the sender's name, the time, the readers' names and, mostly, a subject.
+    has_names = not re.search(r"\d", lines[0] + lines[2]) and (
+        len(fields) > 3 or _are_names(lines[0], lines[2])
+    )
+    signs = is_ruled + is_from_a_program + (addresses > 1)
+    is_timed, is_dated = any(map(_is_moment, lines[:4])), any(map(_DATE.search, lines[:4]))
+    return (
+        is_standard or (is_sent_second and has_names) or (is_timed and signs > 0) or (is_dated and signs > 1)
+    )
+
+
+def _are_names(*lines: str) -> bool:
+    return all(line.partition(":")[2].istitle() for line in lines)
 
 
 def _heading_start(lines: list[str], index: int) -> int:
     """Find where the heading starts whose fields start at `index`: at a rule, or a line that announces it."""
     for start in range(index - 1, max(index - 4, -1), -1):
         if line := lines[start].strip()[:LONGEST_HEADING]:
-            is_announcement = line.endswith(_COLONS) and len(line.split()) <= 5
-            return start if _RULE.fullmatch(line) or is_announcement else index
+            return start if _RULE.fullmatch(line) or _announces(line) else index
     return index
+
+
+def _announces(line: str) -> bool:
+    """Say whether a line only introduces what follows, as "Begin forwarded message:" does."""
+    return line.endswith(_COLONS) and len(line.split()) <= 5
 
 
 def _words(text: str) -> list[re.Match[str]]:
@@ -290,6 +305,6 @@ def _without_copy(text: str, known: list[str]) -> str:
             above, _, lead = text[: words[start].start()].rpartition("\n")
             if not re.search(r"\w", lead):
                 own, _, last = above.rstrip().rpartition("\n\n")
-                is_heading = len(last) < LONGEST_HEADING and _DATE.search(last) and _TIME.search(last)
+                is_heading = len(last) < LONGEST_HEADING and (_is_moment(last) or _announces(last))
                 return _tidy((own if own and is_heading else above).splitlines()) or text
     return text

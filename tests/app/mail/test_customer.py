@@ -49,6 +49,7 @@ FROM_ANN = {
         sender=TOM,
         subject="Fwd: Parcel",
     ),
+    "forward of a forward": forward(f"{GMAIL.replace(ANN, 'eva@shop.example')}\n\nNot mine.\n\n{GMAIL}"),
     "forward as an attachment": ATTACHED,
 }
 
@@ -74,9 +75,12 @@ def test_a_customer_who_forwards_a_mail_stays_the_customer(take, sender, to):
     assert take(forward(GMAIL.replace(ANN, "desk@courier.example"), sender, to=to))["to"] == [sender]
 
 
-def test_a_forms_fields_are_no_quote_and_may_name_the_customer(take):
+@pytest.mark.parametrize(
+    ("sender", "reply_to"), [("site-noreply@shop.example", None), ("Forms <forms@service.example>", HER[0])]
+)
+def test_a_forms_fields_are_no_quote_and_may_name_the_customer(take, sender, reply_to):
     text = f"New entry\n\nFrom: {ANN}\nDate: 3 June 2024 09:00\nTo: {US}\nSubject: Late\n\n{ASKED}"
-    ticket = take(mail(text, sender="site-noreply@shop.example", auto_submitted="auto-generated"))
+    ticket = take(mail(text, sender=sender, reply_to=reply_to, auto_submitted="auto-generated"))
     assert (ticket["status"], ticket["to"], ticket["messages"][0]["content"]) == ("open", HER, text)
 
 

@@ -45,6 +45,9 @@ def test_public_samples_fold_as_expected_and_keep_their_new_text(shared, name):
         "De : Shop <support@shop.example>\nEnvoyé : lundi 3 juin 2024 09:00\nÀ : Ann\nObjet : Hi\n\nNews?",
         "Shop <support@shop.example> ezt írta (időpont: 2024. jún. 3.,\nH, 9:00):\n\n> Any news?",
         "2024年6月3日(月) 9:00 Shop <support@shop.example>:\n> Any news?",
+        "________\n\u200fمن: Shop <support@shop.example>\nتم الإرسال: ٣ يونيو ٢٠٢٤ ٩:٠٠\nإلى: Ann\n\nNews?",
+        "\u202bב-3.6.2024, 9:00 מאת Shop <\u202asupport@shop.example\n\u202c>:\u202c\n> Any news?",
+        "The Shop <\nsupport@shop.example> schrieb am Mo., 3. Juni 2024, 09:00:\n> Any news?",
         "Dne 03.06.2024 v 9:00 Shop napsal(a):\n> Any news?",
         "pon., 3 cze 2024 o 09:00 Shop Support Team <support@shop.example>\nnapisał(a):\n\n> Any news?",
         "Pada Sen, 3 Jun 2024 pukul 09.00 Shop\n<support@shop.example> menulis:\n\nAny news?",
@@ -99,6 +102,7 @@ OUTLOOK = "Von: Shop <support@shop.example>\nGesendet: 3. Juni 2024 09:00\nAn: A
         (f"{OUTLOOK}CAUTION: from outside.\n\n{ASKED}<https://shop.example>\n\nScanned by a gateway.", ""),
         (OUTLOOK + ASKED.replace("Sam\n", "Sam [cid:logo.png]\n").replace("is it", "is\nit"), ""),
         (OUTLOOK + "Quite another mail, about which colour it is.", ""),
+        ("Shop schrieb:\n> " + ASKED.replace("\n", "\n> "), ""),
         (f"Shop, 3.6.2024 klo 9:00\n\n{ASKED}", ""),
     ],
 )

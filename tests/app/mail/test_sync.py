@@ -137,7 +137,7 @@ def test_a_lasting_refusal_makes_one_stub_which_the_mail_later_joins(workspace, 
     assert "Backend is busy" in stub
 
 
-@pytest.mark.parametrize(("refusal", "items"), [("no", b"FETCH"), ("hang up", b"BODY")])
+@pytest.mark.parametrize(("refusal", "items"), [("no", b"FETCH"), ("hang up", b"FETCH")])
 def test_a_mail_of_which_nothing_can_be_had_blocks_no_other(workspace, inbox, faults, queue, refusal, items):
     refuse_first_mail(faults, inbox, refusal, items)
     assert sum(sync.sync(workspace) for _ in range(4)) == 2
