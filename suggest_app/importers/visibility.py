@@ -31,7 +31,8 @@ _PRIVATE = _words(
     rf"|(not|non) ?(public|visible|external)|unpublished"
 )
 _PUBLIC = _words(
-    rf"publi(c|que|shed)|públic[oa]|öffentlich|external|visib(le|ility|ilité|ilidad)|sichtbar(keit)?|audience"
+    rf"publi(c|cly|que|shed)|públic[oa]|öffentlich|external(ly)?|visib(le|ility|ilité|ilidad)|audience"
+    rf"|sichtbar(keit)?"
     rf"|access|scope|(shared?|shown?|sent) (with|to|in|on) ({_CUSTOMER})|({_CUSTOMER}) (facing|can see)"
 )
 _NOTE = _words("notes?|notiz|nota|memo")
@@ -42,7 +43,7 @@ _LABEL = _words(
 _TEXT = _words("notes?|notiz|nota|memo|comments?|messages?|reply|remarks?")  # such a column may hold prose
 _YES_OR_NO = _words("is|flag(ged)?|marked|visible|visibility|only")
 _FILLER = _words(
-    "is|was|a|as|to|for|from|by|in|on|of|the|only|flag(ged)?|marked|level|y n|yes no|msg"
+    "is|was|a|as|to|for|from|by|in|on|of|or|the|only|flag(ged)?|marked|level|y n|yes no|msg"
     "|entry|post|part|thread|article|item|record|interaction|communication|jsd|sd"
 )
 _PEOPLE = _words(f"{_TEAM}|{_CUSTOMER}")
@@ -85,7 +86,8 @@ def mark_named(name: str) -> Mark | None:
         return Mark("direction")
     if _consists_of(words, _LABEL) and _LABEL.search(words):
         return Mark("label")
-    return Mark("private", may_be_prose) if _consists_of(words) and _NOTE.search(words) else None
+    is_note = _consists_of(words, _words(_TEAM)) and _NOTE.search(words)
+    return Mark("private", may_be_prose) if is_note else None
 
 
 def _consists_of(words: str, *patterns: re.Pattern[str]) -> bool:

@@ -112,6 +112,8 @@ def test_imported_pairs_are_exported_and_can_be_imported_again(desk, cli, format
         {"messageType": "PrivateNote"},
         {"role": "note"},
         {"is_note": True},
+        {"is_agent_note": True},
+        {"IsExternallyVisible": False},
     ],
 )
 def test_ways_to_mark_a_private_note(desk, mark):

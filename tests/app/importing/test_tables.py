@@ -136,6 +136,7 @@ def test_a_workbook_with_typed_cells_and_a_sheet_of_notes(desk):
         ("IS_PRIVATE", "f", "perhaps"),
         ("Agents only", "", "yes"),
         ("Hidden from customer", "no", "✓"),
+        ("Public or private", "Public", "Tier 2"),
         ("Not public", "no", "yes"),
         ("Sent to customer", "Y", "N"),
         ("Customer-facing", "yes", "no"),
