@@ -13,8 +13,8 @@ def import_files(
     context: typer.Context,
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders or ZIPs.")],
     as_: Annotated[
-        Literal["history", "tickets"],
-        typer.Option("--as", help="History is only learned from. Tickets also enter the queue."),
+        Literal["history", "tickets", "articles", "macros"],
+        typer.Option("--as", help="History is only learned from, and tickets also enter the queue."),
     ],
     agents: Annotated[
         list[str] | None,
@@ -38,13 +38,18 @@ def import_files(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import conversations: JSON Lines, tables, mail, or another helpdesk's export."""
+    """Import conversations, help articles or macros, from files or from another helpdesk's export."""
     from suggest_app.importers import tables
-    from suggest_app.workflows import importing
+    from suggest_app.workflows import documents, importing
 
+    workspace = open_workspace(context)
     choices = tables.TableChoices({}, dict(map(_column, columns or ())), day_first, jira_all_public)
     with progress_bar() as show:
-        counts = importing.import_paths(open_workspace(context), paths, as_, agents or None, choices, show)
+        counts = (
+            documents.import_documents(workspace, paths, as_, show)
+            if as_ == "articles" or as_ == "macros"
+            else importing.import_paths(workspace, paths, as_, agents or None, choices, show)
+        )
     for remark in counts.remarks():
         tell(remark)
     say_either(as_json, counts.totals, counts.summary())
@@ -65,7 +70,7 @@ def imports(
     if undo:
         with progress_bar() as show:
             undone = importing.undo(workspace, past[0].id if undo == "last" and past else undo, show)
-        say_either(as_json, vars(undone), undone.summary())
+        say_either(as_json, {"removed": undone.removed, "kept": undone.kept}, undone.summary())
         return
     for one in past:
         say_either(as_json, vars(one) | {"at": one.at.isoformat()}, f"{one.id}  {one.describe()}")

@@ -10,7 +10,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QListWidget, QPlainTextEdit, QProgressBar, QStackedWidget, QWidget
 
 from engine.records import Progress
-from suggest_app.importers import job
+from store.documents import DocumentKind
+from suggest_app.importers.documents import likely_kind
 from suggest_app.importers.job import ImportCounts, Mode
 from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.dialogs import Dialog, accept_files, confirm, dropped_files, pick_files
@@ -18,19 +19,24 @@ from suggest_app.ui.import_preview import CheckStep
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.tasks import Task
 from suggest_app.ui.widgets import Banner, EmptyState, button, column, frame, label, row
-from suggest_app.workflows import importing
+from suggest_app.workflows import documents, importing
 from suggest_app.workflows.importing import PastImport
+
+Preview = importing.ImportPreview | documents.DocumentCounts
 
 REPORT_SECONDS = 0.05
 
 _FORMATS = (
     "Spreadsheets (CSV, XLSX), mail (.eml, mbox, Maildir), JSON Lines, or an export from Zendesk, "
-    "Freshdesk, Help Scout, Intercom or Jira. Folders and ZIPs too."
+    "Freshdesk, Help Scout, Intercom or Jira. Help articles as Markdown, HTML, text or PDF, and macros. "
+    "Folders and ZIPs too."
 )
 _NEXT = {
     "history": "Your team's replies can be suggested from now on. Nothing was put in the queue. "
     "Next, train a model on them: it takes up to ten minutes, and suggestions get much better.",
     "tickets": "Conversations that wait for an answer are now in the queue.",
+    "articles": "They now stand beside the tickets that they answer. Import them again when they change.",
+    "macros": "They can be suggested from now on, and agents find them by typing / in a reply.",
 }
 
 
@@ -103,29 +109,43 @@ class ImportDialog(Dialog):
 
     def _preview(self) -> None:
         self.checking.wait()
-        asked = self._shell.workspace, self._paths, self.checking.mode, self.checking.choices
-        self._run(partial(importing.preview, *asked), self._previewed, key="preview")
+        workspace, paths, step = self._shell.workspace, self._paths, self.checking
+        mode, choices, may_guess = step.mode, step.choices, step.is_new and self._is_supervisor
 
-    def _previewed(self, preview: importing.ImportPreview | None) -> None:
+        def work(on_progress: Callable[[Progress], None]) -> Preview:
+            if mode == "articles" or mode == "macros":
+                return documents.preview_documents(paths, mode, on_progress)
+            found = importing.preview(workspace, paths, mode, choices, on_progress)
+            kind = likely_kind(paths) if may_guess and not found.threads else None
+            return documents.preview_documents(paths, kind, on_progress) if kind else found
+
+        self._run(work, self._previewed, key="preview")
+
+    def _previewed(self, preview: Preview | None) -> None:
         if preview is None:
             self._start_over()
+            return
+        if isinstance(preview, documents.DocumentCounts):
+            self.checking.display_documents(preview)
         else:
             self.checking.display(preview)
-            self._show(self.checking)
+        self._show(self.checking)
 
     def _import(self) -> None:
         workspace, step = self._shell.workspace, self.checking
         paths, mode, choices = self._paths, step.mode, step.choices
         candidates, agents = step.candidates, step.agents
 
-        def work(on_progress: Callable[[Progress], None]) -> job.ImportCounts:
+        def work(on_progress: Callable[[Progress], None]) -> ImportCounts:
+            if mode == "articles" or mode == "macros":
+                return documents.import_documents(workspace, paths, mode, on_progress)
             importing.confirm_agents(workspace, candidates, agents)
             return importing.import_paths(workspace, paths, mode, agents, choices, on_progress, gently=True)
 
         self._wait("Importing")
         self._run(work, self._imported, changes=["tickets", "library", "history"])
 
-    def _imported(self, counts: job.ImportCounts | None) -> None:
+    def _imported(self, counts: ImportCounts | None) -> None:
         if counts is None:
             outcome = (
                 "nothing was added" if self._is_supervisor else "a supervisor can undo what it had added"
@@ -259,20 +279,23 @@ class ResultStep(QWidget):
         self.undo = button("Undo import", lambda: undo(self._import_id), icon="undo")
         self.train = button("Go to training", train, icon="spark")
         self.done = button("Done", close, "primary")
+        self._captions = {name: label(kind="muted") for name in self.figures}
         cards = (
-            (frame(column(figure, label(f"messages {name.replace('_', ' ')}", "muted"), gap=2, margin=16)), 1)
+            (frame(column(figure, self._captions[name], gap=2, margin=16)), 1)
             for name, figure in self.figures.items()
         )
         footer = row(self.undo, None, self.train, self.done)
         self.setLayout(column(self.title, self.next, row(*cards, gap=12), (self.remarks, 1), footer, gap=12))
         self.setFocusProxy(self.done)
 
-    def display(self, counts: ImportCounts, mode: Mode, may_undo: bool) -> None:
+    def display(self, counts: ImportCounts, mode: Mode | DocumentKind, may_undo: bool) -> None:
         self._import_id = counts.import_id or ""
         self.title.setText("Imported" if counts.import_id else "Nothing new was imported")
         self.next.setText(_NEXT[mode] if counts.added else "")
+        things = "messages" if mode in ("history", "tickets") else mode
         for name, count in counts.totals.items():
             self.figures[name].setText(f"{count:,}")
+            self._captions[name].setText(f"{things} {name.replace('_', ' ')}")
         self.remarks.setPlainText("\n".join(counts.remarks(at_most=500)))
         self.train.setVisible(mode == "history" and bool(counts.added))
         self.undo.setVisible(may_undo and bool(counts.import_id))

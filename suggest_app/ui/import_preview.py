@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -17,17 +17,25 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from store.documents import DocumentKind
 from suggest_app.formatting import counted, one_line
 from suggest_app.importers.column_mapping import FIELDS, TableLayout
 from suggest_app.importers.job import Mode
 from suggest_app.importers.roster import AgentCandidate
 from suggest_app.importers.tables import TableChoices, TableReader
 from suggest_app.ui.widgets import Banner, Line, button, column, label, plain_tip, row, scrolling
-from suggest_app.workflows.importing import ImportPreview
+from suggest_app.workflows.documents import DocumentCounts
+from suggest_app.workflows.importing import PAIRS, ImportPreview
 
 MAX_CANDIDATES = 100  # shown; the rest, who write least, go by the guess
 _CELL_CHARACTERS = 240
 
+_MODES: dict[Mode | DocumentKind, str] = {
+    "history": "History: learn from it, and keep it out of the queue",
+    "tickets": "Tickets: also queue what waits for an answer",
+    "articles": "Help articles",
+    "macros": "Macros",
+}
 _USUAL = "message", "reply", "conversation", "role", "date"
 _DATE_ORDERS = {"As the file shows": None, "Day first": True, "Month first": False}
 _ABOUT_JIRA = "Jira's file does not say. If you tick this, any of them may be suggested to a customer."
@@ -44,21 +52,21 @@ class CheckStep(QWidget):
         super().__init__()
         self._preview: ImportPreview | None = None
         self._ticks: dict[str, bool] = {}  # what the user changed, by the person's key
-        self._is_new = True  # these files have not been shown yet
+        self.is_new = True  # these files have not been shown yet
         self.boxes: dict[str, QCheckBox] = {}
         self.title, self.problems = Line(kind="title"), Banner()
-        self.history = QRadioButton("History: learn from it, and keep it out of the queue")
-        self.tickets = QRadioButton("Tickets: also queue what waits for an answer")
-        (self.history if may_teach else self.tickets).setChecked(True)
+        self.modes = {mode: QRadioButton(name) for mode, name in _MODES.items()}
+        self.modes["history" if may_teach else "tickets"].setChecked(True)
         self.pairs, self.columns = _pair_table(), ColumnsPanel(changed)
         self.start = button("Import", start, "primary")
-        self.history.toggled.connect(lambda: changed())
         self._lay_out(back)
-        self.history.setVisible(may_teach)
+        for mode, choice in self.modes.items():
+            choice.toggled.connect(lambda is_chosen: changed() if is_chosen else None)
+            choice.setVisible(may_teach or mode == "tickets")
 
     @property
-    def mode(self) -> Mode:
-        return "history" if self.history.isChecked() else "tickets"
+    def mode(self) -> Mode | DocumentKind:
+        return next(mode for mode, choice in self.modes.items() if choice.isChecked())
 
     @property
     def choices(self) -> TableChoices:
@@ -75,7 +83,10 @@ class CheckStep(QWidget):
 
     def reset(self, paths: Sequence[Path]) -> None:
         self.title.setText(f"Import {paths[0].name if len(paths) == 1 else counted(len(paths), 'file')}")
-        self._ticks, self._is_new = {}, True
+        self._ticks, self.is_new = {}, True
+        if self.mode in ("articles", "macros"):  # that was said of other files
+            with QSignalBlocker(self.modes["history"]):
+                self.modes["history"].setChecked(True)
         self.columns.reset()
 
     def wait(self) -> None:
@@ -90,9 +101,22 @@ class CheckStep(QWidget):
         self._show_pairs(preview)
         self.start.setEnabled(bool(preview.threads))
         self._side.setVisible(bool(self.boxes or preview.named_agents() or preview.tables.has_any))
-        if self._is_new and _all_wait(preview):
-            self.tickets.setChecked(True)
-        self._is_new = False
+        if self.is_new and _all_wait(preview):
+            self.modes["tickets"].setChecked(True)
+        self.is_new = False
+
+    def display_documents(self, counts: DocumentCounts) -> None:
+        """Show the first articles or macros as a customer would get them."""
+        with QSignalBlocker(self.modes[counts.kind]):  # it may have been guessed, and needs no second look
+            self.modes[counts.kind].setChecked(True)
+        found = [document for _, document in counts.documents.values()]
+        self.problems.say("\n".join(remark[:300] for remark in counts.remarks(at_most=2)))
+        self._heading.setText(counted(len(found), counts.kind.removesuffix("s")))
+        rows = [(each.title + " (internal)" * each.internal, each.text) for each in found[:PAIRS]]
+        self._fill_table(["Title", "Text"], rows)
+        self.start.setEnabled(bool(found))
+        self._side.hide()
+        self.is_new = False
 
     def _lay_out(self, back: Callable[[], None]) -> None:
         self._about_agents, self._people = label(kind="muted", wrap=True), column()
@@ -102,7 +126,7 @@ class CheckStep(QWidget):
         self._heading = label(kind="heading")
         body = row((column(self._heading, (self.pairs, 1)), 1), self._side, gap=20)
         modes, footer = (
-            row(self.history, self.tickets, None, gap=24),
+            row(*self.modes.values(), None, gap=24),
             row(button("Back", back), None, self.start),
         )
         self.setLayout(column(self.title, modes, self.problems, (body, 1), footer, gap=12))
@@ -141,6 +165,10 @@ class CheckStep(QWidget):
     def _show_pairs(self, preview: ImportPreview) -> None:
         pairs = preview.pairs(self.agents)
         self._heading.setText("The first pairs" if pairs else "No pairs to show")
+        self._fill_table(["The customer wrote", "The team replied"], pairs)
+
+    def _fill_table(self, headers: list[str], pairs: list[tuple[str, str]]) -> None:
+        self.pairs.setHorizontalHeaderLabels(headers)
         self.pairs.setRowCount(len(pairs))
         for number, pair in enumerate(pairs):
             for side, text in enumerate(pair):
@@ -159,7 +187,6 @@ def _pair_table() -> QTableWidget:
     table = QTableWidget(0, 2)
     table.setAccessibleName("The first pairs")
     table.setTabKeyNavigation(False)
-    table.setHorizontalHeaderLabels(["The customer wrote", "The team replied"])
     table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
     table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
     table.setVerticalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from engine.records import Progress
-from store import imports, shared_files
+from store import documents, imports, shared_files
 from suggest_app.errors import UserError
 from suggest_app.importers.detection import Reader
 from suggest_app.importers.job import ImportCounts, ImportJob, Mode
@@ -179,10 +179,11 @@ class PastImport:
 class Undone:
     removed: int
     kept: int
+    kind: str = "messages"  # or "articles" or "macros"
 
     def summary(self) -> str:
         kept = f" Kept: {self.kept:,}, in tickets that have later messages or a draft." if self.kept else ""
-        return f"Messages removed: {self.removed:,}.{kept}"
+        return f"{self.kind.capitalize()} removed: {self.removed:,}.{kept}"
 
 
 def past_imports(workspace: Workspace, limit: int = 50) -> list[PastImport]:
@@ -203,6 +204,10 @@ def undo(
         past = imports.get(connection, import_id)
     if past is None or past.undone_at:
         raise UserError(f"There is no import {import_id!r} to undo. `suggest-app imports` lists them.")
+    if past.mode in ("articles", "macros"):
+        with workspace.database.write() as connection:
+            imports.finish_undo(connection, import_id)
+            return Undone(documents.undo_import(connection, import_id), 0, past.mode)
     removed, after, digests = 0, "", set[str]()
     while True:
         with workspace.database.write() as connection:

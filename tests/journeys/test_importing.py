@@ -131,7 +131,7 @@ def test_an_earlier_import_is_undone_from_the_first_step(window, settle, workspa
 def test_tickets_that_all_wait_go_to_the_queue_unless_the_user_says_otherwise(drop, settle):
     step = drop("a.jsonl", json.dumps({"id": 1, "messages": [{"role": "user", "content": "Hi"}]})).checking
     assert step.mode == "tickets"
-    step.history.click()
+    step.modes["history"].click()
     settle()
     assert step.mode == "history"
 
@@ -143,3 +143,24 @@ def test_enter_imports_and_history_leads_on_to_training(drop, window, workspace,
     assert learned(workspace) == ["Sorry"]
     dialog.result_step.train.click()
     assert window.menus.page_menu.title() == "Models"
+
+
+def test_a_help_article_and_a_table_of_macros_are_known_for_what_they_are(drop, settle):
+    for name, text, row, caption in [
+        ("returns.md", "# Returns\n\nThey are **free**.", ("Returns", "They are free."), "Articles"),
+        (
+            "canned.csv",
+            "Title,Text\nHello,Hi {{ticket.requester.name}}!\n",
+            ("Hello", "Hi {customer_name}!"),
+            "Macros",
+        ),
+    ]:
+        dialog = drop(name, text)
+        assert shown(dialog) == [row]
+        dialog.checking.start.click()
+        settle()
+        assert dialog.result_step.figures["added"].text() == "1"
+        dialog.result_step.undo.click()
+        settle()
+        assert dialog.problem.text() == f"{caption} removed: 1."
+        dialog.close()

@@ -1,0 +1,55 @@
+"""Finds placeholders in a reply, however a helpdesk or a person spells them, and turns them into slots."""
+
+import re
+import unicodedata
+
+_NAME = r"[^\W\d][\w.-]{0,80}(?: [\w.-]{1,30}){0,4}"
+# Square and angle brackets also hold real words, such as the folder "[Gmail]", so these must name a blank.
+_BLANK = (
+    r"(?:insert|enter) [\w '-]{1,40}"
+    r"|(?:(?:customer|client|user|agent|your|first|full|company|order|ticket|tracking)(?:'s)?[ _-]?){1,2}"
+    r"(?:name|number|id|email|link)|name"
+)
+PLACEHOLDER = re.compile(
+    r"\{\{\{?[^{}\n]{1,200}\}\}\}?"  # Zendesk, Freshdesk, Chatwoot
+    r"|\{%[^{}\n]{1,200}%\}"  # Help Scout, and Liquid's conditions
+    r"|#\{[^{}\n]{1,200}\}"  # Zammad
+    rf"|[%$]?\{{[ !]?{_NAME} ?\}}"  # Suggest's own slots, and Salesforce
+    rf"|\*\|\w{{1,40}}\|\*|\[\[{_NAME}\]\]|<<{_NAME}>>"  # mail merges
+    rf"|\[(?:{_BLANK})\](?!\()|<(?:{_BLANK})>|%(?:{_BLANK})%",
+    re.IGNORECASE,
+)
+
+_CUSTOMER = r"(?:ticket)?(?:requester|customer|contact|client|user)?s?"
+_AGENT = r"(?:ticket)?(?:currentuser|agent|assignee|owner|your)s?"
+_ANY_NAME = r"(?:first|full|given|f)?name"
+_SLOTS = {
+    "customer_name": _CUSTOMER + _ANY_NAME,
+    "customer_email": _CUSTOMER + "email",
+    "agent_name": _AGENT + _ANY_NAME,
+    "signature": f"(?:{_AGENT})?signature",
+    "ticket_number": "ticket(?:id|number)",
+    "order_number": "order(?:id|number|no)",
+}
+_CONDITION = re.compile(r"\{%-?\s*(?:if|unless|els|end|case|when|for|assign|capture|comment)")
+_SIGNED = re.compile(r"(?:\s*\{signature\}|\n\s*\{agent_name\})\s*$")
+
+
+def with_slots(text: str) -> str:
+    """Turn each placeholder into a slot, and drop a closing signature, as each agent's own is added."""
+    return _SIGNED.sub("", PLACEHOLDER.sub(_slot, text))
+
+
+def has_conditions(text: str) -> bool:
+    """Tell whether a template's wording depends on conditions that only its helpdesk can judge."""
+    return bool(_CONDITION.search(text))
+
+
+def _slot(placeholder: re.Match[str]) -> str:
+    name = re.split(r"[|,]", placeholder[0].strip("{}[]<>%#$*|! "))[0]  # without filters and fallbacks
+    if placeholder[0].startswith("#"):
+        name = re.sub(r"^user\.", "agent.", name)  # Zammad's user is whoever writes the reply
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKD", name))
+    words = re.findall("[a-z]+", spaced.encode("ascii", "ignore").decode().lower())
+    known = (slot for slot, spellings in _SLOTS.items() if re.fullmatch(spellings, "".join(words)))
+    return "{" + next(known, "_".join(words[words[:1] == ["ticket"] :] or words) or "detail") + "}"
