@@ -24,7 +24,7 @@ from benchmarks.window import LAUNCH, lines_of
 from store.database.postgres import Server
 from store.filters import Filter
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import library_editing, recurring_edits, review, team, usage
+from suggest_app.workflows import library_listing, recurring_edits, review, team, usage
 from suggest_app.workflows import queue as desk_queue
 from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.masked_library import MaskedLibrary
@@ -131,15 +131,10 @@ def suggesting(workspace: Workspace) -> Jobs:
 
 
 def curating_jobs(workspace: Workspace) -> Jobs:
-    shelves: list[MaskedLibrary] = []
-
-    def open_page() -> None:
-        shelves[:] = [MaskedLibrary(workspace)]
-        library_editing.search(shelves[0])
-
+    masked, suggester = MaskedLibrary(workspace), Suggester(workspace)
     return {
-        "Library: open the page": open_page,
-        "Insights: recurring edits": lambda: recurring_edits.recurring_edits(shelves[0], Filter()),
+        "Library: open the page": partial(library_listing.search, suggester),
+        "Insights: recurring edits": partial(recurring_edits.patterns, masked, Filter()),
         "Insights: charts of the whole log": partial(usage.report, workspace, Filter()),
     }
 

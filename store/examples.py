@@ -1,4 +1,4 @@
-"""The one definition of an approved example. The export, the library and training all read it here."""
+"""Defines an approved example, once, for the export, the library and training."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -53,7 +53,7 @@ class ApprovedExample(NamedTuple):
 def approved(
     connection: Connection, ticket_ids: Collection[str] | None = None, *, history: bool = True
 ) -> Iterator[ApprovedExample]:
-    """The approved examples, ticket by ticket. Without `history`, only those approved in review."""
+    """Yield the approved examples, ticket by ticket. Without `history`, only those approved in review."""
     query = _public_messages()
     if ticket_ids is not None:
         query = query.where(messages.c.ticket_id.in_(ticket_ids))
@@ -69,7 +69,7 @@ def approved(
 
 
 def latest(connection: Connection, count: int) -> list[ApprovedExample]:
-    """At least `count` examples, if there are so many: the latest reviewed ones, then imported ones."""
+    """List at least `count` examples, if there are so many: the latest reviewed ones, then imported ones."""
     found: list[ApprovedExample] = []
     read: set[str] = set()
     for origin, find in (("reviewed", _reviewed_tickets), ("imported", _imported_tickets)):
@@ -82,15 +82,21 @@ def latest(connection: Connection, count: int) -> list[ApprovedExample]:
     return found
 
 
+def recent_replies(connection: Connection, count: int) -> Sequence[str]:
+    """Give the texts of the team's public messages that were stored last, approved or not."""
+    query = select(messages.c.text).where(messages.c.role == "assistant", messages.c.kind == "public")
+    return connection.scalars(query.order_by(messages.c.id.desc()).limit(count)).all()
+
+
 def _reviewed_tickets(connection: Connection) -> Iterator[str]:
-    """Those with an approval, the latest first."""
+    """Yield the tickets with an approval, the latest first."""
     approving = reviews.c.verdict.not_in(["rejected", "undone"])  # IN would lose the key's order
     query = select(messages.c.ticket_id).join_from(reviews, messages).where(approving)
     return _backwards(connection, query, [reviews.c.id])
 
 
 def _imported_tickets(connection: Connection) -> Iterator[str]:
-    """Those with a reply that was not logged here, the latest first."""
+    """Yield the tickets with a reply that was not logged here, the latest first."""
     by_team = (
         messages.c.ticket_id == tickets.c.id,
         messages.c.role == "assistant",
@@ -102,7 +108,7 @@ def _imported_tickets(connection: Connection) -> Iterator[str]:
 
 
 def _backwards(connection: Connection, ids: Select, order: Sequence[ColumnElement]) -> Iterator[str]:
-    """A page at a time, with no cursor left open when the caller has enough."""
+    """Read ids a page at a time, so that no cursor is left open when the caller has enough."""
     page = query = ids.add_columns(*order).order_by(*map(desc, order)).limit(_TICKETS_AT_ONCE)
     while rows := connection.execute(page).all():
         yield from (row[0] for row in rows)
@@ -149,14 +155,14 @@ def _examples(conversation: Iterable[Row]) -> Iterator[ApprovedExample]:
 
 
 def _is_approved(row: Row, answers: bool) -> bool:
-    """An imported follow-up ("Are you there?") answers nothing, so it is only context."""
+    """Whether a message is an example. An imported follow-up ("Are you there?") is only context."""
     if row.action == "retired":
         return False
     return row.verdict in APPROVING if row.verdict else not _awaits_review(row) and answers
 
 
 def _awaits_review(row: Row) -> bool:
-    """It was logged here, or brought in by an agent, who must not pass it off as the team's history."""
+    """Whether it was logged here, or imported by an agent, who must not pass it off as history."""
     return bool(row.outcome or row.needs_review)
 
 
@@ -174,7 +180,7 @@ def _reusable_text(row: Row) -> str:
 
 
 def _whole_messages(conversation: Iterable[Row]) -> Iterator[tuple[Row, str]]:
-    """Each message with its text. A reply that was sent in parts comes once, under its first part."""
+    """Yield each message with its text. A reply that was sent in parts comes once, under its first part."""
     groups: list[list[Row]] = []
     for row in conversation:
         if groups and _continues(groups[-1][-1], row):

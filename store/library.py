@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, Row, exists, func, select
 
 from store.keys import new_id, now
-from store.schema import flags, library_edits, macros
+from store.reviews import chunks
+from store.schema import flags, library_edits, macros, messages
 
 _undoing = library_edits.alias()
 
@@ -41,7 +42,25 @@ def change(
     return batch_id
 
 
+def approve_for_reuse(connection: Connection, author: str, text: str, example_ids: Collection[str]) -> str:
+    """Let any customer get `text` for these examples, whose own replies stay. Returns the batch's id."""
+    batch_id = new_id()
+    edit = library_edits.insert().values(action="approved", text=text, batch_id=batch_id, author=author)
+    connection.execute(edit, [{"example_id": each} for each in example_ids])
+    return batch_id
+
+
+def has_examples(connection: Connection, example_ids: Sequence[str]) -> bool:
+    """Whether all of these messages are still there, as an erasure or an undone import deletes some."""
+    counting = select(func.count()).select_from(messages)
+    return all(
+        connection.scalar(counting.where(messages.c.id.in_(some))) == len(some)
+        for some in chunks(example_ids)
+    )
+
+
 def undo(connection: Connection, batch_id: str, author: str) -> None:
+    """Take back a batch, with the macro that it added or retired."""
     for edit in connection.execute(
         select(library_edits).where(library_edits.c.batch_id == batch_id, *_IN_FORCE)
     ).all():
@@ -54,18 +73,18 @@ def undo(connection: Connection, batch_id: str, author: str) -> None:
 
 
 def retirements(connection: Connection) -> Sequence[Row]:
-    """Newest first."""
+    """List the retirements that were not undone, newest first."""
     batch = library_edits.c["batch_id", "old_text", "author"]
     query = select(*batch).where(library_edits.c.action == "retired", *_IN_FORCE).distinct()
     return connection.execute(query.order_by(library_edits.c.batch_id.desc())).all()
 
 
 def flagged(connection: Connection) -> Sequence[Row]:
-    """The suggestions that agents flagged, newest first."""
+    """List the suggestions that agents flagged, newest first."""
     query = select(
         *flags.c["text", "origin_id"], func.count().label("times"), func.max(flags.c.reason).label("reason")
     )
-    query = query.add_columns(func.max(flags.c.ticket_id).label("ticket_id"))
+    query = query.add_columns(*(func.max(flags.c[name]).label(name) for name in ("ticket_id", "source")))
     return connection.execute(
         query.group_by(flags.c.text, flags.c.origin_id).order_by(func.max(flags.c.id).desc())
     ).all()
@@ -79,7 +98,7 @@ class StoredMacro:
 
 
 def macros_in_use(connection: Connection) -> list[StoredMacro]:
-    """By title."""
+    """List the macros that are not retired, by title."""
     query = select(macros.c.id, macros.c.title, macros.c.text).filter_by(retired_at=None, withdrawn_by=None)
     return [StoredMacro(*row) for row in connection.execute(query.order_by(func.lower(macros.c.title)))]
 

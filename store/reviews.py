@@ -3,7 +3,7 @@
 For each reply, the decision that stands is the latest one that was not undone.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Literal
 
@@ -53,7 +53,7 @@ standing_edits = (
 
 
 def retired_texts(connection: Connection) -> set[str]:
-    """What must never be offered: rejected replies, and library texts that were retired or reworded."""
+    """Collect what must never be offered: rejected replies, and retired or reworded library texts."""
     retired: set[str] = set()
     edits = select(library_edits.c.old_text, library_edits.c.text).order_by(library_edits.c.id)
     for old_text, text in connection.execute(edits.where(_not_undone(library_edits, library_edits))):
@@ -82,7 +82,7 @@ _priority = case(
 
 
 def queue(connection: Connection, state: State, chosen: Filter, limit: int) -> list[Row]:
-    """Waiting replies come most urgent first, and the others newest first."""
+    """List the replies in a state. Waiting ones come most urgent first, and the others newest first."""
     order = (_priority, replies.c.id) if state == "waiting" else (replies.c.id.desc(),)
     ids = list(connection.scalars(_matching(connection, state, chosen).order_by(*order).limit(limit)))
     rows = {row.id: row for row in connection.execute(_described().where(replies.c.id.in_(ids)))}
@@ -90,7 +90,7 @@ def queue(connection: Connection, state: State, chosen: Filter, limit: int) -> l
 
 
 def count(connection: Connection, state: State, chosen: Filter) -> dict[Priority, int]:
-    """Only waiting replies have a priority. The others are counted far quicker without, as the lowest."""
+    """Count the replies by priority. Only waiting ones have one, and the others count as the lowest."""
     matching = _matching(connection, state, chosen)
     if state != "waiting":
         return {Priority.UNCHANGED: connection.execute(matching.with_only_columns(func.count())).scalar_one()}
@@ -105,21 +105,48 @@ def waiting_unchanged(connection: Connection, chosen: Filter) -> list[str]:
 
 
 def verdicts(connection: Connection, reply_ids: Sequence[str]) -> dict[str, str | None]:
-    """The standing verdict of each, or None while it waits. Ids that are not in the log are left out."""
+    """Give each logged reply's standing verdict, or None while it waits. Unknown ids are left out."""
     query = select(replies.c.id, _verdict())
-    found = (connection.execute(query.where(replies.c.id.in_(some))) for some in _chunks(reply_ids))
+    found = (connection.execute(query.where(replies.c.id.in_(some))) for some in chunks(reply_ids))
     return {reply_id: verdict for rows in found for reply_id, verdict in rows}
 
 
 def decide(
     connection: Connection, texts: Mapping[str, str | None], verdict: Verdict, reviewer: str, reason: str = ""
 ) -> None:
-    """One batch: a review for each reply in `texts`, whose values are corrections."""
+    """Store a review for each reply in `texts`, whose values are corrections, as one batch."""
     shared = {"verdict": verdict, "reviewer": reviewer, "reason": reason, "batch_id": new_id()}
     if texts:
         rows = [shared | {"reply_id": reply_id, "text": text} for reply_id, text in texts.items()]
         connection.execute(reviews.insert(), rows)
         _update_states(connection, list(texts))
+
+
+def approve_for_reuse(connection: Connection, texts: Mapping[str, str | None], reviewer: str) -> None:
+    """Approve the replies as one batch, each with its reusable wording if it has one. Corrections stay."""
+    standing = select(*standing_reviews.c["reply_id", "text"])
+    corrections = {
+        reply_id: text
+        for some in chunks(list(texts))
+        for reply_id, text in connection.execute(standing.where(standing_reviews.c.reply_id.in_(some)))
+    }
+    rows = [
+        {
+            "reply_id": reply_id,
+            "verdict": "corrected" if corrections.get(reply_id) else "approved",
+            "text": corrections.get(reply_id),
+            "reusable_text": text,
+        }
+        for reply_id, text in texts.items()
+    ]
+    if rows:
+        connection.execute(reviews.insert().values(reviewer=reviewer, batch_id=new_id()), rows)
+        _update_states(connection, list(texts))
+
+
+def logged(connection: Connection, reply_id: str) -> Row | None:
+    """Describe one logged reply as the queue does."""
+    return connection.execute(_described().where(replies.c.id == reply_id)).first()
 
 
 def undo(connection: Connection, reviewer: str) -> list[str]:
@@ -138,7 +165,7 @@ def undo(connection: Connection, reviewer: str) -> list[str]:
 
 
 def size(connection: Connection) -> int:
-    """Grows by one with each logged reply and each review, which tells a page of a colleague's work."""
+    """Count the logged replies and the reviews, so that a page can notice a colleague's work."""
     return sum(
         connection.scalar(select(func.count()).select_from(table)) or 0 for table in (replies, reviews)
     )
@@ -151,7 +178,7 @@ def flags_on(connection: Connection, ticket_id: str) -> Sequence[Row]:
 def _update_states(connection: Connection, reply_ids: Sequence[str]) -> None:
     states = dict.fromkeys(APPROVING, "approved") | {"rejected": "rejected"}
     update = replies.update().values(review_state=case(states, value=_verdict(), else_="waiting"))
-    for some in _chunks(reply_ids):
+    for some in chunks(reply_ids):
         connection.execute(update.where(replies.c.id.in_(some)))
 
 
@@ -174,7 +201,9 @@ def _described() -> Select:
     return (
         select(replies, messages.c.text, *tickets.c["subject", "customer_name", "preview"])
         .add_columns(_priority.label("priority"), picked.c.text.label("suggested"))
-        .add_columns(*review["verdict", "reason", "reviewer"], review.text.label("correction"))
+        .add_columns(
+            *review["verdict", "reason", "reviewer", "reusable_text"], review.text.label("correction")
+        )
         .select_from(with_pick)
         .join(messages, messages.c.id == replies.c.id)
         .join(tickets, tickets.c.id == replies.c.ticket_id)
@@ -182,5 +211,6 @@ def _described() -> Select:
     )
 
 
-def _chunks(ids: Sequence[str]) -> Iterator[Iterable[str]]:
+def chunks(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Cut ids into runs that one query can hold."""
     return (ids[start : start + IDS_A_QUERY] for start in range(0, len(ids), IDS_A_QUERY))

@@ -17,7 +17,7 @@ from suggest_app.workflows import (
     evaluation,
     export,
     integrity,
-    library_editing,
+    library_listing,
     models,
     queue,
     recurring_edits,
@@ -103,23 +103,23 @@ def write_replies(desk: Desk, suggester: Suggester) -> None:
 def supervising(desk: Desk) -> None:
     with Workspace(desk.workspace) as workspace:
         masked, suggester = MaskedLibrary(workspace), Suggester(workspace)
+        suggester.refresh()  # as the window has done by then
         with timed("List the log"):
             deque(queue.all_replies(workspace), 0)
         with timed("Library: open"):
-            library_editing.search(masked)
+            library_listing.search(suggester)
         with timed("Library: search"):
-            library_editing.search(masked, "all", "sorry")
+            library_listing.search(suggester, "all", "sorry")
         with timed("Review: open"):
             group = review.load_queue(workspace, "waiting", Filter()).groups[0]
         with timed("Review: approve"):
             review.approve(workspace, [reply.id for reply in group])
         with timed("Export"):
             export.export(masked, desk.folder / "pairs.jsonl", ExportOptions(include_history=True))
-        suggester.refresh()
         for step in ("Insights", "Insights again"):
             with timed(step):
                 usage.report(workspace, Filter())
-                recurring_edits.recurring_edits(masked, Filter())
+                recurring_edits.still_offered(suggester, recurring_edits.patterns(masked, Filter()))
                 coverage_gaps.cluster(
                     suggester,
                     coverage_gaps.unanswered(suggester, coverage_gaps.candidates(masked, Filter())),

@@ -1,6 +1,8 @@
 """Identifiers, known by their shape (addresses, links, long numbers), and secrets, known by their cue."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from engine.text import english
@@ -37,8 +39,10 @@ _SHAPES = {
     "date": rf"(?:{_MONTH}\.? {_DAY}|{_DAY}(?: of)? {_MONTH})\b(?:,? \d{{4}}\b)?|\d{{4}}-\d\d-\d\d\b"
     r"|\d\d?[/.]\d\d?[/.](?:\d{4}|\d\d)\b|(?!24/7)\d\d?/\d\d?\b",
     "time": r"\d\d?(?:[:.]\d\d)? ?[ap](?:m\b|\.m\.)|\d\d?:\d\d(?:[ap]\b)?",
-    "address": rf"(?:(?:flat|apt|unit) \w{{1,4}},? )?\d{{1,5}}[a-z]? (?:{_NOT_A_STREET_WORD}(?u:[\w'.-]+) ){{1,3}}"
-    rf"{_STREET}\b(?:,? (?:apt|unit|suite)\.? \w+)?(?:,? (?:[a-z]+,? ){{1,4}}\d{{5}}\b)?"
+    "address": rf"(?:(?:flat|apt|unit) \w{{1,4}},? )?\d{{1,5}}[a-z]? "
+    rf"(?:{_NOT_A_STREET_WORD}(?u:[\w'.-]+) ){{1,3}}"
+    rf"{_STREET}\b(?:,? (?:apt|unit|suite)\.? \w+)?(?:\.?,? {{1,2}}(?:[a-z]+(?:, ?| )){{1,4}}\d{{5}}\b"
+    r"|\.?,? {1,2}(?:[a-z]+(?:, ?| )){1,3}(?-i:[A-Z]{2}),? \d{3,4}\b)?"
     r"|(?u:[^\W\d_]{2,30})(?:stra(?:ß|ss)e|str\.|weg|gasse|platz|straat|laan|gatan|vej) \d{1,4}[a-z]?\b"
     r"|p\.?o\.? box \d+|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}\b",
     "phone": r"(?:\+\d{1,3}[ .-]?|1[ .-])?(?:\(\d{1,5}\)[ .-]?|\d{2,5}[ .-])(?:\d{2,4}[ .-]){0,3}\d{3,8}\b"
@@ -59,11 +63,13 @@ _ORDER_NUMBER = re.compile(
 )
 _CUE = (
     r"\b(?:(?P<secret>pass ?(?:word|code|phrase)|pwd|pin(?: (?:code|number))?|cv[vc]|user ?(?:name|id)|login"
-    r"|account (?:id|name)|(?:security|secret) (?:answer|word)|answer to (?:\w+ )?security question|maiden name"
-    r"|passwort|kennwort|benutzername|wachtwoord|mot de passe|contraseña|senha|hasło|пароль)|(?P<code>code))\b"
+    r"|account (?:id|name)|(?:security|secret) (?:answer|word)|answer to (?:\w+ )?security question"
+    r"|maiden name|passwort|kennwort|benutzername|wachtwoord|mot de passe|contraseña|senha|hasło|пароль)"
+    r"|(?P<code>code))\b"
 )
 _LINKING = (
-    r"(?: (?:for|on|of) (?:\w+ ){0,2}?\w+)?(?: (?:is|was|will be|should be|ist|lautet|est|es|è)(?: now| still)?:? "
+    r"(?: (?:for|on|of) (?:\w+ ){0,2}?\w+)?"
+    r"(?: (?:is|was|(?:will|would|should) be|ist|lautet|est|es|è)(?: now| still)?:? "
     r"|(?: has been| was| is)? (?:re)?(?:set|changed) to | ?[:=] ?| - )| (?=[\"“']|\S*\d)"
 )
 _RUN = r"(?!\{)(?:(?![.,;!?]+(?:\s|$))\S){1,80}"
@@ -74,6 +80,8 @@ _SECRET_CUE = re.compile(_CUE, re.IGNORECASE)
 # "My password is not working" and "the code was sent" tell no secret.
 _PREDICATE_TAGS = ("RB", "VBN", "VBG", "DT", "PRP", "IN", "TO", "WRB", "WP", "MD")
 _VERDICTS = frozenset("wrong incorrect invalid correct right valid fine ok okay good weak case nicht".split())
+_REMEMBERED = 256  # texts, as an export masks a conversation again for each of its replies
+_SHORTEST_CODE = 4  # letters and digits; a shorter one could be guessed, so it guards nothing
 
 
 class Identifier(NamedTuple):
@@ -83,12 +91,13 @@ class Identifier(NamedTuple):
     end: int
 
 
-def identifiers(text: str) -> list[Identifier]:
+@lru_cache(maxsize=_REMEMBERED)
+def identifiers(text: str) -> Sequence[Identifier]:
     """Find the text's identifiers and secrets, in order and without overlaps."""
     secrets = [
         Identifier("secret" if found["secret"] else "code", found["value"], *found.span("value"))
         for found in (_SECRET.finditer(text) if _SECRET_CUE.search(text) else ())
-        if not _is_predicate(found["value"].split()[0].lower())
+        if _could_be_secret(found["value"], is_code=bool(found["code"]))
     ]
     shaped = (a for a in _shaped(text) if not any(a.start < b.end and b.start < a.end for b in secrets))
     return sorted([*secrets, *shaped], key=lambda each: each.start)
@@ -99,8 +108,17 @@ def asks_for_secret(text: str) -> bool:
     return bool(_SECRET_CUE.search(text))
 
 
-def _is_predicate(word: str) -> bool:
-    return word in _VERDICTS or english.part_of_speech(word).startswith(_PREDICATE_TAGS)
+@lru_cache(maxsize=_REMEMBERED)
+def names_a_credential(text: str) -> bool:
+    """Whether the text speaks of a password, a username or the like. A code may be a mere error code."""
+    return any(found["secret"] for found in _SECRET_CUE.finditer(text))
+
+
+def _could_be_secret(value: str, is_code: bool) -> bool:
+    """Whether what follows a cue is more than a remark, a smiley or the short number of an error."""
+    word = value.split()[0].lower()
+    is_predicate = word in _VERDICTS or english.part_of_speech(word).startswith(_PREDICATE_TAGS)
+    return not is_predicate and sum(map(str.isalnum, value)) >= (_SHORTEST_CODE if is_code else 1)
 
 
 def _shaped(text: str) -> list[Identifier]:

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
 from engine.config import MAX_CHARACTERS, MIN_CUSTOMERS
-from engine.privacy.identifiers import asks_for_secret, identifiers, order_numbers
+from engine.privacy.identifiers import asks_for_secret, identifiers, names_a_credential, order_numbers
 from engine.privacy.names import GREETED, Names, Vocative, capitalised, introduced, is_ordinary, vocatives
 from engine.records import Conversation, Message
 from engine.text import english
@@ -19,6 +19,12 @@ from engine.text.tokens import words
 _NAME_PART = re.compile(r"[^\W\d_][^\W\d_'-]+(?:['-][^\W\d_]{2,})*")
 _FULL_NAME = regex.compile(r"\b\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+){1,2}\b")
 _RUN_OF_NAMES = re.compile(r"(\{(?:customer_)?name\})(?: \{(?:customer_)?name\})+")
+_ASKS_FOR_NAME = re.compile(r"\bname\b", re.IGNORECASE)
+_WORD = re.compile(r"(?<![\w{@./])\w+(?:\.\w+)*(?![\w}@/])")  # and no part of a slot, an address or a link
+_LOGIN = re.compile(r"[^\W\d_][\w.]{2,}\d\w*")  # letters and then digits, as in "mgarcia82"
+_AFTER_NAME = re.compile(r"(\{(?:customer_)?name\}) ([^\W\d_]{2,})\b(?!')")
+_GOES_ON = regex.compile(r" \p{Ll}")
+_STILL_ASKED = 10  # messages, as in a chat other questions come between a request and its answer
 _SHORT_ANSWER = 4  # words, which in answer to "What is your PIN?" are the secret itself
 _ALWAYS_PRIVATE = {"secret", "card_number", "order_number", "customer_email", "customer_name"}
 
@@ -44,7 +50,7 @@ def spans_in(text: str, said: str, customer_name: str) -> list[Span]:
             kind, start = "order_number", end - len(value.lstrip("#"))
         spans.append(Span(start, end, kind, is_echoed=is_echoed))
     own = {part.casefold() for part in _NAME_PART.findall(customer_name)}
-    for lead, name, start in vocatives(text):
+    for lead, name, start in _vocatives(text):
         is_own = name.split()[-1].casefold() in own
         could_be = not own or lead == GREETED
         if (is_own or could_be) and not any(each.start <= start < each.end for each in spans):
@@ -52,11 +58,20 @@ def spans_in(text: str, said: str, customer_name: str) -> list[Span]:
     return sorted(spans)
 
 
+def _vocatives(text: str) -> Iterator[Vocative]:
+    """Find the vocatives. In "Hey! PayPal works", the word opens a sentence and is not being greeted."""
+    for each in vocatives(text):
+        opens_sentence = text.endswith("! ", 0, each.start) and _GOES_ON.match(
+            text, each.start + len(each.text)
+        )
+        yield each._replace(lead="") if opens_sentence else each
+
+
 class Masker:
     """Knows which names are customers' and which identifiers are the team's own, from the team's replies."""
 
     def __init__(self, found: Iterable[tuple[str, str, Span]] = (), capitals: Iterable[str] = ()) -> None:
-        """`found` holds each span with its customer and its text, and `capitals` the other capitalised words."""
+        """`found` holds each span with its customer and text, and `capitals` the other capitalised words."""
         addressed, customers = [], defaultdict(set)
         for customer, text, span in found:
             if span.slot in ("", "customer_name"):
@@ -78,11 +93,14 @@ class Masker:
 
     def reply(self, text: str, conversation: Conversation) -> str:
         """Mask a text of the team's for a reader outside its conversation, without cutting it short."""
-        return self.named(self._plain(reply_body(text, len(text)).text, conversation), conversation)
+        body = reply_body(text, len(text))
+        whole = body.text if body.has_start and body.has_end else without_handles(text)
+        return self.named(self._plain(whole, conversation), conversation)
 
     def question(self, text: str, conversation: Conversation, after: str = "") -> str:
         """Mask a text of the customer's. `after` is the team's message before it."""
         masked = self.named(self._plain(without_handles(text), conversation), conversation)
+        masked = _AFTER_NAME.sub(_with_family_name, masked)
         is_short = len(masked.split()) <= _SHORT_ANSWER and not re.search("[{?]", masked)
         return (
             "{secret}"
@@ -107,6 +125,9 @@ class Masker:
         others.update(
             word for word in capitalised(text) if word in self.names.known and not is_ordinary(word)
         )
+        others.update(
+            word for word in _WORD.findall(text) if word.title() in self.names.known and not _is_word(word)
+        )
         for slot, names in (("{customer_name}", own), ("{name}", others - own)):
             found = {name for name in names if name.casefold() in text.casefold()}
             for name in sorted(found, key=len, reverse=True):
@@ -114,7 +135,12 @@ class Masker:
         return _RUN_OF_NAMES.sub(r"\1", text)
 
     def _plain(self, text: str, conversation: Conversation) -> str:
-        return self.slotted(text, spans_in(text, customer_text(conversation), conversation.customer_name))
+        slotted = self.slotted(text, spans_in(text, customer_text(conversation), conversation.customer_name))
+        secrets = _secrets(conversation)
+        is_new = all(each.content != text for each in conversation.messages)
+        if names_a_credential(text) or (is_new and _expects_login(conversation.messages)):
+            secrets = secrets | _logins(slotted)
+        return _WORD.sub(lambda word: "{secret}" if word[0].casefold() in secrets else word[0], slotted)
 
 
 def customer_text(conversation: Conversation) -> str:
@@ -124,21 +150,48 @@ def customer_text(conversation: Conversation) -> str:
 
 
 @lru_cache(maxsize=8)
+def _secrets(conversation: Conversation) -> set[str]:
+    """Collect the usernames and passwords of a conversation, so that each is masked wherever it recurs."""
+    secrets = {conversation.customer_email.partition("@")[0]}
+    for place, message in enumerate(conversation.messages):
+        text = message.content[:MAX_CHARACTERS]
+        kinds = ("secret", "email") if message.role == "user" else ("secret",)
+        secrets.update(each.text.partition("@")[0] for each in identifiers(text) if each.kind in kinds)
+        if _expects_login(conversation.messages[:place]):
+            secrets |= _logins(text)
+    return {secret.casefold() for secret in secrets if not _is_word(secret)}
+
+
+def _expects_login(messages: Sequence[Message]) -> bool:
+    return any(names_a_credential(each.content[:MAX_CHARACTERS]) for each in messages[-_STILL_ASKED:])
+
+
+def _logins(text: str) -> set[str]:
+    """Collect the words that are shaped like a username."""
+    return {word.casefold() for word in _WORD.findall(text) if _LOGIN.fullmatch(word)}
+
+
+@lru_cache(maxsize=8)
 def _customer_names(conversation: Conversation) -> set[str]:
     """Collect the parts of every name that the customer goes by in a conversation."""
     names, was_asked = [conversation.customer_name], False
     for message in conversation.messages:
         text = message.content[:MAX_CHARACTERS]
         if message.role == "assistant":
-            was_asked = "name" in text.lower()
+            was_asked = bool(_ASKS_FOR_NAME.search(text))
             names += [
-                each.text for each in vocatives(text) if each.lead == GREETED and not is_ordinary(each.text)
+                each.text for each in _vocatives(text) if each.lead == GREETED and not is_ordinary(each.text)
             ]
         else:
             stated = (
                 _FULL_NAME.findall(text) if was_asked else _FULL_NAME.findall(text.rpartition("\n")[2][:40])
             )
+            parts = _NAME_PART.findall(text)
+            is_only_name = (
+                was_asked and len(text.split()) == len(parts) <= 3 and all(map(_may_be_name, parts))
+            )
             names += [
+                *(parts if is_only_name else ()),
                 *introduced(text),
                 *(name for name in stated if _is_personal(name, was_asked or "\n" in text)),
             ]
@@ -150,6 +203,22 @@ def _customer_names(conversation: Conversation) -> set[str]:
 def _is_personal(name: str, is_expected: bool) -> bool:
     """Whether capitalised words where a name is expected, in an answer or a sign-off, are one."""
     return is_expected and not is_ordinary(name.split()[0])
+
+
+def _with_family_name(found: re.Match[str]) -> str:
+    """Take the word after a name into its slot, if it is capitalised or is no English word."""
+    slot, word = found.groups()
+    is_name = not _is_reaction(word) if word.istitle() else not _is_word(word)
+    return slot if is_name else found[0]
+
+
+def _may_be_name(word: str) -> bool:
+    return not is_ordinary(word) and not _is_reaction(word)
+
+
+def _is_word(word: str) -> bool:
+    """Whether it is short or in the dictionary, so that masking it everywhere would cost ordinary words."""
+    return len(word) < 3 or english.is_english(word.lower())
 
 
 def _spellings(name: str) -> str:

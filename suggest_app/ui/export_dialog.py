@@ -34,6 +34,10 @@ FORMATS = {
     Format.CSV: ("CSV for Excel", "A row for each question and its reply."),
 }
 SPLITS = {0.0: "None", 0.05: "5% of conversations", 0.1: "10% of conversations", 0.2: "20% of conversations"}
+STORIES_REMAIN = (
+    "Slots hide names, addresses, numbers and passwords. Customers' own stories remain, "
+    "and may identify them, so read an export before you share it."
+)
 _PREVIEW_CHARACTERS = 20_000
 
 
@@ -150,7 +154,8 @@ class ExportDialog(Dialog):
     def _settings(self) -> QVBoxLayout:
         self._purpose = label(kind="small", wrap=True)
         formats = label("Format", "section"), self.format, self._purpose
-        contents = label("Contents", "section"), self.slots, self.history, self.since_last
+        caution = label(STORIES_REMAIN, "small", wrap=True)
+        contents = label("Contents", "section"), self.slots, caution, 4, self.history, self.since_last
         return column(*formats, 10, *contents, 10, label("Validation split", "section"), self.split, None)
 
     def _connect(self) -> None:

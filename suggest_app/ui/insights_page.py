@@ -11,14 +11,14 @@ from store.filters import Filter
 from suggest_app.formatting import counted, duration, one_line
 from suggest_app.ui.diff_view import fitted_difference
 from suggest_app.ui.filters import FilterBar
-from suggest_app.ui.library_page import LibraryEditor
+from suggest_app.ui.library_editor import LibraryEditor
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.usage_charts import OUTCOMES, ByCategory, Charts, OverTime, Swatch
 from suggest_app.ui.widgets import EmptyState, Line, Part, button, column, frame, label, row
-from suggest_app.workflows import coverage_gaps, usage
+from suggest_app.workflows import coverage_gaps, recurring_edits, usage
 from suggest_app.workflows.coverage_gaps import Gap, GapCandidate
-from suggest_app.workflows.library_editing import LibraryEntry
-from suggest_app.workflows.recurring_edits import RecurringEdit, recurring_edits
+from suggest_app.workflows.library_listing import Listing
+from suggest_app.workflows.recurring_edits import EditPattern, RecurringEdit
 from suggest_app.workflows.usage import DAY, HOUR, UsageReport
 
 CUTS = {"agent": "By agent", "tone": "By tone", "card": "By card", "model": "By model"}
@@ -59,11 +59,15 @@ class InsightsPage(QWidget):
         tasks, chosen = self._shell.tasks, self.filters.filter
         tasks.job(self, lambda _: usage.report(self._shell.workspace, chosen), self._draw, key="usage")
         tasks.library(
-            self, recurring_edits, chosen, done=self._list_edits, failed=self.edits.say, key="edits"
+            self, recurring_edits.patterns, chosen, done=self._match, failed=self.edits.say, key="edits"
         )
         tasks.library(
             self, coverage_gaps.candidates, chosen, done=self._judge, failed=self.gaps.say, key="gaps"
         )
+
+    def _match(self, found: list[EditPattern]) -> None:
+        ask = partial(self._shell.tasks.model, self, failed=self.edits.say, key="edits")
+        ask(recurring_edits.still_offered, found, done=self._list_edits)
 
     def _judge(self, waiting: list[GapCandidate], weak: tuple[GapCandidate, ...] = ()) -> None:
         ask = partial(self._shell.tasks.model, self, failed=self.gaps.say, key="gaps")
@@ -178,7 +182,7 @@ def edit_card(library_editor: LibraryEditor, found: RecurringEdit) -> QWidget:
 def gap_card(library_editor: LibraryEditor, gap: Gap) -> QWidget:
     typical = one_line(gap.questions[0], 200)
     others = [Line(question, "muted") for question in gap.questions[1:3]]
-    write = partial(library_editor.reword, LibraryEntry(), "Write an answer", gap.draft, gap.title)
+    write = partial(library_editor.reword, Listing(), "Write an answer", gap.draft, gap.title)
     size = Line(counted(len(gap.questions), "ticket"), "small")
     return _card(label(typical, wrap=True), *others, row((size, 1), button("Write one", write, "link")))
 

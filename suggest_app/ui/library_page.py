@@ -1,5 +1,6 @@
-"""The Library page: all that can be suggested, to search, reword and retire, with an undo for each change."""
+"""The Library page: all that can be suggested and what is proposed, to approve, reword and retire."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
@@ -7,80 +8,55 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from engine.records import Progress
 from suggest_app.formatting import counted
-from suggest_app.ui.actions import LibraryAction, bind
+from suggest_app.ui.actions import Action, LibraryAction, bind
 from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.diff_view import fitted_difference
 from suggest_app.ui.filters import SearchField
+from suggest_app.ui.library_editor import LibraryEditor, ReuseAction, keyed_button
 from suggest_app.ui.row_list import RowList, Summary, show_one_of
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import EmptyState, Line, action_button, column, frame, label, row
-from suggest_app.ui.wording_dialog import WordingDialog
-from suggest_app.workflows import library_editing
-from suggest_app.workflows.library_editing import LibraryEntry, SearchResult
-
-_SLOTS = "Write {customer_name} or {order_number} for what differs between customers."
+from suggest_app.ui.widgets import EmptyState, Line, Tint, action_button, column, frame, label, row
+from suggest_app.workflows import library_listing
+from suggest_app.workflows.library_listing import Kind, Listing, SearchResult, View
 
 # Each view, and what to say when it is empty.
-VIEWS = {
+VIEWS: dict[View, tuple[str, str]] = {
     "all": (
         "The library is empty",
-        "Import past conversations, approve replies in review, or write a macro.",
+        "Import past conversations, approve replies for reuse, or write a macro.",
     ),
-    "replies": ("No replies yet", "Import past conversations, or approve replies in review."),
+    "replies": (
+        "No reusable replies yet",
+        "A reply is reusable once three customers were told the same, or you approve it. See Proposals.",
+    ),
     "macros": ("No macros yet", "A macro is a reply written in advance. It is ranked among the suggestions."),
+    "proposals": ("No proposals", "One-off replies that look general wait here to be approved for reuse."),
     "flagged": ("Nothing is flagged", "Suggestions that agents flag wait here to be reworded or retired."),
     "retired": ("Nothing is retired", "What you retire is never suggested, and can be restored from here."),
 }
-
-
-class LibraryEditor:
-    def __init__(self, shell: Shell, page: QWidget) -> None:
-        self._shell, self._page = shell, page
-        self._changes: list[str] = []
-
-    def reword(self, entry: LibraryEntry, heading: str, text: str, title: str = "") -> None:
-        """Ask for the wording, starting from `text`, and save it."""
-        hint = f"The old wording will no longer be suggested. {_SLOTS}" if entry.text else _SLOTS
-        asked_title = None if entry.example_ids else title or entry.title
-        dialog = WordingDialog(self._page, heading, hint, entry.text, text, "Save", asked_title)
-        dialog.ask(lambda: self._save(entry, heading, dialog.text, dialog.title.text()))
-
-    def retire(self, entry: LibraryEntry) -> None:
-        work = partial(library_editing.retire, self._shell.workspace, entry)
-        self._shell.tasks.database(
-            self._page, work, partial(self._changed, "Retired for everyone."), changes=["library"]
-        )
-
-    def undo(self, change_id: str | None = None) -> None:
-        """Take back a change, or else the last one made on this page."""
-        if change_id := change_id or next(reversed(self._changes), None):
-            self._changes = [other for other in self._changes if other != change_id]
-            work = partial(library_editing.undo, self._shell.workspace, change_id)
-            self._shell.tasks.database(
-                self._page, work, lambda _: self._shell.notify("Restored."), changes=["library"]
-            )
-
-    def _save(self, entry: LibraryEntry, heading: str, text: str, title: str) -> None:
-        def ask_again(cause: str) -> None:
-            self._shell.warn(cause)
-            self.reword(entry, heading, text, title)
-
-        work = partial(library_editing.save, self._shell.workspace, entry, text, title)
-        saved = partial(self._changed, "Saved to the library.")
-        self._shell.tasks.database(self._page, work, saved, failed=ask_again, changes=["library"])
-
-    def _changed(self, notice: str, change_id: str) -> None:
-        self._changes.append(change_id)
-        self._shell.notify(notice, "Undo", partial(self.undo, change_id))
+_TAGS: dict[Kind, tuple[str, Tint]] = {
+    "macro": ("Macro", "accent"),
+    "reply": ("Reply", "success"),
+    "approved": ("Approved", "success"),
+    "one-off": ("One-off", "warning"),
+    "generated": ("Generated", "warning"),
+    "courtesy": ("Courtesy", "neutral"),
+    "article": ("Article", "neutral"),
+    "retired": ("Retired", "neutral"),
+}
+_READING = "Reading the library…"
+_ONE_OFF = "Not suggested yet. Once approved, any customer may get exactly this text."
 
 
 class LibraryPage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell, self._library_editor = shell, LibraryEditor(shell, self)
+        self._wanted = ""  # the text of the entry to select after the next load
+        self._total, self._is_loading = 0, True
         self.views, self.search = QTabBar(expanding=False), SearchField("Search the library")
-        self.entries: RowList[LibraryEntry] = RowList("Replies and macros", _summarise)
-        self.summary, self.empty = Line(kind="muted"), EmptyState("book", "Reading the library…", "")
+        self.entries: RowList[Listing] = RowList("Replies and macros", _summarise)
+        self.summary, self.empty = Line(kind="muted"), EmptyState("book", _READING, "")
         self._lay_out()
         self._bind_keys()
         self.views.currentChanged.connect(lambda: self.load(from_top=True))
@@ -89,22 +65,36 @@ class LibraryPage(QWidget):
         self.search.returnPressed.connect(self.setFocus)
         self.entries.moved.connect(self._display)
         self.entries.activated.connect(self.edit)
-        shell.watch(self, {"library"}, self.load)
+        self._library_editor.saved.connect(self._drop_proposal)
+        self._library_editor.taken_back.connect(self._bring_back)
+        shell.watch(self, {"library"}, self._follow)
+        shell.tasks.engine_progressed.connect(self._wait)
+
+    @property
+    def view(self) -> View:
+        return list(VIEWS)[self.views.currentIndex()]
 
     def showEvent(self, event: QShowEvent) -> None:
         self.load()
 
     def load(self, from_top: bool = False) -> None:
-        asked = library_editing.search, list(VIEWS)[self.views.currentIndex()], self.search.text()
-        done = partial(self._list, from_top)
-        # Owned by the shell, so that it takes over the reading that the review page may have begun.
-        self._shell.tasks.library(self._shell, *asked, done=done, progress=self._wait, key="library")
+        if from_top:  # no key may act on the last view's entries
+            self._list(SearchResult([], 0), is_loading=True)
+        asked = library_listing.search, self.view, self.search.text()
+        self._shell.tasks.model(self, *asked, done=self._list, key="library")
+
+    def approve(self) -> None:
+        if (entry := self.entries.current) and entry.kind == "one-off":
+            self._library_editor.approve(entry)
+            self._drop(entry)
 
     def edit(self) -> None:
         if (entry := self.entries.current) and not entry.retired_in:
-            self._library_editor.reword(
-                entry, "Edit the macro" if entry.macro_id else "Edit the reply", entry.text
-            )
+            headings = {"macro": "Edit the macro", "one-off": "Edit, and approve for reuse"}
+            self._library_editor.reword(entry, headings.get(entry.kind, "Edit the reply"), entry.text)
+
+    def step(self, step: int = 1) -> None:
+        self.entries.go_to(self.entries.position + step)
 
     def retire_or_restore(self) -> None:
         if not (entry := self.entries.current):
@@ -113,34 +103,58 @@ class LibraryPage(QWidget):
             self._library_editor.undo(entry.retired_in)
         else:
             self._library_editor.retire(entry)
-        self.entries.fill(
-            [other for other in self.entries.items if other is not entry], self.entries.position
-        )
+        self._drop(entry)
 
     def new_macro(self) -> None:
-        self._library_editor.reword(LibraryEntry(), "New macro", "")
+        self._library_editor.reword(Listing(), "New macro", "")
 
-    def _wait(self, progress: Progress) -> None:
-        self.empty.say("Reading the library…", f"{progress.stage}: {progress.fraction:.0%}")
+    def _follow(self) -> None:
+        """Show a change to the library, but never reorder proposals under the key that approves them."""
+        if self.view != "proposals" or not self.entries.items:
+            self.load()
 
-    def _list(self, from_top: bool, found: SearchResult) -> None:
-        self.entries.fill(found.entries, 0 if from_top else self.entries.position)
+    def _bring_back(self, text: str) -> None:
+        self._wanted = text
+        self.load()
+
+    def _drop_proposal(self, entry: Listing) -> None:
+        if self.view == "proposals" and entry in self.entries.items:
+            self._drop(entry)
+
+    def _drop(self, entry: Listing) -> None:
+        """Take an entry off the list at once, so that the next key press never waits for the engine."""
+        left = [other for other in self.entries.items if other != entry]
+        self._list(SearchResult(left, self._total - 1))
+
+    def _wait(self, progress: Progress | None) -> None:
+        if progress and self._is_loading:
+            self.empty.say(_READING, f"{progress.stage}: {progress.fraction:.0%}")
+
+    def _list(self, found: SearchResult, is_loading: bool = False) -> None:
+        """Stay on the same entry if it is still there, and else in the same place."""
+        wanted = self._wanted or (self.entries.current or Listing()).text
+        places = (place for place, entry in enumerate(found.entries) if entry.text == wanted)
+        self._wanted, self._total, self._is_loading = "", found.total, is_loading
+        self.entries.fill(found.entries, next(places, self.entries.position))
         more = f", the first {len(found.entries):,} listed" if len(found.entries) < found.total else ""
-        self.summary.setText(counted(found.total, "entry") + more)
+        total = counted(found.total, "proposal" if self.view == "proposals" else "entry")
+        self.summary.setText("" if is_loading else total + more)
         no_match = "Nothing matches", "Try fewer words, or another view."
-        self.empty.say(
-            *(no_match if self.search.text().strip() else list(VIEWS.values())[self.views.currentIndex()])
-        )
+        why_empty = no_match if self.search.text().strip() else VIEWS[self.view]
+        self.empty.say(*((_READING, "") if is_loading else why_empty))
         show_one_of(self, self._body, self.entries if found.entries else self.empty)
 
     def _display(self) -> None:
-        entry = self.entries.current or LibraryEntry()
-        summary = _summarise(entry)
-        self._heading.setText(entry.title or summary.tag)
-        self._remark.setText(entry.remark or summary.uses)
+        entry = self.entries.current or Listing()
+        summary, is_one_off = _summarise(entry), entry.kind == "one-off"
+        fits = f"Would have answered {counted(entry.would_answer, 'ticket')}" if entry.would_answer else ""
+        self._heading.setText(entry.title or fits or summary.tag)
+        self._remark.setText(entry.remark or (_ONE_OFF if is_one_off else summary.uses))
         self._text.compare(entry.text, entry.text)
         self._questions.display(Bubble("user", question) for question in entry.questions)
         self._asked.setVisible(bool(entry.questions))
+        self._approve.setVisible(is_one_off)
+        self._skip.setVisible(self.view == "proposals")
         self._edit.setVisible(not entry.retired_in)
         self._retire.setText(f"{'Restore' if entry.retired_in else 'Retire'}   {LibraryAction.RETIRE.keys}")
 
@@ -167,16 +181,18 @@ class LibraryPage(QWidget):
         )
         self._text.setAccessibleName("Wording")
         self._asked, self._questions = label("Questions that it answered", "section"), ConversationView()
-        self._edit = action_button(
-            LibraryAction.EDIT, self.edit, "primary", text=f"Edit   {LibraryAction.EDIT.keys}"
-        )
-        self._retire = action_button(LibraryAction.RETIRE, self.retire_or_restore)
-        parts = self._heading, self._remark, 6, self._text, 10, row(self._edit, self._retire, None)
+        self._approve = keyed_button(ReuseAction.APPROVE_ENTRY, self.approve, "primary")
+        self._edit = keyed_button(LibraryAction.EDIT, self.edit)
+        self._skip = keyed_button(ReuseAction.SKIP, self.step)
+        self._retire = keyed_button(LibraryAction.RETIRE, self.retire_or_restore)
+        buttons = row(self._approve, self._edit, self._skip, self._retire, None)
+        parts = self._heading, self._remark, 6, self._text, 10, buttons
         card = frame(column(*parts, gap=2, margin=16))
         return frame(column(card, 6, self._asked, (self._questions, 1)), "")
 
     def _bind_keys(self) -> None:
-        handlers = {
+        handlers: dict[Action, Callable[[], object]] = {
+            ReuseAction.APPROVE_ENTRY: self.approve,
             LibraryAction.EDIT: self.edit,
             LibraryAction.RETIRE: self.retire_or_restore,
             LibraryAction.NEW_MACRO: self.new_macro,
@@ -184,16 +200,12 @@ class LibraryPage(QWidget):
             LibraryAction.SEARCH: self.search.setFocus,
         }
         for action in bind(self, handlers).values():
-            action.setAutoRepeat(False)
+            action.setAutoRepeat(False)  # a key held down must not approve every proposal
+        bind(self, {ReuseAction.SKIP: self.step, ReuseAction.BACK: partial(self.step, -1)})
 
 
-def _summarise(entry: LibraryEntry) -> Summary:
-    if entry.retired_in:
-        return Summary("Retired", "neutral", entry.remark, entry.text)
-    if entry.macro_id:
-        return Summary("Macro", "accent", entry.remark or entry.title, entry.text)
-    if entry.example_ids:
-        return Summary(
-            "Reply", "success", entry.remark, entry.text, f"Used {counted(len(entry.example_ids), 'time')}"
-        )
-    return Summary("Generated", "warning", entry.remark, entry.text)
+def _summarise(entry: Listing) -> Summary:
+    uses = f"Used {counted(len(entry.example_ids), 'time')}" if entry.example_ids else ""
+    if entry.would_answer:
+        return Summary("Proposal", "warning", "", entry.text, f"Fits {counted(entry.would_answer, 'ticket')}")
+    return Summary(*_TAGS[entry.kind], entry.remark or entry.title, entry.text, uses)

@@ -3,19 +3,19 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QListWidget, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QListWidget, QWidget
 
 from store.reviews import Priority, Row
 from suggest_app.formatting import duration, moment, one_line, tone_name
 from suggest_app.ui.actions import ReviewAction
 from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.diff_view import fitted_difference
+from suggest_app.ui.library_editor import ReuseAction, keyed_button
 from suggest_app.ui.row_list import Summary
 from suggest_app.ui.widgets import (
     Banner,
     Line,
     Tint,
-    action_button,
     chip,
     column,
     frame,
@@ -45,9 +45,7 @@ _CARD_CHARACTERS = 320
 def summarise(group: Group) -> Summary:
     first, agents = group[0], dict.fromkeys(reply.agent for reply in group)
     count = f"{len(group)} alike" if len(group) > 1 else ""
-    return Summary(
-        *_TAGS[first.verdict or first.priority], ", ".join(agents), first.correction or first.text, count
-    )
+    return Summary(*_tag(first), ", ".join(agents), first.correction or first.text, count)
 
 
 class TicketPane(QWidget):
@@ -89,23 +87,27 @@ class TicketPane(QWidget):
 
 
 class ReplyPane(QWidget):
-    def __init__(self, approve: Deed, correct: Deed, reject: Deed) -> None:
+    def __init__(self, approve: Deed, reuse: Deed, correct: Deed, reject: Deed) -> None:
         super().__init__()
         self._tag, self._heading, self.facts = chip(), Line(kind="strong"), label(kind="small", wrap=True)
         self.remark, self.difference = Banner("danger"), fitted_difference(tallest=240)
         self.cards, self._cards_heading = [_Card(position) for position in (1, 2, 3)], label(kind="section")
         sent = frame(column(row(self._tag, (self._heading, 1)), self.difference, self.facts, margin=14))
         shown = scrolling(column(*self.cards, None, gap=6))
-        buttons = row(
-            (_button(ReviewAction.APPROVE, approve, "primary"), 3),
-            (_button(ReviewAction.CORRECT, correct), 2),
-            (_button(ReviewAction.REJECT, reject, "danger"), 2),
+        approving = (
+            keyed_button(ReviewAction.APPROVE, approve, "primary"),
+            keyed_button(ReuseAction.APPROVE_REPLY, reuse),
         )
+        others = (
+            keyed_button(ReviewAction.CORRECT, correct),
+            keyed_button(ReviewAction.REJECT, reject, "danger"),
+        )
+        buttons = column(*(row(*((each, 1) for each in pair)) for pair in (approving, others)))
         self.setLayout(column(self.remark, sent, 4, self._cards_heading, (shown, 1), buttons))
 
     def display_sent(self, reply: Row) -> None:
-        """Needs no query, so what a key would decide is on screen at once."""
-        tag, tint = _TAGS[reply.verdict or reply.priority]
+        """Show the reply itself. That needs no query, so what a key would decide is on screen at once."""
+        tag, tint = _tag(reply)
         self._tag.setText(tag)
         set_kind(self._tag, tint, "chip")
         self._heading.setText(
@@ -140,8 +142,8 @@ class _Card(QFrame):
         set_kind(self, picked, "active")
 
 
-def _button(action: ReviewAction, deed: Deed, kind: str = "") -> QPushButton:
-    return action_button(action, deed, kind, text=f"{action.label.rstrip('…')}   {action.keys}")
+def _tag(reply: Row) -> tuple[str, Tint]:
+    return ("Reusable", "accent") if reply.reusable_text else _TAGS[reply.verdict or reply.priority]
 
 
 def _facts(reply: Row) -> list[str]:

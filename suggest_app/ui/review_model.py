@@ -10,7 +10,7 @@ from store.filters import Filter
 from store.reviews import Priority, Row, State
 from suggest_app.formatting import counted
 from suggest_app.ui.shell import Shell
-from suggest_app.workflows import review
+from suggest_app.workflows import library_listing, review
 from suggest_app.workflows.review import Group, ReviewQueue
 
 Recourse = Callable[[], None] | None
@@ -50,6 +50,14 @@ class ReviewModel(QObject):
     def approve(self, group: Group) -> None:
         self._decide("Approved", group, review.approve, [reply.id for reply in group])
 
+    def approve_for_reuse(self, group: Group, reply: Row, text: str, ask_again: Callable[[], None]) -> None:
+        alike = [each.id for each in group if each.id != reply.id]
+        self._decide(
+            "Approved", group, review.approve_for_reuse, {reply.id: text}, alike, if_failed=ask_again
+        )
+        check = partial(self._shell.tasks.model, self, library_listing.is_retired, text, done=self._warn)
+        self._shell.tasks.database(self, lambda: None, lambda _: check())  # once the decision is written
+
     def reject(self, group: Group, reason: str) -> None:
         self._decide("Rejected", group, review.reject, [reply.id for reply in group], reason)
 
@@ -67,6 +75,10 @@ class ReviewModel(QObject):
     def undo(self) -> None:
         work = partial(review.undo, self._shell.workspace)
         self._shell.tasks.database(self, work, self._undone, changes=["library"])
+
+    def _warn(self, is_retired: bool) -> None:
+        if is_retired:
+            self._shell.warn(library_listing.RETIRED)
 
     def _compare_size(self, size: int) -> None:
         if size != self._log_size:

@@ -9,16 +9,17 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 from store.filters import Filter
 from store.reviews import Priority, Row
 from suggest_app.formatting import counted, one_line
-from suggest_app.ui.actions import ReviewAction, WindowAction, bind
+from suggest_app.ui.actions import Action, ReviewAction, WindowAction, bind
 from suggest_app.ui.dialogs import Dialog, confirm
 from suggest_app.ui.filters import Choice, FilterBar
+from suggest_app.ui.library_editor import REUSE_HINT, ReuseAction
 from suggest_app.ui.review_detail import ReplyPane, TicketPane, summarise
 from suggest_app.ui.review_model import ReviewModel
 from suggest_app.ui.row_list import RowList, show_one_of
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import EmptyState, Line, action_button, button, column, frame, label, row
 from suggest_app.ui.wording_dialog import WordingDialog
-from suggest_app.workflows import library_editing, review
+from suggest_app.workflows import review
 from suggest_app.workflows.review import Group, ReplyContext
 
 STATES = {"waiting": "Waiting", "approved": "Approved", "rejected": "Rejected", "all": "All replies"}
@@ -36,13 +37,12 @@ class ReviewPage(QWidget):
         self._displayed: Row | None = None
         self.state, self.filters = Choice("Which replies", STATES), FilterBar(shell)
         self.queue: RowList[Group] = RowList("Replies to review", summarise)
-        self.ticket, self.reply = TicketPane(), ReplyPane(self.approve, self.correct, self.reject)
+        self.ticket = TicketPane()
+        self.reply = ReplyPane(self.approve, self.approve_for_reuse, self.correct, self.reject)
         self.summary, self.last = Line(kind="muted"), label(kind="muted")
         self._lay_out()
         self._bind_keys()
         self._connect()
-        # The library, insights and export come next, and their first reading of a large library is slow.
-        shell.tasks.library(shell, library_editing.search, failed=lambda _: None, key="library")
 
     @property
     def current(self) -> Row | None:
@@ -55,6 +55,11 @@ class ReviewPage(QWidget):
     def approve(self) -> None:
         if group := self.queue.current:
             self.model.approve(group)
+
+    def approve_for_reuse(self) -> None:
+        if (group := self.queue.current) and (reply := self.current):
+            ask = partial(self._ask_reusable, group, reply)
+            self._shell.tasks.model(self, review.reusable_wording, reply.id, done=ask, key="reuse")
 
     def correct(self) -> None:
         if (group := self.queue.current) and (reply := self.current):
@@ -81,6 +86,16 @@ class ReviewPage(QWidget):
 
         dialog = WordingDialog(self, "Correct and approve", hint, reply.text, text, "Approve")
         dialog.ask(save)
+
+    def _ask_reusable(self, group: Group, reply: Row, text: str) -> None:
+        def save() -> None:
+            again = partial(self._ask_reusable, group, reply, dialog.text)
+            self.model.approve_for_reuse(group, reply, dialog.text, again)
+
+        if self.isVisible():  # the engine may have been busy for a while
+            sent = reply.correction or reply.text
+            dialog = WordingDialog(self, "Approve for reuse", REUSE_HINT, sent, text, "Approve for reuse")
+            dialog.ask(save)
 
     def _confirm_unchanged(self, reply_ids: list[str]) -> None:
         if not reply_ids:
@@ -148,7 +163,8 @@ class ReviewPage(QWidget):
             self.empty.say("No reply matches", "Choose other filters to see more.")
         else:
             self.empty.say(
-                "All reviewed", "Replies wait here as agents send them. Approved ones are suggested at once."
+                "All reviewed",
+                "Replies wait here as agents send them. Those approved for reuse are suggested at once.",
             )
         self._clear.setVisible(is_filtered)
         show_one_of(self, self._body, self.queue if self.model.groups else self.empty)
@@ -170,8 +186,9 @@ class ReviewPage(QWidget):
         self.setLayout(column(heading, narrowing, 2, (self._body, 1), gap=10, margin=(24, 16, 24, 16)))
 
     def _bind_keys(self) -> None:
-        deciding = {
+        deciding: dict[Action, Callable[[], object]] = {
             ReviewAction.APPROVE: self.approve,
+            ReuseAction.APPROVE_REPLY: self.approve_for_reuse,
             ReviewAction.CORRECT: self.correct,
             ReviewAction.REJECT: self.reject,
             ReviewAction.UNDO: self.model.undo,

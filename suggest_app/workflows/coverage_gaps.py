@@ -1,6 +1,6 @@
-"""Clusters of similar tickets that the library has no good answer to.
+"""Finds clusters of similar tickets that the library has no good answer to.
 
-In three steps, so that the engine can judge a few tickets at a time and suggest in between.
+It takes three steps, so that the engine can judge a few tickets at a time and suggest in between.
 """
 
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Gap:
 
 
 def candidates(masked: MaskedLibrary, chosen: Filter) -> list[GapCandidate]:
-    """One a ticket: open tickets, and those on which suggestions saved little."""
+    """List the open tickets, and those on which suggestions saved little."""
     with masked.reading() as connection:
         found = {key: example_at(connection, key) for key in insights.open_tickets(connection, LATEST)}
         for row in insights.poorly_served(connection, chosen, LATEST):
@@ -51,7 +51,7 @@ def candidates(masked: MaskedLibrary, chosen: Filter) -> list[GapCandidate]:
 
 
 def unanswered(suggester: Suggester, some: list[GapCandidate]) -> list[GapCandidate]:
-    """Those with no good match, each with its topic. The page asks again after every reply that is sent."""
+    """Keep the tickets with no good match, each with its topic. Each is judged once for each library."""
     engine = suggester.refresh()
     topics = _judged(suggester, suggester.version)
     if new := [each for each in some if each.conversation not in topics]:
@@ -63,7 +63,7 @@ def unanswered(suggester: Suggester, some: list[GapCandidate]) -> list[GapCandid
 
 
 def cluster(suggester: Suggester, weak: list[GapCandidate]) -> list[Gap]:
-    """Largest first. A topic that a macro's title names counts as answered."""
+    """Group the tickets by topic, the largest first. A topic in a macro's title counts as answered."""
     import numpy as np  # the window imports this module, and numpy would stall it
 
     if len(weak) < MIN_TICKETS:
@@ -77,7 +77,7 @@ def cluster(suggester: Suggester, weak: list[GapCandidate]) -> list[Gap]:
 
 
 def neighbourhoods(vectors: "np.ndarray") -> list[list[int]]:
-    """Takes the vector with the most neighbours, and those neighbours, until too few are left together."""
+    """Take the vector with the most neighbours, and those neighbours, until too few are left together."""
     likeness, found = vectors @ vectors.T, []
     near = likeness >= SIMILAR
     while near.any() and (sizes := near.sum(axis=1)).max() >= MIN_TICKETS:
@@ -90,17 +90,17 @@ def neighbourhoods(vectors: "np.ndarray") -> list[list[int]]:
 
 @lru_cache(maxsize=1)
 def _judged(_suggester: Suggester, _version: int) -> dict[Conversation, bytes]:
-    """Each ticket's topic, or nothing where the library has a good match."""
+    """Remember each ticket's topic, or nothing where the library has a good match."""
     return {}
 
 
 def _candidate(masked: MaskedLibrary, example: Example) -> GapCandidate:
     title = " ".join(masked.context(example)[-1].content.split()[:30])
-    return GapCandidate(example.context, _question(example), title, masked.reply(example))
+    return GapCandidate(example.context, _question(example), title, masked.as_reusable(example))
 
 
 def _question(example: Example) -> str:
-    """Empty when the customer did not speak last."""
+    """Give the customer's last message, or nothing when the team spoke last."""
     return "".join(
         without_handles(last.content[:MAX_CHARACTERS])
         for last in example.context.messages[-1:]

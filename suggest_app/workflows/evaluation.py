@@ -1,4 +1,4 @@
-"""Scoring models on conversations that neither they nor their library have seen."""
+"""Scores models on conversations that neither they nor their library have seen."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ class EvaluationReport:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Plain JSON values, as it is stored with the new model."""
+    """The scores of an old and a new model. It holds only JSON's types, as it is stored with the model."""
 
     conversations: int
     replies: int
@@ -77,7 +77,7 @@ def evaluate(workspace: Workspace, model_id: str | None, on_progress: OnProgress
             f"Scoring needs more than {FEWEST_HELD_OUT} conversations that the model has not learned from. "
             "Approve more edited replies in review, or import your history."
         )
-    engine.fetch_encoder(on_progress)
+    models.fetch_encoder(workspace, on_progress)
     model = models.open_engine(workspace, model_id)
     load_library(model, split, within(on_progress, 0, 0.7))
     result = engine.evaluate(model, split.test_set, within(on_progress, 0.7, 1))
@@ -85,7 +85,7 @@ def evaluate(workspace: Workspace, model_id: str | None, on_progress: OnProgress
 
 
 def load_library(model: "engine.Engine", split: Split, on_progress: OnProgress) -> None:
-    """The library for a test. Macros stay out, as one may have been made from a held-out reply."""
+    """Give a model the library for a test. Macros stay out, as one may come from a held-out reply."""
     model.update_library(split.train_set, (), split.library.retired, on_progress)
 
 
@@ -118,5 +118,5 @@ def side_by_side(workspace: Workspace, comparison: Comparison) -> list[SideBySid
 
 
 def within(on_progress: OnProgress, start: float, end: float) -> OnProgress:
-    """Reports a step's progress as the stretch from `start` to `end` of a larger job."""
+    """Report a step's progress as the stretch from `start` to `end` of a larger job."""
     return lambda step: on_progress(replace(step, fraction=start + (end - start) * step.fraction))

@@ -5,12 +5,15 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from engine.config import MAX_EXAMPLES
 from engine.records import Example
+from engine.text.cleaning import reply_body, without_handles
 from engine.text.tone import polarity, tone_of
 from store import examples as stored
 from store import exports, removals, reviews
@@ -19,7 +22,7 @@ from store.filters import Filter
 from store.keys import new_id, now
 from suggest_app.errors import UserError
 from suggest_app.runtime.atomic_files import clear_leftovers, replacing
-from suggest_app.workflows.export_formats import ExportPair, Format, write
+from suggest_app.workflows.export_formats import ExportPair, Format, alternating, write
 from suggest_app.workflows.library import as_examples, example_at, oldest_first
 from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workspace import Workspace
@@ -54,10 +57,10 @@ class ExportSelection:
 
     def _pair(self, example: Example) -> ExportPair:
         facts, reply = self._facts.get(example.id), self._text(example, example.reply)
-        keep = self._options.keep_personal
+        said = example.context.messages if self._options.keep_personal else self._masked.context(example)
         return ExportPair(
             id=example.id,
-            context=example.context.messages if keep else self._masked.context(example),
+            context=alternating(said),
             reply=reply,
             tone=float(tone_of(reply) if not facts or facts.tone is None else facts.tone),
             polarity=round(float(polarity(reply)), 3),
@@ -93,8 +96,15 @@ class ExportSelection:
                 self._replaces_suggestion,
                 "no approved reply is an edit of a suggestion. Choose another format",
             )
-        why = "the approved replies hold only greetings or sign-offs. Approve others"
-        self._keep(lambda example: bool(self._text(example, example.reply)), why)
+        why = "the approved replies are empty, or answer no words of a customer's. Approve others"
+        self._keep(self._has_both_sides, why)
+
+    def _has_both_sides(self, example: Example) -> bool:
+        """Whether the customer and the reply each keep some words. It is far quicker than masking them."""
+        asked = (each.content for each in example.context.messages if each.role == "user")
+        if self._options.keep_personal:
+            return any(map(str.strip, asked)) and bool(example.reply.strip())
+        return any(map(_question_has_words, asked)) and _reply_has_words(example.reply)
 
     def _keep(self, wanted: Callable[[Example], bool], why_none: str) -> None:
         steps = self._masked.in_steps("Counting", self.examples)
@@ -103,7 +113,7 @@ class ExportSelection:
             raise UserError(f"Nothing to export: {why_none}.")
 
     def _replaces_suggestion(self, example: Example) -> bool:
-        """Filling in a name or a number is no preference once both are slots again."""
+        """Whether the reply differs from its pick once both are masked, as filling a slot is no choice."""
         return self._suggested(example).split() not in ([], self._text(example, example.reply).split())
 
     def _suggested(self, example: Example) -> str:
@@ -112,6 +122,16 @@ class ExportSelection:
 
     def _text(self, example: Example, text: str) -> str:
         return text if self._options.keep_personal else self._masked.reply(example, text)
+
+
+@lru_cache(MAX_EXAMPLES)  # each change of an option counts the pairs again
+def _question_has_words(text: str) -> bool:
+    return bool(without_handles(text))
+
+
+@lru_cache(MAX_EXAMPLES)
+def _reply_has_words(text: str) -> bool:
+    return bool(reply_body(text, len(text)).text)
 
 
 def _approved(masked: MaskedLibrary, connection: Connection, *, history: bool) -> list[Example]:
@@ -155,7 +175,7 @@ def preview(masked: MaskedLibrary, options: ExportOptions) -> ExportPreview:
 
 
 def export(masked: MaskedLibrary, out: Path, options: ExportOptions) -> dict[str, Any]:
-    """Returns the manifest. No file is replaced until all are complete."""
+    """Write the files and return their manifest. No file is replaced until all are complete."""
     masked.workspace.require_supervisor("export")
     export_id, out = new_id(), out.expanduser().resolve()
     _check_destination(masked.workspace, out, options)
@@ -176,7 +196,7 @@ def export(masked: MaskedLibrary, out: Path, options: ExportOptions) -> dict[str
 
 
 def split(examples: list[Example], share: float) -> dict[str, list[Example]]:
-    """A conversation's id decides its side, so it stays there from one export to the next."""
+    """Split the examples by their conversation's id, so that each keeps its side in every export."""
     if not share:
         return {"train": examples}
     if not 0 < share < 1:
@@ -224,7 +244,7 @@ def _write_all(
 
 
 def _manifest(options: ExportOptions, files: list[dict[str, Any]]) -> dict[str, Any]:
-    """It travels with the files, so a search for a customer or an agent must not name them there."""
+    """Describe an export. This travels with the files, so it names no customer or agent from a filter."""
     chosen = {name: str(value) for name, value in asdict(options.filter).items() if value}
     if not options.keep_personal:
         chosen |= {name: f"{{{name}}}" for name in ("agent", "text") if name in chosen}

@@ -1,4 +1,4 @@
-"""The shapes that a pair can take in a file: TRL's conversational datasets, and CSV for Excel."""
+"""Writes pairs to a file, as TRL's conversational datasets or as CSV for Excel."""
 
 import csv
 import io
@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 from typing import Any, TextIO
 
 from engine.records import Message
@@ -29,7 +30,7 @@ class Format(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ExportPair:
-    """No field is ever None: `datasets` takes a column's type from its first rows, and may then fail."""
+    """A reply and the turns before it. No field is None, as `datasets` types a column by its first rows."""
 
     id: str
     context: tuple[Message, ...]
@@ -42,8 +43,23 @@ class ExportPair:
     approved: bool = True
 
 
+def alternating(messages: Iterable[Message]) -> tuple[Message, ...]:
+    """Make turns that start and end with the customer, alternate, and are never empty.
+
+    Chat templates such as Gemma's and Mistral's refuse any others. One side's messages in a row are joined.
+    The team's last messages are left out, as joining them to the reply would teach what nobody approved.
+    """
+    said = (each for each in messages if each.content.strip())
+    turns = [
+        Message(role, "\n\n".join(each.content for each in run))
+        for role, run in groupby(said, lambda each: each.role)
+    ]
+    asked = [place for place, turn in enumerate(turns) if turn.role == "user"]
+    return tuple(turns[asked[0] : asked[-1] + 1]) if asked else ()
+
+
 def write(file: TextIO, pairs: Iterable[ExportPair], format: Format) -> None:
-    """The file must be open as UTF-8 with `newline=""`."""
+    """Write the pairs to a file that is open as UTF-8 with `newline=""`."""
     rows = (_row(pair, format) for pair in pairs)
     if format is Format.CSV:
         file.write("\N{BYTE ORDER MARK}")  # without it Excel assumes a legacy code page
@@ -53,7 +69,7 @@ def write(file: TextIO, pairs: Iterable[ExportPair], format: Format) -> None:
 
 
 def as_written(pairs: Iterable[ExportPair], format: Format) -> str:
-    """What the file would hold, for reading on a screen."""
+    """Give what the file would hold, for reading on a screen."""
     file = io.StringIO()
     write(file, pairs, format)
     return file.getvalue().removeprefix("\N{BYTE ORDER MARK}").rstrip()
@@ -82,13 +98,13 @@ def _columns(pair: ExportPair, format: Format) -> Row:
 
 
 def _spreadsheet_columns(pair: ExportPair) -> Row:
-    """The question is all that the customer wrote since the team last spoke."""
-    asked = max((n + 1 for n, message in enumerate(pair.context) if message.role == "assistant"), default=0)
+    """Give the customer's last turn as the question, the reply, and the turns before both."""
+    *earlier, question = pair.context
     speakers = {"user": "Customer", "assistant": "Agent"}
     return {
-        "question": "\n".join(message.content for message in pair.context[asked:]),
+        "question": question.content,
         "reply": pair.reply,
-        "earlier": "\n".join(f"{speakers[m.role]}: {m.content}" for m in pair.context[:asked]),
+        "earlier": "\n".join(f"{speakers[m.role]}: {m.content}" for m in earlier),
     }
 
 
@@ -107,7 +123,7 @@ def _table(rows: Iterable[Row]) -> Iterator[Iterable[Any]]:
 
 
 def _as_text(cell: str) -> str:
-    """An apostrophe keeps Excel from running a formula. An overlong cell would spill into the next row."""
+    """Keep Excel from running a cell as a formula, and from spilling a long one into the next row."""
     if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")):
         cell = "'" + cell
     return cell if len(cell) <= EXCEL_CELL_LIMIT else cell[: EXCEL_CELL_LIMIT - 1] + "…"

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
@@ -13,13 +13,17 @@ from filelock import FileLock, Timeout
 
 import engine
 from engine.networks.model_card import read_card
-from engine.records import Device, EngineError
-from store import models
+from engine.records import Device, EngineError, OnProgress, Progress
+from engine.text.language import is_mostly_english
+from store import examples, models
 from store.models import STARTER
 from suggest_app.errors import UserError
 from suggest_app.workflows.library_cache import cache_folder
 from suggest_app.workflows.shared_files import fetch_model
 from suggest_app.workspace import Workspace
+
+RECENT_REPLIES = 500  # so many that a day in another language does not change the encoder
+FETCHING_MULTILINGUAL = "Downloading the multilingual encoder (470 MB), as many replies are not in English"
 
 
 @dataclass(frozen=True)
@@ -50,15 +54,34 @@ def folder_of(workspace: Workspace, model_id: str) -> Path:
     return starter if model_id == STARTER else workspace.models / model_id
 
 
+def wants_multilingual(workspace: Workspace) -> bool:
+    """Whether the team's recent replies call for the multilingual encoder, not being mostly in English."""
+    with workspace.database.read() as connection:
+        return not is_mostly_english(examples.recent_replies(connection, RECENT_REPLIES))
+
+
+def fetch_encoder(workspace: Workspace, on_progress: OnProgress = None) -> bool:
+    """Download the encoder that suits the team, or failing that the English one. False with neither."""
+
+    def explained(step: Progress) -> None:
+        if on_progress:
+            on_progress(replace(step, stage=FETCHING_MULTILINGUAL))
+
+    has_multilingual = wants_multilingual(workspace) and engine.fetch_encoder(explained, multilingual=True)
+    return has_multilingual or engine.fetch_encoder(on_progress)
+
+
 def open_engine(workspace: Workspace, model_id: str, device: Device = "auto") -> "engine.Engine":
     fetch_model(workspace, model_id)
-    return engine.Engine(folder_of(workspace, model_id), cache_folder(workspace), device)
+    return engine.Engine(
+        folder_of(workspace, model_id), cache_folder(workspace), device, wants_multilingual(workspace)
+    )
 
 
 def open_last_good(
     workspace: Workspace, lineage: list[str], device: Device = "auto"
 ) -> tuple[str, "engine.Engine", str]:
-    """The first model of `lineage` that loads: its id, its engine, and a notice if it is not the first."""
+    """Open the first model of `lineage` that loads. Returns its id, its engine, and a notice of any other."""
     notice = ""
     for model_id in lineage[:-1]:
         try:
@@ -73,7 +96,7 @@ def open_last_good(
 
 
 def all_models(workspace: Workspace) -> list[ModelInfo]:
-    """Newest first, down to the starter."""
+    """List the models, newest first, down to the starter."""
     with workspace.database.read() as connection:
         active, withdrawn = models.active_id(connection), models.withdrawn(connection)
         rows = models.trained(connection)
@@ -84,7 +107,7 @@ def all_models(workspace: Workspace) -> list[ModelInfo]:
 
 
 def find(workspace: Workspace, model_id: str | None = None) -> ModelInfo:
-    """The model with this id, or else the active one."""
+    """Find the model with this id, or else the active one."""
     for model in all_models(workspace):
         if model.id == model_id or (model_id is None and model.active):
             return model
@@ -114,7 +137,7 @@ def roll_back(workspace: Workspace) -> str:
 
 @contextmanager
 def training_lock(workspace: Workspace) -> Iterator[Path]:
-    """Keeps any other training from starting. Yields the folder for this one's files."""
+    """Keep any other training from starting, and yield the folder for this one's files."""
     try:
         lock = FileLock(workspace.folder / "training.lock").acquire(blocking=False)
     except Timeout:

@@ -1,4 +1,7 @@
-"""The changes that agents keep making to the same suggestion."""
+"""Finds the changes that agents keep making to the same suggestion.
+
+It takes two steps, so that suggestions wait only for the second, which asks the engine what is on offer.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,8 +12,9 @@ from engine.config import MAX_CHARACTERS
 from store import insights
 from store.filters import Filter
 from suggest_app.workflows.library import example_at
-from suggest_app.workflows.library_editing import LibraryEntry, catalogue_of
+from suggest_app.workflows.library_listing import Listing, catalogue_of
 from suggest_app.workflows.masked_library import MaskedLibrary
+from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workflows.word_diff import WordChange, apply, carry_over, changes
 
 MIN_REPEATS = 3
@@ -34,14 +38,14 @@ class EditPattern(NamedTuple):
 
 @dataclass(frozen=True)
 class RecurringEdit:
-    entry: LibraryEntry  # what `library_editing.save` rewords
+    entry: Listing  # what `library_editing.save` rewords
     proposal: str
     times: int
     agents: tuple[str, ...]
 
 
-def recurring_edits(masked: MaskedLibrary, chosen: Filter) -> list[RecurringEdit]:
-    """Commonest first, and only for suggestions that are still on offer."""
+def patterns(masked: MaskedLibrary, chosen: Filter) -> list[EditPattern]:
+    """Find the patterns in the latest edits, the commonest first."""
     edits = []
     with masked.reading() as connection:
         for row in insights.latest_edits(connection, chosen, LATEST):
@@ -54,10 +58,15 @@ def recurring_edits(masked: MaskedLibrary, chosen: Filter) -> list[RecurringEdit
                     row.origin_id,
                 )
             )
-    catalogue = catalogue_of(masked)
+    return find_patterns(edits)
+
+
+def still_offered(suggester: Suggester, found: list[EditPattern]) -> list[RecurringEdit]:
+    """Keep the patterns whose suggestion is still on offer, each with the entry behind it."""
+    catalogue = catalogue_of(suggester)
     return [
         _recurring(entry, habit)
-        for habit in find_patterns(edits)
+        for habit in found
         if (entry := catalogue.behind(habit.suggested, {edit.origin_id for edit in habit.edits}))
     ]
 
@@ -70,8 +79,8 @@ def find_patterns(edits: Iterable[Edit]) -> list[EditPattern]:
     return sorted(filter(None, found), key=lambda habit: -len(habit.edits))
 
 
-def _recurring(entry: LibraryEntry, habit: EditPattern) -> RecurringEdit:
-    """The changes go to the entry's own text, which may have slots and links that the suggestion lost."""
+def _recurring(entry: Listing, habit: EditPattern) -> RecurringEdit:
+    """Carry the changes to the entry's own text, which may have slots and links that the suggestion lost."""
     proposal = carry_over(habit.suggested, habit.proposal, entry.text) or habit.proposal
     agents = tuple(sorted({edit.agent for edit in habit.edits}))
     return RecurringEdit(entry, proposal, len(habit.edits), agents)
@@ -91,6 +100,6 @@ def _pattern(edits: list[Edit]) -> EditPattern | None:
 
 
 def _shared(made: list[list[WordChange]]) -> list[WordChange]:
-    """Only what most of them did, so that rival rewordings are never mixed."""
+    """Keep only the changes that most agents made, so that rival rewordings are never mixed."""
     counts = Counter(change for some in made for change in some)
     return [change for change, times in counts.items() if times >= MIN_REPEATS and 2 * times > len(made)]

@@ -18,11 +18,14 @@ from engine.privacy.identifiers import identifiers
 from engine.text.cleaning import reply_body
 from engine.text.tokens import words
 from store import filters, replies, reviews, tickets
+from store.database import Connection
 from store.filters import Filter
 from store.reviews import Priority, Row, State, Verdict
 from store.tickets import StoredMessage
 from suggest_app.errors import UserError
 from suggest_app.workflows.conversations import read_snapshot
+from suggest_app.workflows.library import example_at
+from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workflows.word_diff import carry_over, changes
 from suggest_app.workspace import Workspace
 
@@ -56,7 +59,7 @@ class ReplyContext:
 def load_queue(
     workspace: Workspace, state: State, chosen: Filter, apart: Collection[str] = ()
 ) -> ReviewQueue:
-    """Only waiting replies are grouped, and none whose id is in `apart`."""
+    """Read the queue. Only waiting replies are grouped, and none whose id is in `apart`."""
     with workspace.database.read() as connection:
         rows = reviews.queue(connection, state, chosen, AT_ONCE)
         listed = Counter(Priority(row.priority) for row in rows)
@@ -78,7 +81,7 @@ def filter_choices(workspace: Workspace) -> tuple[list[str], list[str]]:
 
 
 def unchanged(workspace: Workspace, chosen: Filter) -> list[str]:
-    """The waiting replies that are a suggestion word for word, on tickets without a flag."""
+    """List the waiting replies that are a suggestion word for word, on tickets without a flag."""
     with workspace.database.read() as connection:
         return reviews.waiting_unchanged(connection, chosen)
 
@@ -102,12 +105,12 @@ def _grouped(rows: list[Row], apart: Collection[str]) -> list[Group]:
 
 
 def _stands_alone(reply: Row) -> bool:
-    """No flag may be passed over, and of a very long reply only the start would be compared."""
+    """Whether a reply is kept out of groups: a flag must be seen, and a long text is compared in part."""
     return reply.priority == Priority.FLAGGED or len(reply.text) > MAX_CHARACTERS
 
 
 def _impersonal(reply: Row) -> str:
-    """Without what differs from customer to customer. Amounts and links stay: a wrong one matters."""
+    """Drop what differs from customer to customer. Amounts and links stay, as a wrong one matters."""
     text = reply_body(reply.text).text
     for found in reversed(identifiers(text)):
         if found.kind != "link":
@@ -117,7 +120,7 @@ def _impersonal(reply: Row) -> str:
 
 
 def group_near_duplicates(texts: Sequence[str]) -> list[list[int]]:
-    """Positions of the texts, grouped. Each member is close to its group's first, so groups cannot drift."""
+    """Group the texts' positions. Each member is close to its group's first, so groups cannot drift."""
     groups: list[list[int]] = []
     firsts: dict[tuple[str, ...], dict[int, list[str]]] = {}
     for position, text in enumerate(texts):
@@ -135,8 +138,34 @@ def group_near_duplicates(texts: Sequence[str]) -> list[list[int]]:
 
 
 def approve(workspace: Workspace, reply_ids: Sequence[str], *, overrule: bool = False) -> list[str]:
-    """Without `overrule`, a reply that a colleague decided meanwhile keeps that decision."""
+    """Make training examples of the replies. Without `overrule`, a colleague's decision stands."""
     return _decide(workspace, dict.fromkeys(reply_ids), "approved", overrule)
+
+
+def reusable_wording(suggester: Suggester, reply_id: str) -> str:
+    """Word a logged reply as the next customer would get it, or as it was approved for reuse before."""
+    with suggester.workspace.database.read() as connection:
+        if not (reply := reviews.logged(connection, reply_id)):
+            raise _unknown(reply_id)
+        asked = example_at(connection, reply.ticket_id, reply.id).context
+    return reply.reusable_text or suggester.refresh().as_reusable(reply.correction or reply.text, asked)
+
+
+def approve_for_reuse(
+    workspace: Workspace, wordings: Mapping[str, str], alike: Sequence[str] = (), *, overrule: bool = False
+) -> list[str]:
+    """Approve replies, and let any customer get exactly the wording that is given for each.
+
+    Those `alike` are only approved, in the same decision, as their own wordings have not been read.
+    """
+    texts = dict.fromkeys(alike) | {reply_id: text.strip() for reply_id, text in wordings.items()}
+    if empty := [reply_id for reply_id, text in texts.items() if text == ""]:
+        raise UserError(f"Reply {empty[0]} has no text to reuse. Write one, or only approve it.")
+    with workspace.database.write() as connection:
+        standing = _verdicts(connection, texts)
+        due = {key: text for key, text in texts.items() if not standing[key] or (overrule and text)}
+        reviews.approve_for_reuse(connection, due, workspace.agent)
+    return list(due)
 
 
 def reject(
@@ -175,10 +204,8 @@ def _decide(
     workspace: Workspace, texts: Mapping[str, str | None], verdict: Verdict, overrule: bool, reason: str = ""
 ) -> list[str]:
     with workspace.database.write() as connection:
-        standing = reviews.verdicts(connection, list(texts))
-        if unknown := [reply_id for reply_id in texts if reply_id not in standing]:
-            raise UserError(f"There is no reply {unknown[0]!r}. Use an id that `suggest-app log` lists.")
-        # Approving again must not wipe out a correction.
+        standing = _verdicts(connection, texts)
+        # Approving again must not wipe out a correction or a reusable wording.
         settled = {"approved": ("approved", "corrected")}.get(verdict, ())
         due = {
             key: text
@@ -187,6 +214,17 @@ def _decide(
         }
         reviews.decide(connection, due, verdict, workspace.agent, reason)
     return list(due)
+
+
+def _verdicts(connection: Connection, reply_ids: Collection[str]) -> dict[str, str | None]:
+    standing = reviews.verdicts(connection, list(reply_ids))
+    if unknown := [reply_id for reply_id in reply_ids if reply_id not in standing]:
+        raise _unknown(unknown[0])
+    return standing
+
+
+def _unknown(reply_id: str) -> UserError:
+    return UserError(f"There is no reply {reply_id!r}. Use an id that `suggest-app log` lists.")
 
 
 def _is_personal(workspace: Workspace, reply: Row, added: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a model is taught, and what is held back to test it on."""
+"""Splits the approved examples into those that a model is taught and those that it is tested on."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Split:
 
 
 def readiness(suggester: Suggester) -> Readiness:
-    """Uses the library that is already in memory."""
+    """Say whether training can start, from the library that is already in memory."""
     split = make_split(suggester.workspace, find(suggester.workspace).id, library=suggester.library)
     return Readiness(split.new_replies, split.shortfall)
 
@@ -80,7 +80,7 @@ def make_split(
 
 
 def spread(items: list[Item], limit: int) -> list[Item]:
-    """At most `limit` items, evenly spaced."""
+    """Pick at most `limit` items, evenly spaced."""
     count = min(limit, len(items))
     return [items[place * len(items) // count] for place in range(count)]
 
@@ -88,7 +88,7 @@ def spread(items: list[Item], limit: int) -> list[Item]:
 def _hold_out(
     approved: list[ApprovedExample], evidence: list[ApprovedExample], new: list[TrainedExample], share: float
 ) -> set[str]:
-    """The most recent conversations, but beyond the fewest, never at the cost of a third of what is new."""
+    """Choose the latest conversations. Beyond the fewest, they take at most a third of what is new."""
     wanted = ceil(share * len({each.ticket_id for each in approved}))
     recent = list(dict.fromkeys(each.ticket_id for each in reversed(evidence)))
     sizes, spare = (
@@ -105,7 +105,7 @@ def _hold_out(
 
 
 def _is_evidence(example: ApprovedExample) -> bool:
-    """A suggestion that was sent unchanged would only show that the old model agrees with itself."""
+    """Whether a reply can test a model. An unchanged pick only shows that a model agrees with itself."""
     return example.outcome != "unchanged" or example.corrected
 
 

@@ -24,7 +24,13 @@ from suggest_app.runtime.processes import ChildProcess, ProcessDied
 from suggest_app.workflows import shared_files
 from suggest_app.workflows.evaluation import Comparison, Losses, OnProgress, compare, load_library, within
 from suggest_app.workflows.library_cache import cache_folder
-from suggest_app.workflows.models import folder_of, open_last_good, training_lock
+from suggest_app.workflows.models import (
+    fetch_encoder,
+    folder_of,
+    open_last_good,
+    training_lock,
+    wants_multilingual,
+)
 from suggest_app.workflows.splits import Split, make_split
 from suggest_app.workspace import Workspace
 
@@ -57,11 +63,12 @@ class Trained:
 def _fine_tune(
     workspace: Workspace, lineage: list[str], out: Path, options: TrainingOptions, tell: OnProgress
 ) -> Trained:
-    """Writes the new model to `out`. All share one cache, so that no text is encoded twice by one model."""
+    """Write the new model to `out`. The steps share one cache, so that no model encodes a text twice."""
     deadline = time.monotonic() + options.minutes * 60
     parent_id, notice, split, old, scoring_seconds = _score_parent(
         workspace, lineage, options, within(tell, 0, TRAINING[0])
     )
+    multilingual = wants_multilingual(workspace)
     watch = _Watch(within(tell, *TRAINING), scoring_seconds)
     card = engine.train(
         split.train_set,
@@ -73,11 +80,10 @@ def _fine_tune(
         on_progress=watch,
         cache=cache_folder(workspace),
         glove=options.glove,
+        multilingual=multilingual,
     )
-    model, scoring = (
-        engine.Engine(out, cache_folder(workspace), options.device),
-        _named("Scoring the new model", tell),
-    )
+    model = engine.Engine(out, cache_folder(workspace), options.device, multilingual)
+    scoring = _named("Scoring the new model", tell)
     load_library(model, split, within(scoring, TRAINING[1], 0.95))
     new = engine.evaluate(model, split.test_set, within(scoring, 0.95, 1))
     return Trained(parent_id, card, compare(split, old, new, watch.losses), split.new_examples, notice)
@@ -86,10 +92,10 @@ def _fine_tune(
 def _score_parent(
     workspace: Workspace, lineage: list[str], options: TrainingOptions, tell: OnProgress
 ) -> tuple[str, str, Split, "Evaluation", float]:
-    """The model to start from, a notice about it, its split, its scores, and the test's seconds."""
+    """Score the model to start from. Returns its id, a notice, its split, its scores and the seconds."""
     tell(Progress("Reading the approved replies", 0))
     split = _checked_split(workspace, lineage[0])
-    engine.fetch_encoder(within(tell, 0, 0))
+    fetch_encoder(workspace, within(tell, 0, 0))
     parent_id, model, notice = open_last_good(workspace, lineage, options.device)
     if parent_id != lineage[0]:
         split = _checked_split(workspace, parent_id)
@@ -152,7 +158,7 @@ class TrainingResult:
 def train(
     workspace: Workspace, options: TrainingOptions, on_progress: OnProgress, cancel: Event | None = None
 ) -> TrainingResult | None:
-    """Blocks until the training ends. None when it was cancelled."""
+    """Train a model and wait for the result, which is None when the training was cancelled."""
     workspace.require_supervisor("train a model")
     if not 0 < options.minutes < float("inf"):
         raise UserError("Training needs some time. Give a number of minutes above 0.")
@@ -194,7 +200,7 @@ def _work(tell: OnProgress, folder: Path, lineage: list[str], out: Path, options
 
 
 def _crash(error: Exception) -> UserError:
-    """The error's own words stay here, as they may quote a ticket."""
+    """Explain a crash without the error's own words, as they may quote a ticket."""
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in _OUT_OF_MEMORY):
         return UserError("Training ran out of memory. Nothing changed. Close other programs, then try again.")
     frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -215,7 +221,7 @@ def _death(code: int) -> UserError:
 def _keep(
     workspace: Workspace, out: Path, trained: Trained, was_active: str, removal: str | None = None
 ) -> TrainingResult:
-    """The folder is in place before the row that names it is committed."""
+    """Store the model. Its folder is in place before the row that names it is committed."""
     model_id = uuid4().hex[:8]
     for file in out.iterdir():
         flush(file)

@@ -11,14 +11,13 @@ from store import examples, reviews
 from store.filters import Filter
 from store.schema import removals
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import library_cache, library_editing, review
+from suggest_app.workflows import library_cache, library_editing, library_listing, review
 from suggest_app.workflows import queue as desk_queue
 from suggest_app.workflows.export import ExportOptions, ExportSelection
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
-from tests.engine.conftest import history, tiny_encoder  # noqa: F401
 
 POOL = large_workspace.read_pool([ASSETS / "demo" / "history.jsonl"])
 HELD, WAITING = 60, 10
@@ -95,7 +94,7 @@ JOBS = {
         workspace, "all", Filter(text=large_workspace.RARE_WORD)
     ),
     "approving": approve_and_undo,
-    "the library page": lambda workspace: library_editing.search(MaskedLibrary(workspace), "all", "order"),
+    "the library page": lambda workspace: library_listing.search(Suggester(workspace), "all", "order"),
 }
 
 
@@ -121,11 +120,11 @@ def test_an_export_reaches_past_the_library_but_not_to_what_was_retired_from_it(
     def exported():
         masked = MaskedLibrary(desks[0])
         return [
-            masked.slotted(each)
+            masked.as_reusable(each)
             for each in ExportSelection(masked, ExportOptions(include_history=True)).examples
         ]
 
-    everything, entry = exported(), library_editing.search(MaskedLibrary(desks[0])).entries[0]
+    everything, entry = exported(), library_listing.search(Suggester(desks[0]), "all", "you").entries[0]
     assert len(everything) > 5 * HELD and everything.count(entry.text) > len(entry.example_ids)
     change = library_editing.retire(desks[0], entry)
     assert entry.text not in exported()
@@ -161,10 +160,13 @@ def test_each_list_of_the_review_queue_follows_the_verdicts_that_stand(workspace
 
 
 @pytest.mark.parametrize("by_this_desk", [True, False])
-def test_a_deletion_takes_its_words_from_the_cache_and_leaves_the_others(workspace, load, by_this_desk):
+def test_a_deletion_takes_its_words_from_the_cache_and_leaves_the_others(
+    workspace, load, monkeypatch, by_this_desk
+):
     def cached(word):
         return any(word in path.read_bytes() for path in workspace.cache.rglob("*") if path.is_file())
 
+    monkeypatch.setattr("engine.config.MAX_EXAMPLES", 1000)
     [gone] = load(["Is there marmalade in it?", "There is no marmalade in it."])
     load(["Is there quince in it?", "There is no quince in it."])
     load(*([text for _, text in turns] for turns in POOL[:70]))

@@ -84,6 +84,12 @@ def cards(show):
     return lambda: [item.text for item in show(WindowAction.DESK).view.suggestions.items]
 
 
+def habit(workspace, question, reply):
+    """Three customers got the reply, which makes it reusable."""
+    for _ in range(3):
+        history(workspace, question, reply)
+
+
 def approved(workspace):
     with workspace.database.read() as connection:
         return [each.text for each in examples.approved(connection)]
@@ -91,7 +97,7 @@ def approved(workspace):
 
 def test_from_ticket_to_edited_reply_to_approval_to_export(workspace, show, keys, export, qtbot, monkeypatch):
     monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0)
-    history(workspace, "My parcel has not arrived. Where is it?", OFFER)
+    habit(workspace, "My parcel has not arrived. Where is it?", OFFER)
     ticket(workspace, ("user", QUESTION))
     desk = show(WindowAction.DESK)
     offered = [item.text for item in desk.view.suggestions.items]
@@ -111,12 +117,15 @@ def test_from_ticket_to_edited_reply_to_approval_to_export(workspace, show, keys
     assert (row["suggested"], row["edited"], row["model"]) == (offered[pick], True, "starter")
 
 
-def test_an_approved_reply_is_suggested_at_once_until_it_is_rejected(workspace, show, keys, cards):
+def test_a_reply_approved_for_reuse_is_suggested_at_once_until_it_is_rejected(workspace, show, keys, cards):
     answer(workspace, BIRDS_ANSWER, None, question=BIRDS)
     ticket(workspace, ("user", BIRDS_AGAIN))
     assert BIRDS_ANSWER not in cards()
     show(WindowAction.REVIEW)
     keys("A")
+    assert BIRDS_ANSWER not in cards()
+    show(WindowAction.REVIEW)
+    keys("U", "L", "Ctrl+Return")
     assert BIRDS_ANSWER in cards()
     show(WindowAction.REVIEW).state.choose("approved")
     show(WindowAction.REVIEW)
@@ -125,26 +134,16 @@ def test_an_approved_reply_is_suggested_at_once_until_it_is_rejected(workspace, 
 
 
 def test_a_retired_reply_is_gone_until_it_is_restored(workspace, show, keys, cards):
-    history(workspace, BIRDS, BIRDS_ANSWER)
+    habit(workspace, BIRDS, BIRDS_ANSWER)
     ticket(workspace, ("user", BIRDS_AGAIN))
     assert BIRDS_ANSWER in cards()
     show(WindowAction.LIBRARY)
     keys("R")
     assert not [text for text in cards() if "cedar" in text]
-    show(WindowAction.LIBRARY).views.setCurrentIndex(4)
+    show(WindowAction.LIBRARY).views.setCurrentIndex(5)
     show(WindowAction.LIBRARY)
     keys("R")
     assert BIRDS_ANSWER in cards()
-
-
-def test_the_networks_own_writing_is_gone_once_rejected(workspace, show, keys, cards):
-    ticket(workspace, ("user", QUESTION))
-    items = show(WindowAction.DESK).view.suggestions.items
-    written = next(item.text for item in items if item.source == "generated" and "{" not in item.text)
-    answer(workspace, written, written)
-    show(WindowAction.REVIEW)
-    keys("R", "2")
-    assert cards() and written not in cards()
 
 
 def test_a_private_note_reaches_no_suggestion_and_no_export(workspace, show, keys, cards, export):
@@ -159,7 +158,7 @@ def test_a_private_note_reaches_no_suggestion_and_no_export(workspace, show, key
     answer(workspace, BIRDS_ANSWER, None, question=BIRDS, note=note)
     ticket(workspace, ("user", BIRDS_AGAIN), ("assistant", note, "note"))
     show(WindowAction.REVIEW)
-    keys("A")
+    keys("L", "Ctrl+Return")
     assert BIRDS_ANSWER in cards() and "marmoset" not in repr(show(WindowAction.DESK).view.suggestions.items)
     rows = export(lambda dialog: (dialog.history.click(), dialog.slots.click()))
     assert len(rows) == 2 and "marmoset" not in str(rows)
@@ -247,8 +246,8 @@ def test_what_a_colleague_decides_leaves_the_queue(workspace, show, qtbot):
 
 
 def test_the_library_is_searched_edited_and_given_a_macro(workspace, window, show, keys, write, qtbot):
-    history(workspace, BIRDS, BIRDS_ANSWER)
-    history(workspace, QUESTION, OFFER)
+    habit(workspace, BIRDS, BIRDS_ANSWER)
+    habit(workspace, QUESTION, OFFER)
     page = show(WindowAction.LIBRARY)
     keys("Ctrl+F", "O", "W", "L", "Return")
     qtbot.waitUntil(lambda: page.summary.text() == "1 entry")
@@ -264,9 +263,38 @@ def test_the_library_is_searched_edited_and_given_a_macro(workspace, window, sho
     assert [entry.text for entry in page.entries.items] == [BIRDS_ANSWER]
 
 
+def test_proposals_are_approved_edited_and_passed_over_by_key(workspace, show, keys, write):
+    history(workspace, "How do I update the app?", "Please open Settings and tap Update.")
+    history(workspace, "How do I wash the quilt?", "Please wash the quilt on a cold cycle.")
+    history(workspace, "How do I reset the lamp?", "Please hold the button down to reset the lamp.")
+    page = show(WindowAction.LIBRARY)
+    assert not page.entries.items
+    page.views.setCurrentIndex(3)
+    keys("")
+    first, second, third = (entry.text for entry in page.entries.items)
+    keys("J", "A", "U")
+    assert (page.entries.current.text, page.summary.text()) == (second, "3 proposals")
+    keys("A", "E")
+    write(f"{third} Enjoy it.")
+    assert [entry.text for entry in page.entries.items] == [first]
+    page.views.setCurrentIndex(0)
+    keys("")
+    assert {entry.text for entry in page.entries.items} == {second, f"{third} Enjoy it."}
+
+
+def test_a_wording_that_would_never_be_suggested_is_asked_for_again(workspace, show, keys, write):
+    review.reject(workspace, [answer(workspace)])
+    page = show(WindowAction.LIBRARY)
+    keys("N")
+    write(OFFER.upper())
+    dialog = QApplication.activeModalWidget()
+    assert (dialog.text, page.entries.items) == (OFFER.upper(), [])
+    dialog.reject()
+
+
 def test_insights_chart_the_log_and_apply_a_recurring_edit(workspace, window, show, keys, cards):
     better = BIRDS_ANSWER.replace("cedar", "pine")
-    history(workspace, BIRDS, BIRDS_ANSWER)
+    habit(workspace, BIRDS, BIRDS_ANSWER)
     for days_ago in (0, 0, 3):
         answer(workspace, better, BIRDS_ANSWER, question=BIRDS, days_ago=days_ago, seconds=30, position=2)
     answer(workspace, "By hand.", None, agent="<i>Theo</i>", seconds=90)
@@ -280,13 +308,13 @@ def test_insights_chart_the_log_and_apply_a_recurring_edit(workspace, window, sh
     window.choose_theme("light")
     page.edits.cards[0].findChild(QPushButton).click()
     keys("", "Ctrl+Return")
-    assert (page.edits.cards, approved(workspace)) == ([], [better])
+    assert (page.edits.cards, approved(workspace)) == ([], [better] * 3)
     ticket(workspace, ("user", BIRDS_AGAIN))
     assert better in cards() and BIRDS_ANSWER not in cards()
 
 
 def test_a_cluster_with_no_good_answer_gets_one(workspace, show, keys, write, cards):
-    history(workspace, QUESTION, OFFER)
+    habit(workspace, QUESTION, OFFER)
     for question in (BIRDS, BIRDS_AGAIN, "Do you sell boxes for nesting barn owls?", QUESTION):
         ticket(workspace, ("user", question))
     page = show(WindowAction.INSIGHTS)

@@ -8,9 +8,9 @@ QUESTION = "Can my parrot travel in the cabin with me?"
 
 
 def test_a_ticket_is_judged_again_only_once_the_library_changes(workspace, load, monkeypatch):
-    judged, confident = [], engine.Engine.confident
+    judged, confident = [], engine.Engine.is_confident
     monkeypatch.setattr(
-        engine.Engine, "confident", lambda desk, some: judged.extend(some) or confident(desk, some)
+        engine.Engine, "is_confident", lambda desk, asked: judged.append(asked) or confident(desk, asked)
     )
     load([QUESTION], as_="tickets")
     suggester, waiting = Suggester(workspace), coverage_gaps.candidates(MaskedLibrary(workspace), Filter())

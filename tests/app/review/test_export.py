@@ -2,11 +2,13 @@ import csv
 import hashlib
 import io
 import json
+from itertools import cycle
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.privacy.masking import Masker
 from engine.records import Conversation, Example, Message
 from store.filters import Filter
 from suggest_app.errors import UserError
@@ -15,7 +17,7 @@ from suggest_app.workflows import export_formats, review
 from suggest_app.workflows.export import ExportOptions
 from suggest_app.workflows.export_formats import ExportPair, Format
 from suggest_app.workflows.masked_library import MaskedLibrary
-from tests.team import OFFER, QUESTION, answer, history
+from tests.team import OFFER, QUESTION, answer, history, ticket
 
 EDIT = "I am sorry for the wait. Your parcel left us today."
 FACTS = {"id", "tone", "polarity", "suggested", "edited", "model"}
@@ -66,7 +68,7 @@ def test_preference_sets_the_corrected_edit_against_its_suggestion(workspace, ex
     review.correct(workspace, review.load_queue(workspace, "waiting", Filter()).groups[0][0], EDIT)
     approved(workspace)
     approved(workspace, "Written by hand.", None)
-    approved(workspace, "Your refund of $12.50 is done.", "Your refund of {amount} is done.")
+    approved(workspace, "We will call 555-201-7788 today.", "We will call {phone} today.")
     [row] = export("--format", "preference")
     assert (row["chosen"][0]["content"], row["rejected"][0]["content"]) == (EDIT, OFFER)
 
@@ -215,7 +217,7 @@ def test_an_export_cancelled_at_any_step_writes_nothing_and_can_be_run_again(wor
     monkeypatch.setattr("suggest_app.workflows.masked_library._STEP", 1)
     for name in ("Quillon", "Ysolde"):
         approved(workspace, f"Hi {name}, it left today.", None, customer=f"{name} Marr")
-    for allowed in range(6):
+    for allowed in range(5):
         steps = iter(range(allowed, allowed - 99, -1))
 
         def cancel_once(_progress, steps=steps):
@@ -251,3 +253,44 @@ def test_a_bad_destination_is_refused(workspace, cli, out):
     for place, cause in places.items():
         assert cause in cli("export", place).err
     assert "between 0 and 1" in cli("export", out, "--validation", "10").err
+
+
+@given(
+    st.lists(st.builds(Message, st.sampled_from(["user", "assistant"]), st.sampled_from(["", " ", "a", "b"])))
+)
+def test_turns_meet_the_rule_of_chat_templates(messages):
+    turns = export_formats.alternating(messages)
+    roles = [turn.role for turn in turns]
+    assert not roles or [*roles, "assistant"] == ["user", "assistant"] * (len(roles) // 2 + 1)
+    assert all(turn.content.strip() for turn in turns)
+    asked = [each.content for each in messages if each.role == "user" and each.content.strip()]
+    assert [word for turn in turns[::2] for word in turn.content.split()] == asked
+
+
+def test_a_chat_is_exported_in_turns_and_a_reply_to_no_words_is_left_out(workspace, export):
+    posts = ("assistant", "Welcome!"), ("user", "Hello"), ("user", "Are you open?"), ("assistant", "Yes.")
+    ticket(workspace, *posts, status="history")
+    history(workspace, "@shop", "How can we help?")
+    [row] = export("--include-history")
+    assert [turn["content"] for turn in row["messages"]] == ["Hello\n\nAre you open?", "Yes."]
+
+
+@pytest.mark.parametrize(
+    ("turns", "last"),
+    [
+        (["Help.", "Your username and order ID?", "wzorn19, 55012873"], "{secret}, {reference}"),
+        (["My username is wzorn.", "I found wzorn."], "I found {secret}."),
+        (["Help.", "The username would be wz1a."], "The username would be {secret}."),
+        (["Help.", "May I have your first name?", "Ysolde"], "{customer_name}"),
+        (["Help.", "Hi Ysolde, go on.", "Put Ysolde Banter on it"], "Put {customer_name} on it"),
+        (["It goes to 12 Elm Ave Newark,CA 8776."], "It goes to {address}."),
+        (["Help.", "Hey there! PayPal should work."], "Hey there! PayPal should work."),
+        (["I lost my username.", "One moment.", "Thanks.", "It is wzorn1."], "It is {secret}."),
+        (["I forgot my username :("], "I forgot my username :("),
+        (["I see Error code: 17 on my iPhone7."], "I see Error code: 17 on my iPhone7."),
+        (["Help.", "@ysolde Sorry! To mend it, open the (1/2)"], "Sorry! To mend it, open the (1/2)"),
+    ],
+)
+def test_masking_follows_what_was_asked_and_leaves_other_words(turns, last):
+    messages = tuple(map(Message, cycle(["user", "assistant"]), turns))
+    assert Masker().messages(Conversation(messages))[-1].content == last

@@ -6,11 +6,12 @@ import pytest
 from store import examples, library, reviews
 from store.filters import Filter
 from suggest_app.errors import UserError
-from suggest_app.workflows import library_editing, review, usage
+from suggest_app.workflows import library_editing, library_listing, recurring_edits, review, usage
 from suggest_app.workflows.coverage_gaps import neighbourhoods
-from suggest_app.workflows.library_editing import LibraryEntry
+from suggest_app.workflows.library_listing import Listing
 from suggest_app.workflows.masked_library import MaskedLibrary
-from suggest_app.workflows.recurring_edits import Edit, find_patterns, recurring_edits
+from suggest_app.workflows.recurring_edits import Edit, find_patterns
+from suggest_app.workflows.suggesting import Suggester
 from tests.team import OFFER, OTHER_CARDS, answer, history
 
 SLOW = "Hi {}, your refund takes ten days to arrive.".format
@@ -19,7 +20,12 @@ NAMES = ["Quillon", "Ysolde", "Thaddeus"]
 
 
 def texts(workspace, view="all", query=""):
-    return [entry.text for entry in library_editing.search(MaskedLibrary(workspace), view, query).entries]
+    return [entry.text for entry in library_listing.search(Suggester(workspace), view, query).entries]
+
+
+def recurring(workspace):
+    found = recurring_edits.patterns(MaskedLibrary(workspace), Filter())
+    return recurring_edits.still_offered(Suggester(workspace), found)
 
 
 def state(workspace):
@@ -36,7 +42,7 @@ def state(workspace):
 def refunds(workspace):
     for name in NAMES:
         history(workspace, "When is my refund due?", SLOW(name), customer_name=f"{name} Marr")
-    [entry] = library_editing.search(MaskedLibrary(workspace)).entries
+    [entry] = library_listing.search(Suggester(workspace)).entries
     return entry
 
 
@@ -48,19 +54,6 @@ def test_one_entry_stands_for_every_use_of_a_wording(workspace, refunds):
     )
 
 
-def test_a_number_is_no_longer_the_teams_own_once_the_replies_with_it_are_retired(workspace):
-    for name in (*NAMES, "Oriel"):
-        history(workspace, "Who can help?", "Please call 555-201-7788.", customer_name=name)
-    history(workspace, "Who else?", "Try 555-201-7788 tonight.", customer_name="Wren")
-    masked = MaskedLibrary(workspace)
-    often, once = library_editing.search(masked).entries
-    assert once.text == "Try 555-201-7788 tonight."
-    change = library_editing.retire(workspace, often)
-    assert [entry.text for entry in library_editing.search(masked).entries] == ["Try {phone} tonight."]
-    library_editing.undo(workspace, change)
-    assert library_editing.search(masked).entries == [often, once]
-
-
 def test_rewording_changes_every_example_and_can_be_undone(workspace, refunds):
     before = state(workspace)
     change = library_editing.save(workspace, refunds, QUICK("{customer_name}"))
@@ -70,9 +63,10 @@ def test_rewording_changes_every_example_and_can_be_undone(workspace, refunds):
     assert state(workspace) == before
 
 
-def test_a_change_of_punctuation_keeps_the_entry(workspace, refunds):
-    library_editing.save(workspace, refunds, refunds.text.replace(".", "!"))
-    assert texts(workspace) == [refunds.text.replace(".", "!")]
+@pytest.mark.parametrize(("old", "new"), [(".", "!"), ("Hi {customer_name},", "Hello,")])
+def test_a_change_of_punctuation_or_greeting_keeps_the_entry(workspace, refunds, old, new):
+    library_editing.save(workspace, refunds, refunds.text.replace(old, new))
+    assert texts(workspace) == [refunds.text.replace(old, new)]
 
 
 @pytest.mark.on_both
@@ -81,15 +75,15 @@ def test_a_retired_reply_stays_gone_when_imported_again_until_restored(workspace
     assert state(workspace) == ([], [], {refunds.text})
     history(workspace, "And my refund?", SLOW("Ottoline"), customer_name="Ottoline Marr")
     assert texts(workspace) == []
-    [gone] = library_editing.search(MaskedLibrary(workspace), "retired").entries
+    [gone] = library_listing.search(Suggester(workspace), "retired").entries
     library_editing.undo(workspace, gone.retired_in)
     assert (texts(workspace), texts(workspace, "retired")) == ([refunds.text], [])
 
 
 @pytest.mark.on_both
 def test_macros_are_added_reworded_retired_and_restored(workspace):
-    library_editing.save(workspace, LibraryEntry(), "We open at nine.", "Hours")
-    [first] = library_editing.search(MaskedLibrary(workspace), "macros", "hours").entries
+    library_editing.save(workspace, Listing(), "We open at nine.", "Hours")
+    [first] = library_listing.search(Suggester(workspace), "macros", "hours").entries
     reworded = library_editing.save(workspace, first, "We open at ten.", "Hours")
     assert texts(workspace) == ["We open at ten."]
     with pytest.raises(UserError, match="changed or retired meanwhile"):
@@ -103,7 +97,7 @@ def test_macros_are_added_reworded_retired_and_restored(workspace):
 @pytest.mark.on_both
 def test_a_flagged_suggestion_is_listed_until_it_is_retired(workspace):
     answer(workspace, flag="Out of date")
-    [entry] = library_editing.search(MaskedLibrary(workspace), "flagged").entries
+    [entry] = library_listing.search(Suggester(workspace), "flagged").entries
     assert (entry.text, entry.remark) == (OTHER_CARDS[0], "Flagged: Out of date")
     library_editing.retire(workspace, entry)
     assert texts(workspace, "flagged") == []
@@ -132,17 +126,17 @@ def test_usage_adds_up_every_way_it_is_cut(workspace):
 def test_a_recurring_edit_is_found_across_customers_and_applied(workspace, refunds):
     for name, agent, more in zip(NAMES, ["Rosa", "Theo", "Rosa"], ["", " Have a good day.", ""], strict=True):
         answer(workspace, QUICK(name) + more, SLOW(name), customer=f"{name} Marr", agent=agent)
-    [found] = recurring_edits(MaskedLibrary(workspace), Filter())
+    [found] = recurring(workspace)
     assert (found.proposal, found.times, found.agents) == (QUICK("{customer_name}"), 3, ("Rosa", "Theo"))
     library_editing.save(workspace, found.entry, found.proposal)
-    assert (texts(workspace), recurring_edits(MaskedLibrary(workspace), Filter())) == ([found.proposal], [])
+    assert (texts(workspace), recurring(workspace)) == ([found.proposal], [])
 
 
 def test_rejected_edits_are_no_habit(workspace):
     ids = [answer(workspace, f"{OFFER} Cheer up.") for _ in range(3)]
-    assert len(recurring_edits(MaskedLibrary(workspace), Filter())) == 1
+    assert len(recurring(workspace)) == 1
     review.reject(workspace, ids[:1])
-    assert recurring_edits(MaskedLibrary(workspace), Filter()) == []
+    assert recurring(workspace) == []
 
 
 def test_rival_rewordings_are_not_mixed():
@@ -155,20 +149,20 @@ def test_clusters_need_three_members_and_come_largest_first():
     assert neighbourhoods(np.eye(3)[[0, 1, 1, 0, 2, 1, 0, 2, 1]]) == [[1, 2, 5, 8], [0, 3, 6]]
 
 
-def test_a_wording_that_would_never_be_suggested_is_not_saved(workspace):
+def test_a_macro_whose_wording_was_rejected_says_so(workspace):
     review.reject(workspace, [answer(workspace)])
-    with pytest.raises(UserError, match="rejected or retired"):
-        library_editing.save(workspace, LibraryEntry(), OFFER.upper())
-    assert state(workspace) == ([], [], {OFFER})
+    library_editing.save(workspace, Listing(), OFFER.upper())
+    [macro] = library_listing.search(Suggester(workspace)).entries
+    assert macro.remark == "Rejected or retired, so not suggested"
 
 
 @pytest.mark.on_both
 def test_a_recurring_edit_to_a_macro_keeps_its_link_and_slots(workspace):
     text = "Hi {customer_name}, returns take ten days: see shop.example/returns for more."
-    library_editing.save(workspace, LibraryEntry(), text, "Returns")
-    [macro] = library_editing.search(MaskedLibrary(workspace)).entries
+    library_editing.save(workspace, Listing(), text, "Returns")
+    [macro] = library_listing.search(Suggester(workspace)).entries
     shown = text.replace(" {customer_name}", "")
     for _ in range(3):
         answer(workspace, shown.replace("ten", "five"), shown, origin=macro.macro_id)
-    [found] = recurring_edits(MaskedLibrary(workspace), Filter())
+    [found] = recurring(workspace)
     assert (found.entry, found.proposal) == (macro, text.replace("ten", "five"))
