@@ -66,7 +66,7 @@ class ErasureScope:
 
 
 def tickets_by_name(connection: Connection, name: str) -> Sequence[Row]:
-    """The tickets with this id, or whose customer has this address, handle or name.
+    """Find the tickets with this id, or whose customer has this address, handle or name.
 
     Where a file gave no address, the customer is who wrote, or whose handle a reply begins with.
     """
@@ -84,7 +84,7 @@ def tickets_by_name(connection: Connection, name: str) -> Sequence[Row]:
 
 
 def written_elsewhere(connection: Connection, addresses: Collection[str]) -> list[str]:
-    """What these addresses wrote in other customers' tickets."""
+    """List the messages that these addresses wrote in other customers' tickets."""
     sender = func.lower(func.coalesce(mail_headers.c.headers["sender"].as_string(), messages.c.author))
     query = select(messages.c.id).select_from(messages.join(tickets).outerjoin(mail_headers))
     theirs = sender.in_(addresses), messages.c.role == "user", _address.not_in(addresses)
@@ -97,7 +97,7 @@ def tickets_in(connection: Connection, scope: ErasureScope) -> Sequence[Row]:
 
 
 def messages_in(connection: Connection, scope: ErasureScope | None = None) -> Iterator[Row]:
-    """The messages of a scope, or else all, each with what its ticket says of the customer."""
+    """Yield the messages of a scope, or else all, each with what its ticket says of the customer."""
     about = (
         *tickets.c["source", "customer_name", "customer_address"],
         tickets.c.external_id.label("thread_id"),
@@ -109,7 +109,7 @@ def messages_in(connection: Connection, scope: ErasureScope | None = None) -> It
 
 
 def texts_shared_with_others(connection: Connection, scope: ErasureScope) -> set[str]:
-    """The scope's texts that other customers wrote too, such as a form's."""
+    """Collect the scope's texts that other customers wrote too, such as a form's."""
     own = select(messages.c.text).where(messages.c.id.in_(scope.messages), messages.c.role == "user")
     others = messages.c.text.in_(own.correlate(None)), messages.c.id.not_in(scope.messages)
     return set(connection.scalars(select(messages.c.text).where(*others).distinct()))
@@ -120,7 +120,7 @@ def count(connection: Connection, scope: ErasureScope, table: Table) -> int:
 
 
 def hanging_on(scope: ErasureScope, table: Table) -> ColumnElement[bool]:
-    """The rows that point to the scope's tickets or messages. A reply shares its message's id."""
+    """Match the rows that point to the scope's tickets or messages. A reply shares its message's id."""
     doomed = {"tickets": scope.tickets, "messages": scope.messages, "replies": scope.messages}
     if table.name in doomed:
         return table.c.id.in_(doomed[table.name])
@@ -129,7 +129,7 @@ def hanging_on(scope: ErasureScope, table: Table) -> ColumnElement[bool]:
 
 
 def mentioning(connection: Connection, scope: ErasureScope, terms: Collection[str]) -> list[str]:
-    """The other tickets that hold any of the terms."""
+    """List the other tickets that hold any of the terms."""
     fields = (
         *messages.c["text", "original", "author"],
         *tickets.c["subject", "customer_name"],
@@ -141,7 +141,7 @@ def mentioning(connection: Connection, scope: ErasureScope, terms: Collection[st
 
 
 def exports_with(connection: Connection, scope: ErasureScope) -> list[str]:
-    """An example holds the conversation before its reply, so any of a ticket's counts."""
+    """List the exports with any example from their tickets, as an example holds its conversation."""
     touched = select(messages.c.ticket_id).where(messages.c.id.in_(scope.messages)).correlate(None)
     examples = select(messages.c.id).where(messages.c.ticket_id.in_(touched))
     holding = select(export_examples.c.export_id).where(export_examples.c.example_id.in_(examples))
@@ -149,7 +149,7 @@ def exports_with(connection: Connection, scope: ErasureScope) -> list[str]:
 
 
 def models_with(connection: Connection, scope: ErasureScope) -> list[str]:
-    """Those that learned from them, and those trained from such a one."""
+    """List the models that learned from them, and those trained from such a one."""
     touched = select(messages.c.ticket_id).where(messages.c.id.in_(scope.messages))
     query = select(model_examples.c.model_id).where(model_examples.c.ticket_id.in_(touched))
     taught = set(connection.scalars(query))
@@ -176,7 +176,7 @@ def erase(connection: Connection, scope: ErasureScope) -> None:
 
 
 def origins(state: dict[str, Any]) -> set[str]:
-    """The examples behind the cards that a draft remembers. A card quotes its example's question."""
+    """Collect the examples behind a draft's cards, as a card quotes its example's question."""
     cards = [*(card for shown in state.get("shown", ()) for card in shown["items"]), state.get("picked")]
     return {card["origin_id"] for card in cards if card and card["source"] == "library"} - {None}
 
@@ -186,7 +186,7 @@ def without_cards(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _forget_cards(connection: Connection, scope: ErasureScope) -> None:
-    """A reply to them may have been suggested on other tickets."""
+    """Remove replies to them from the cards, flags and drafts of other tickets."""
     shown = suggestions.update().where(suggestions.c.origin_id.in_(scope.messages))
     connection.execute(shown.values(text="", origin_id=None))
     connection.execute(flags.delete().where(flags.c.origin_id.in_(scope.messages)))
@@ -198,7 +198,7 @@ def _forget_cards(connection: Connection, scope: ErasureScope) -> None:
 
 
 def _forget_reports(connection: Connection) -> None:
-    """A comparison's sample suggestions and an export's search do not say whom they quote."""
+    """Clear all comparisons' samples and exports' filters, as these do not say whom they quote."""
     for model in connection.execute(select(*models.c["id", "comparison"])).all():
         if model.comparison:
             bare = model.comparison | {"examples": []}
@@ -210,14 +210,14 @@ def _forget_reports(connection: Connection) -> None:
 
 
 def _naming(found: Sequence[Row]) -> re.Pattern[str]:
-    """Their names and addresses as whole words: "sales.csv" is not named after Al."""
+    """Match their names and addresses as whole words: "sales.csv" is not named after Al."""
     names = {name for row in found for name in (row.customer_name, row.customer_address) if name}
     either = "|".join(map(re.escape, names)) or "(?!)"
     return re.compile(rf"(?<![^\W_])({either})(?![^\W_])", re.IGNORECASE)
 
 
 def _forget_files(connection: Connection, scope: ErasureScope, naming: re.Pattern[str]) -> None:
-    """A file may be named after them, and an error may name them."""
+    """Clear the file names and error messages that name them."""
     theirs = select(messages.c.import_id).where(messages.c.id.in_(scope.messages))
     others = exists().where(messages.c.import_id == imports.c.id, messages.c.id.not_in(scope.messages))
     listed = connection.execute(select(*imports.c["id", "name"]).where(imports.c.name != ""))

@@ -1,4 +1,4 @@
-"""What an export needs beyond the approved examples, and the record of what each export held."""
+"""Reads what an export needs beyond the approved examples, and records what each export held."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -22,7 +22,7 @@ def logged_facts(connection: Connection) -> dict[str, Row]:
 
 
 def matching(connection: Connection, chosen: Filter) -> set[str]:
-    """The ids of the team's messages, logged or imported, that pass the filter."""
+    """Collect the ids of the team's messages, logged or imported, that pass the filter."""
     query = select(messages.c.id).outerjoin(replies, replies.c.id == messages.c.id)
     query = query.outerjoin(picked, picked.c.id == replies.c.suggestion_id).where(
         messages.c.role == "assistant"
@@ -37,7 +37,7 @@ def rejected(connection: Connection) -> Sequence[Row]:
 
 
 def already_exported(connection: Connection, format: str) -> set[str]:
-    """The examples that an export in this format holds, unless they were decided on or edited since."""
+    """Collect the examples that were exported in this format, and not decided on or edited since."""
     example_id = export_examples.c.example_id
     query = (
         select(example_id)
@@ -55,7 +55,7 @@ def already_exported(connection: Connection, format: str) -> set[str]:
 def record(
     connection: Connection, export_id: str, path: str, manifest: dict[str, Any], example_ids: Collection[str]
 ) -> None:
-    """Comes before the files get their names, so that an erasure knows of every file that may exist.
+    """Record an export before its files get their names, so that an erasure knows of every file.
 
     `export_id` is made before the examples are read, so that a later decision counts as new.
     """
@@ -66,5 +66,5 @@ def record(
 
 
 def finish(connection: Connection, export_id: str, format: str) -> None:
-    """Only now do its examples count as exported."""
+    """Mark an export as complete, from when its examples count as exported."""
     connection.execute(exports.update().filter_by(id=export_id).values(format=format))

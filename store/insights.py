@@ -1,4 +1,4 @@
-"""The parts of the log that insights are drawn from."""
+"""Reads the parts of the log that insights are drawn from."""
 
 from collections.abc import Iterable, Sequence
 from sys import intern
@@ -23,7 +23,7 @@ class ReplyStats(NamedTuple):
 
 
 def reply_stats(connection: Connection, chosen: Filter) -> list[ReplyStats]:
-    """One for each reply, oldest first. They share their strings, which would be most of their memory."""
+    """List each reply's figures, oldest first. They share their strings, to save memory."""
     query = select(*replies.c["outcome", "saved", "seconds", "agent", "model_id"], picked.c.position)
     query = query.add_columns(
         tone_band.label("tone"), type_coerce(replies.c.created_at, Double).label("timestamp")
@@ -39,7 +39,7 @@ def reply_stats(connection: Connection, chosen: Filter) -> list[ReplyStats]:
 
 
 def latest_edits(connection: Connection, chosen: Filter, limit: int) -> Sequence[Row]:
-    """Picks that an agent edited or a supervisor corrected, and that nobody rejected."""
+    """List the picks that an agent edited or a supervisor corrected, and that nobody rejected."""
     review = standing_reviews.c
     query = _with_text(func.coalesce(review.text, messages.c.text))
     query = query.where(picked.c.id.is_not(None), (replies.c.outcome == "edited") | review.text.is_not(None))
@@ -50,7 +50,7 @@ def latest_edits(connection: Connection, chosen: Filter, limit: int) -> Sequence
 
 
 def poorly_served(connection: Connection, chosen: Filter, limit: int) -> Sequence[Row]:
-    """The latest replies that the suggestions were of little help with. A rejected one has no text."""
+    """List the latest replies that suggestions helped little with. A rejected one has no text."""
     review = standing_reviews.c
     text = case((review.verdict == "rejected", ""), else_=func.coalesce(review.text, messages.c.text))
     query = _with_text(text).where(replies.c.saved < HEAVY_EDIT, *chosen.conditions(connection))

@@ -1,4 +1,4 @@
-"""The trained models, what each one learned, and which one is active."""
+"""Stores the trained models, what each one learned, and which one is active."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ def add(connection: Connection, examples: Iterable[TrainedExample], **model: Any
 
 
 def trained(connection: Connection) -> Sequence[Row]:
-    """Newest first."""
+    """List the trained models, newest first."""
     return connection.execute(select(models).order_by(models.c.created_at.desc())).all()
 
 
@@ -35,7 +35,7 @@ def active_id(connection: Connection) -> str:
 
 
 def withdrawn(connection: Connection) -> set[str]:
-    """The models that learned a message which has since been made private."""
+    """Collect the models that learned a message which has since been made private."""
     return set(connection.scalars(_WITHDRAWN))
 
 
@@ -44,7 +44,7 @@ def activate(connection: Connection, model_id: str) -> None:
 
 
 def lineage(connection: Connection, model_id: str) -> list[str]:
-    """The model, its parent, and so on back to the starter."""
+    """List the model, its parent, and so on back to the starter."""
     parents = {row.id: row.parent_id for row in connection.execute(select(*models.c["id", "parent_id"]))}
     line = [model_id]
     while line[-1] != STARTER:
@@ -53,7 +53,7 @@ def lineage(connection: Connection, model_id: str) -> list[str]:
 
 
 def trained_examples(connection: Connection, model_id: str) -> set[TrainedExample]:
-    """All that the model has learned, through its ancestors too."""
+    """Collect all that the model has learned, through its ancestors too."""
     query = select(*model_examples.c["example_id", "ticket_id", "digest"])
     rows = connection.execute(query.where(model_examples.c.model_id.in_(lineage(connection, model_id))))
     return {TrainedExample(*row) for row in rows}

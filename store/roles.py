@@ -86,7 +86,7 @@ def current(connection: Connection) -> Role:
 
 
 def team_name(connection: Connection) -> str | None:
-    """What the names of this database's two roles start with. None until they exist."""
+    """Give what the names of this database's two roles start with, or None until they exist."""
     owner: str = connection.exec_driver_sql(_OWNER).scalar_one()
     return owner.removesuffix("_supervisor") if owner.endswith("_supervisor") else None
 

@@ -1,4 +1,4 @@
-"""What supervisors decided, and what was made from it."""
+"""Defines the tables of what supervisors decided, and of what was made from it."""
 
 from sqlalchemy import JSON, Column, Integer, String, Table, Text
 

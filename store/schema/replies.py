@@ -1,4 +1,4 @@
-"""What agents were shown and what they wrote."""
+"""Defines the tables of what agents were shown and what they wrote."""
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, String, Table, Text
 

@@ -1,4 +1,4 @@
-"""What an agent changed, word by word."""
+"""Shows what an agent changed, word by word."""
 
 from itertools import pairwise
 
@@ -44,7 +44,7 @@ class DifferenceView(QTextEdit):
 
 
 def fitted_difference(tallest: int) -> DifferenceView:
-    """As tall as its text, up to a limit past which it scrolls."""
+    """Make a view that is as tall as its text, up to a limit past which it scrolls."""
     view = DifferenceView()
     view.document().setDocumentMargin(0)
     view.setFixedHeight(24)

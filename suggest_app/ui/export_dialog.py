@@ -119,7 +119,7 @@ class ExportDialog(Dialog):
         self.problem.say(cause)
 
     def _hold(self, exporting: Task | None) -> None:
-        """The options stay as they are while an export runs."""
+        """Lock the options while an export runs."""
         self._exporting = exporting
         for part in (self.filters, self._form):
             part.setEnabled(not exporting)

@@ -97,7 +97,7 @@ class LossCurve(Plot):
 
 
 def _draw_key(painter: QPainter, name: str, pen: QPen, x: float) -> float:
-    """Returns where the next key goes."""
+    """Draw one key of the legend, and return where the next key goes."""
     painter.setPen(pen)
     painter.drawLine(QLineF(x, LINE / 2, x + 18, LINE / 2))
     write(painter, name, x + 24, LINE / 2)

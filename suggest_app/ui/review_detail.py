@@ -1,4 +1,4 @@
-"""One reply in full: the ticket at the left, and at the right what was offered and what was sent."""
+"""Shows one reply in full: the ticket at the left, and at the right what was offered and what was sent."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,4 +1,4 @@
-"""The queue as this supervisor has it: loaded, kept in step with colleagues, and decided on."""
+"""Loads the review queue, keeps it in step with colleagues, and writes this supervisor's decisions."""
 
 from collections import Counter
 from collections.abc import Callable, Collection

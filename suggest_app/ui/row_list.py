@@ -60,7 +60,7 @@ class SummaryPainter(QStyledItemDelegate):
 
 
 def paint_background(painter: QPainter, option: QStyleOptionViewItem) -> None:
-    """The selected row has a bar, so that colour is not the only sign."""
+    """Paint a row's background. The selected one has a bar, so that colour is not the only sign."""
     theme, state, box = colors(), option.state, option.rect.toRectF().adjusted(5.5, 1.5, -5.5, -1.5)
     is_selected = QStyle.StateFlag.State_Selected in state
     if is_selected or QStyle.StateFlag.State_MouseOver in state:
@@ -104,7 +104,7 @@ def _paint_text(painter: QPainter, room: QRect, text: str) -> None:
 
 
 def split_at(painter: QPainter, text: str, width: int) -> tuple[str, str]:
-    """The words that fit the width, or at least one, and the others."""
+    """Split a text after the words that fit the width, or at least after one."""
     words, length = one_line(text).split(" "), painter.fontMetrics().horizontalAdvance
     count = bisect(range(1, len(words) + 1), width, key=lambda n: length(" ".join(words[:n]))) or 1
     return " ".join(words[:count]), " ".join(words[count:])
@@ -158,7 +158,7 @@ class RowList(QListView, Generic[Item]):
         self.moved.emit()
 
     def keyboardSearch(self, search: str) -> None:
-        """A stray letter must not move the selection just before a decision."""
+        """Ignore typing, as a stray letter must not move the selection just before a decision."""
 
 
 class _Rows(QAbstractListModel):

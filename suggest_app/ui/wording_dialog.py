@@ -1,4 +1,4 @@
-"""Asking for a better wording of a reply or a macro."""
+"""Asks for a better wording of a reply or a macro."""
 
 from collections.abc import Callable
 

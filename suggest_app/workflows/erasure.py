@@ -1,4 +1,4 @@
-"""Erasing a customer: whom a name means, what would go, and what else holds them."""
+"""Erases a customer, after finding whom a name means, what would go and what else holds them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -60,7 +60,7 @@ class Footprint:
         return ", ".join(counted(count, noun) for noun, count in self.counts.items() if count)
 
     def remarks(self) -> Iterator[str]:
-        """What an erasure does not reach, and what to do about each."""
+        """Say what an erasure does not reach, and what to do about each."""
         if self.obstacle:
             yield self.obstacle
         for path in self.backups:
@@ -77,7 +77,7 @@ class Footprint:
 
 
 def find(workspace: Workspace, name: str) -> list[Customer]:
-    """Everyone whom an address, a handle, a name or a ticket's id may mean."""
+    """Find everyone whom an address, a handle, a name or a ticket's id may mean."""
     if not (name := clean_text(name).strip()):
         return []
     with workspace.database.read() as connection:
@@ -107,7 +107,7 @@ def survey(workspace: Workspace, chosen: Sequence[Customer]) -> Footprint:
 
 
 def erase(workspace: Workspace, chosen: Sequence[Customer]) -> Footprint:
-    """The rows go in one transaction. If the rest is cut short, the next command or window finishes it."""
+    """Delete their rows in one transaction. If clearing up is cut short, the next start finishes it."""
     workspace.require_supervisor("erase a customer")
     with (
         training_lock(workspace),

@@ -67,9 +67,9 @@ class Catalogue:
     """Describes one version of the engine's library."""
 
     def __init__(self, suggester: Suggester) -> None:
-        self._suggester, self._engine = suggester, suggester.refresh()
+        self._suggester = suggester  # and not its engine, which must be freed when the model changes
+        entries = suggester.refresh().entries()
         self._examples = {example.id: example for example in suggester.library.examples}
-        entries = self._engine.entries()
         offered = {entry.macro.id for entry in entries if entry.macro}
         self._macros = [_macro(each, each.id in offered) for each in suggester.library.macros]
         self._replies = [_reply(entry) for entry in entries if not entry.macro]
@@ -95,8 +95,9 @@ class Catalogue:
         others = (each for each in reversed(self._examples.values()) if each.id not in self._by_origin)
         matching = [each for each in others if _has_all(_latest_wording(each), terms)]
         found: dict[str, Listing] = {}
+        engine = self._suggester.refresh()
         for example in matching[:ONE_OFFS_AT_ONCE]:
-            text = example.reusable_text or self._engine.as_reusable(example.reply, example.context)
+            text = example.reusable_text or engine.as_reusable(example.reply, example.context)
             if text and (key := identity(text)) not in but:
                 same = found.get(key, Listing(text, "one-off"))
                 found[key] = replace(same, example_ids=(*same.example_ids, example.id))
@@ -124,7 +125,7 @@ class Catalogue:
     def _proposals(self) -> list[Listing]:
         return [
             Listing(each.text, "one-off", example_ids=each.example_ids, would_answer=each.would_answer)
-            for each in self._engine.proposals()
+            for each in self._suggester.refresh().proposals()
         ]
 
     @cached_property
@@ -135,8 +136,9 @@ class Catalogue:
         with self._suggester.workspace.database.read() as connection:
             flags = [(flag, example_at(connection, flag.ticket_id)) for flag in library.flagged(connection)]
         entries: dict[str, Listing] = {}
+        engine = self._suggester.refresh()
         for flag, asked in flags:
-            card = self._engine.as_reusable(flag.text, asked.context)
+            card = engine.as_reusable(flag.text, asked.context)
             if entry := self.behind(card, {flag.origin_id}, flag.source):
                 remark = f"Flagged: {flag.reason}" if flag.reason else "Flagged"
                 entries.setdefault(entry.text, replace(entry, remark=remark))

@@ -35,7 +35,7 @@ def apply(text: str, made: Iterable[WordChange]) -> str:
 
 
 def carry_over(before: str, after: str, other: str) -> str | None:
-    """`other` with the changes that turned `before` into `after`. None when it differs just there."""
+    """Make in `other` the changes from `before` to `after`. None when it differs just there."""
     ours, theirs = changes(before, after), changes(before, other)
     if any(_collide(one, another) for one in ours for another in theirs):
         return None
@@ -47,7 +47,7 @@ def _collide(one: WordChange, other: WordChange) -> bool:
 
 
 def differences(before: str, after: str) -> list[tuple[str, str]]:
-    """Runs of text, each marked "equal", "delete" or "insert". Between equal runs, deletions come first."""
+    """List runs of text marked "equal", "delete" or "insert", each deletion before its insertion."""
     old, new = _PIECE.findall(before), _PIECE.findall(after)
     runs, i, j = [], 0, 0
     for same in Indel.opcodes(old, new).as_matching_blocks():
