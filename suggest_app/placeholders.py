@@ -1,11 +1,13 @@
-"""Finds placeholders in a reply, however a helpdesk or a person spells them, and turns them into slots."""
+"""Finds what is still to fill in a reply: a letter's gaps, and placeholders in any helpdesk's spelling."""
 
 import re
 import unicodedata
 
+from suggest_app.formatting import one_line
+
 _NAME = r"[^\W\d][\w.-]{0,80}(?: [\w.-]{1,30}){0,4}"
 # Square and angle brackets also hold real words, such as the folder "[Gmail]", so these must name a blank.
-_BLANK = (
+_WANTED = (
     r"(?:insert|enter) [\w '-]{1,40}"
     r"|(?:(?:customer|client|user|agent|your|first|full|company|order|ticket|tracking)(?:'s)?[ _-]?){1,2}"
     r"(?:name|number|id|email|link)|name"
@@ -16,9 +18,11 @@ PLACEHOLDER = re.compile(
     r"|#\{[^{}\n]{1,200}\}"  # Zammad
     rf"|[%$]?\{{[ !]?{_NAME} ?\}}"  # Suggest's own slots, and Salesforce
     rf"|\*\|\w{{1,40}}\|\*|\[\[{_NAME}\]\]|<<{_NAME}>>"  # mail merges
-    rf"|\[(?:{_BLANK})\](?!\()|<(?:{_BLANK})>|%(?:{_BLANK})%",
+    rf"|\[(?:{_WANTED})\](?!\()|<(?:{_WANTED})>|%(?:{_WANTED})%",
     re.IGNORECASE,
 )
+GAP = re.compile(r"\[To answer: ([^\[\]\n]{0,300})\]")  # stands in a letter for a request without an answer
+BLANK = re.compile(f"{GAP.pattern}|{PLACEHOLDER.pattern}", re.IGNORECASE)  # no reply is sent with one
 
 _CUSTOMER = r"(?:ticket)?(?:requester|customer|contact|client|user)?s?"
 _AGENT = r"(?:ticket)?(?:currentuser|agent|assignee|owner|your)s?"
@@ -38,6 +42,15 @@ _SIGNED = re.compile(r"(?:\s*\{signature\}|\n\s*\{agent_name\})\s*$")
 def with_slots(text: str) -> str:
     """Turn each placeholder into a slot, and drop a closing signature, as each agent's own is added."""
     return _SIGNED.sub("", PLACEHOLDER.sub(_slot, text))
+
+
+def gap_for(request: str) -> str:
+    """Word the gap that the agent must fill with an answer to this request."""
+    return f"[To answer: {one_line(request, 120).replace('[', '(').replace(']', ')')}]"
+
+
+def without_gaps(text: str) -> str:
+    return re.sub(rf"(?m)^ *{GAP.pattern} *$\n*| ?{GAP.pattern}", "", text).strip()
 
 
 def has_conditions(text: str) -> bool:

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,7 @@ import typer
 from engine.records import EngineError, Suggestions
 from suggest_app.cli.terminal import AsJson, open_workspace, progress_bar, say_either, tell
 from suggest_app.errors import UserError
+from suggest_app.formatting import one_line
 
 if TYPE_CHECKING:
     from suggest_app.workflows.suggesting import Suggester
@@ -26,7 +28,7 @@ def suggest(
     tone: Tone = "auto",
     as_json: AsJson = False,
 ) -> None:
-    """Suggest three replies to a message, or to each ticket in a file."""
+    """Suggest up to three replies to a message, or to each ticket in a file."""
     from suggest_app.workflows import conversations
 
     if (text is None) == (file is None):
@@ -58,12 +60,12 @@ def parse_tone(text: str) -> float | None:
 
 
 def ready_suggester(workspace: "Workspace") -> "Suggester":
-    """Does the slow work of the first suggestion, with progress."""
-    import engine
+    """Do the slow work of the first suggestion, with progress."""
+    from suggest_app.workflows.models import fetch_encoder
     from suggest_app.workflows.suggesting import Suggester
 
     with progress_bar() as on_progress:
-        engine.fetch_encoder(on_progress)
+        fetch_encoder(workspace, on_progress)
         suggester = Suggester(workspace, on_progress)
         suggester.refresh()
     for notice in suggester.notices:
@@ -81,17 +83,39 @@ def _as_json(name: object, milliseconds: float, found: Suggestions) -> dict[str,
         }
         for card in found.items
     ]
+    similar = [{"ticket_id": each.conversation_id, "reply": each.reply} for each in found.similar]
+    articles = [
+        {"id": each.article_id, "title": each.title, "passage": each.text, "url": each.url}
+        | {"internal": each.internal}
+        for each in found.articles
+    ]
     head = {"id": name, "ms": round(milliseconds, 2), "confident": found.confident}
-    return head | {"concerns": found.concerns, "suggestions": cards}
+    beside = {
+        "similar": similar,
+        "articles": articles,
+        "language": found.language,
+        "unanswered": _gaps(found),
+    }
+    return head | {"concerns": found.concerns, "suggestions": cards} | beside
+
+
+def _gaps(found: Suggestions) -> list[str]:
+    """List the requests of a long mail that the first suggestion leaves unanswered."""
+    return [each.text for each in found.letter.requests if not each.answers] if found.letter else []
 
 
 def _as_text(name: object, found: Suggestions) -> str:
     lines = [] if name is None else [f"\nTicket {name}"]
     lines += [f"Take care: this mentions {concern}." for concern in found.concerns]
     lines += [] if found.confident else ["No good match."]
+    lines += ["The team has no reusable reply in this language."] if found.lacks_language else []
     for position, card in enumerate(found.items, 1):
         check = ", check that it is true" if card.needs_check else ""
-        lines.append(f"{position}. {card.text}\n   ({card.source}, tone {card.tone:+.1f}{check})")
+        text = indent(card.text, "   ").lstrip()
+        lines.append(f"{position}. {text}\n   ({card.source}, tone {card.tone:+.1f}{check})")
+        lines += [f"   Not answered: {one_line(each)}" for each in _gaps(found) if position == 1]
+    for article in found.articles:
+        lines.append(f"Article: {article.title} {'(internal)' if article.internal else article.url}".rstrip())
     return "\n".join(lines)
 
 

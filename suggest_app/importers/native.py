@@ -6,7 +6,7 @@ from functools import lru_cache
 from suggest_app.importers.cell_values import kind_of, plain
 from suggest_app.importers.files import Unreadable
 from suggest_app.importers.json_records import Record, at, each, text_of
-from suggest_app.importers.threads import Item, Kind, Person, Post, Role, Skip, Thread
+from suggest_app.importers.threads import NOBODY, Item, Kind, Person, Post, Role, Skip, Thread
 from suggest_app.importers.visibility import Mark, mark_named, most_guarded
 
 _ROLES: dict[str, Role] = {"user": "user", "customer": "user", "assistant": "assistant", "agent": "assistant"}
@@ -52,11 +52,11 @@ def _post(message: Record) -> Post:
         content = "\n".join(text_of(part.get("text")) for part in each(content))
     if not isinstance(content, str):
         raise Unreadable('a message has no text in "content"')
+    author = Person(text_of(message["author"]).strip()) if "author" in message else NOBODY
     if is_note:
-        return Post("assistant", text_of(content), kind="note")
-    return Post(
-        _ROLES[role], text_of(content), kind=most_guarded(_kinds(message)) if len(message) > 2 else "public"
-    )
+        return Post("assistant", text_of(content), author=author, kind="note")
+    kind = most_guarded(_kinds(message)) if len(message) > 2 else "public"
+    return Post(_ROLES[role], text_of(content), author=author, kind=kind)
 
 
 def _kinds(record: Record) -> Iterator[Kind]:

@@ -115,6 +115,16 @@ class DeskAction(Action):
     MORE = "Three more", "Alt+M", "Ask for three other suggestions"
     FLAG = "Flag a bad suggestion", "Alt+F", "Report a suggestion to the supervisor and replace it"
     SOURCES = "Show past questions", "Alt+Q", "Show the question that each library reply answered"
+    REQUEST = "Next request", "Alt+J", "Go to the next request in the first suggestion"
+    ANSWER = "Next answer", "Alt+Right", "Show another answer to that request"
+    ANSWER_BACK = "Previous answer", "Alt+Left", "Show the previous answer to that request"
+    ARTICLE_1 = "Article 1", "Alt+7", "Show the first article's passage, and then all of it"
+    ARTICLE_2 = "Article 2", "Alt+8", "Show the second article's passage, and then all of it"
+    ARTICLE_3 = "Article 3", "Alt+9", "Show the third article's passage, and then all of it"
+    LINK = "Insert the link", "Alt+L", "Insert the article's link at the cursor"
+    PASSAGE = "Insert the passage", "Alt+P", "Insert the article's passage at the cursor"
+    SIMILAR = "Next past paragraph", "Alt+O", "Go through the paragraphs of similar tickets"
+    BORROW = "Take the paragraph", "Alt+I", "Insert that paragraph, marked for checking"
     TONE_DOWN = "More apologetic", "Alt+,", "Move the tone towards apology"
     TONE_UP = "More cheerful", "Alt+.", "Move the tone towards cheer"
     TONE_AUTO = "Automatic tone", "Alt+0", "Use the tone that your team would use"
@@ -137,13 +147,7 @@ class DeskAction(Action):
     @property
     def submenu(self) -> str:
         """Name the submenu that holds the action. One column would not fit a small screen."""
-        if self in (*PICKS, *INSERTS, DeskAction.MORE, DeskAction.FLAG, DeskAction.SOURCES):
-            return "Suggestions"
-        return (
-            "Tone"
-            if self in (DeskAction.TONE_DOWN, DeskAction.TONE_UP, DeskAction.TONE_AUTO, DeskAction.REWRITE)
-            else ""
-        )
+        return next((name for name, actions in _SUBMENUS.items() if self in actions), "")
 
 
 class EditorAction(Action):
@@ -166,6 +170,14 @@ class RewriteAction(Action):
 
 PICKS = DeskAction.PICK_1, DeskAction.PICK_2, DeskAction.PICK_3
 INSERTS = DeskAction.INSERT_1, DeskAction.INSERT_2, DeskAction.INSERT_3
+ARTICLES = DeskAction.ARTICLE_1, DeskAction.ARTICLE_2, DeskAction.ARTICLE_3
+_SUBMENUS = {
+    "Suggestions": (*PICKS, *INSERTS, DeskAction.MORE, DeskAction.FLAG, DeskAction.SOURCES),
+    "Requests": (DeskAction.REQUEST, DeskAction.ANSWER, DeskAction.ANSWER_BACK),
+    "Articles": (*ARTICLES, DeskAction.LINK, DeskAction.PASSAGE),
+    "Similar tickets": (DeskAction.SIMILAR, DeskAction.BORROW),
+    "Tone": (DeskAction.TONE_DOWN, DeskAction.TONE_UP, DeskAction.TONE_AUTO, DeskAction.REWRITE),
+}
 
 
 class ReviewAction(Action):

@@ -20,6 +20,7 @@ from suggest_app.ui import theme
 from suggest_app.ui.actions import KeypadGuard, WindowAction, bind
 from suggest_app.ui.backup_menu import BackupMenu
 from suggest_app.ui.dialogs import accept_files, dropped_files
+from suggest_app.ui.encoder_offer import EncoderOffer
 from suggest_app.ui.mail_status import MailStatus
 from suggest_app.ui.navigation import PAGES, Menus, Rail, ShortcutSheet, build_page, closed_to, preload
 from suggest_app.ui.profile_dialog import ProfileDialog, Welcome
@@ -70,6 +71,7 @@ class MainWindow(QMainWindow):
         self.show_page(WindowAction.DESK)
         self.show()
         self.engine_status.start()
+        self.encoder_offer.start()
         QTimer.singleShot(_PRELOAD_AFTER, self, lambda: self.shell.tasks.job(self, lambda _: preload()))
         if not self.shell.workspace.load(Profile).name and not self._is_demo:
             Welcome(self.shell, self).open()
@@ -170,9 +172,11 @@ class MainWindow(QMainWindow):
 
     def _build_status_bar(self) -> None:
         self.engine_status, self.mail_status = EngineStatus(self.shell), MailStatus(self.shell)
+        self.encoder_offer = EncoderOffer(self.shell)
         bar = self.statusBar()
         bar.setSizeGripEnabled(False)
         bar.addPermanentWidget(self.engine_status, 1)
+        bar.addPermanentWidget(self.encoder_offer)
         if self._is_demo:
             bar.addPermanentWidget(chip("Demo: a made-up shop", "accent"))
         bar.addPermanentWidget(self.mail_status)

@@ -1,10 +1,10 @@
 """The rows, columns and small widgets that pages are made of. All show text as text, never as markup."""
 
 import html
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -57,13 +57,43 @@ def _fill(box: Box, parts: tuple[Part, ...], gap: int, margin: Margin) -> Box:
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
-    """Up and down only, and no stop for the Tab key."""
-    area, body = QScrollArea(widgetResizable=True), QWidget()
+    """Make an area that scrolls up and down only, and is no stop for the Tab key."""
+    return _scroll(QScrollArea(), layout)
+
+
+def _scroll(area: QScrollArea, layout: QLayout) -> QScrollArea:
+    area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    body = QWidget()
     body.setLayout(layout)
     area.setWidget(body)
     return area
+
+
+class FittingArea(QScrollArea):
+    """A scrolling area that asks for just the height of what it holds, and scrolls when it gets less."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__()
+        self._layout = layout
+        _scroll(self, layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+
+    def reveal(self, part: QWidget) -> None:
+        """Scroll to a part once it has been laid out."""
+        QTimer.singleShot(0, part, lambda: self.ensureWidgetVisible(part, 0, 12))
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, max(0, self._layout.heightForWidth(self.width())))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            self.updateGeometry()
+        return super().viewportEvent(event)
 
 
 def set_kind(widget: QWidget, value: object, name: str = "kind") -> None:
@@ -77,7 +107,7 @@ def set_kind(widget: QWidget, value: object, name: str = "kind") -> None:
 
 
 def frame(layout: QLayout, kind: str = "card") -> QFrame:
-    """Kinds: card, panel, header."""
+    """Make a frame of the kind card, panel or header."""
     made = QFrame()
     set_kind(made, kind)
     made.setLayout(layout)
@@ -85,10 +115,33 @@ def frame(layout: QLayout, kind: str = "card") -> QFrame:
 
 
 def label(text: str = "", kind: str = "", wrap: bool = False) -> QLabel:
-    """Kinds: title, heading, strong, figure, section, muted, small, error, key."""
+    """Make a label. Its kinds are title, heading, strong, figure, section, muted, small, error and key."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     set_kind(made, kind)
     return made
+
+
+def prose(text: str = "", kind: str = "") -> QLabel:
+    """Make a label that wraps to the width that it is given, so that a long link cannot widen its page."""
+    made = label(text, kind)
+    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    made.setWordWrap(True)  # last, as a new size policy would stop its height from following its width
+    return made
+
+
+def key_cap(action: Action) -> QLabel:
+    made = label(action.native_keys, "key")
+    made.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    return made
+
+
+def refill(box: QBoxLayout, widgets: Iterable[QWidget]) -> None:
+    """Put these widgets in the place of all that the box holds."""
+    while (item := box.takeAt(0)) and (old := item.widget()):
+        old.hide()
+        old.deleteLater()
+    for widget in widgets:
+        box.addWidget(widget)
 
 
 def chip(text: str = "", tint: Tint = "neutral") -> QLabel:
@@ -99,7 +152,7 @@ def chip(text: str = "", tint: Tint = "neutral") -> QLabel:
 
 
 def button(text: str, on_click: Callable[[], object], kind: str = "", icon: str = "") -> QPushButton:
-    """Kinds: primary (one a screen), danger, quiet, link."""
+    """Make a button. Its kinds are primary (one a screen), danger, quiet and link."""
     made = QPushButton(text.replace("&", "&&"), autoDefault=False)
     set_kind(made, kind)
     made.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -114,7 +167,7 @@ def button(text: str, on_click: Callable[[], object], kind: str = "", icon: str 
 def action_button(
     action: Action, on_click: Callable[[], object], kind: str = "", icon: str = "", text: str | None = None
 ) -> QPushButton:
-    """A button that takes its name and its tooltip from an action. `text=""` leaves only the icon."""
+    """Make a button that takes its name and its tooltip from an action. `text=""` leaves only the icon."""
     made = button(action.label if text is None else text, on_click, kind, icon)
     made.setAccessibleName(action.label)
     if text == "":
@@ -124,17 +177,17 @@ def action_button(
 
 
 def plain_tip(text: str) -> str:
-    """Qt guesses whether a tooltip is markup, so users' text must be escaped."""
+    """Escape users' text for a tooltip, as Qt guesses whether one is markup."""
     return f'<p style="white-space: pre-wrap">{html.escape(text[:1000])}</p>' if text else ""
 
 
 def announce(widget: QWidget, text: str) -> None:
-    """To a screen reader, which would not notice what appears away from the focus."""
+    """Say the text to a screen reader, which would not notice what appears away from the focus."""
     QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
 
 
 def pop_up(anchor: QWidget, choices: Mapping[str, Callable[[], object]], at: QPoint | None = None) -> None:
-    """A menu under the anchor, ready for Enter. In a choice, & marks the key that takes it."""
+    """Open a menu under the anchor, ready for Enter. In a choice, & marks the key that takes it."""
     menu = QMenu(anchor)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for text, choose in choices.items():

@@ -3,15 +3,22 @@
 Each function is given a `Suggester`, so that the window can run it in the engine's process.
 """
 
+import os
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import engine
 from engine.config import MAX_CHARACTERS
+from engine.networks.encoder_files import encoder_folder
+from engine.privacy.names import split_greeting
+from engine.privacy.slots import fill, slot_values
 from engine.records import Conversation, Suggestion, Suggestions
 from engine.text.tone import tone_miss, tone_of
-from store import queue
+from store import queue, tickets
 from suggest_app.errors import UserError
 from suggest_app.workflows import spelling
 
@@ -20,21 +27,48 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class PastReply:
+    """A similar ticket, as the agent reads it. Its customer's details are slots, or this customer's."""
+
+    question: str
+    paragraphs: tuple[str, ...]
+    author: str
+    sent_at: datetime
+
+
+@dataclass(frozen=True)
 class Offer:
     suggestions: Suggestions
     model_id: str
+    similar: tuple[PastReply, ...] = ()
 
 
 @dataclass(frozen=True)
 class DraftAnalysis:
-    """What the engine makes of a draft."""
+    """Holds a draft's tone and its misspelt words."""
 
     tone: float
     misspelt: frozenset[str]
 
 
 def offer(suggester: "Suggester", conversation: Conversation, tone: float | None, exclude: tuple) -> Offer:
-    return Offer(suggester.suggest(conversation, tone, exclude), suggester.model_id)
+    found = suggester.suggest(conversation, tone, exclude)
+    return Offer(found, suggester.model_id, tuple(_past_replies(suggester, found, conversation)))
+
+
+def _past_replies(suggester: "Suggester", found: Suggestions, asked: Conversation) -> Iterator[PastReply]:
+    # Only the name is sure to play the same part here: the other ticket's order may have been a replacement.
+    name = {slot: value for slot, value in slot_values(asked).items() if slot == "customer_name"}
+    with suggester.workspace.database.read() as connection:
+        for similar in found.similar:
+            first, *rest = re.split(r"\n\s*\n", similar.reply.strip())
+            kept = (
+                rest if rest and not split_greeting(first)[1].strip() else [first, *rest]
+            )  # no lone greeting
+            paragraphs = tuple(filter(None, (fill(each, name) for each in kept)))
+            for sent in tickets.public_messages(connection, similar.conversation_id):
+                if sent.id == similar.example_id and paragraphs:
+                    yield PastReply(similar.question, paragraphs, sent.author, sent.sent_at)
 
 
 def complete(suggester: "Suggester", conversation: Conversation, draft: str, tone: float | None) -> str:
@@ -51,7 +85,7 @@ def respell(suggester: "Suggester", word: str) -> list[str]:
 
 
 def read_moods(suggester: "Suggester", ticket_ids: list[str]) -> dict[str, tuple[float, bool]]:
-    """Each customer's mood, and whether they raise a grave matter, which calm words can hide."""
+    """Tell each customer's mood, and whether they raise a grave matter, which calm words can hide."""
     with suggester.workspace.database.read() as connection:
         texts = {each: queue.latest_question(connection, each)[:MAX_CHARACTERS] for each in ticket_ids}
     found = map(suggester.refresh().assess, texts.values())
@@ -59,13 +93,23 @@ def read_moods(suggester: "Suggester", ticket_ids: list[str]) -> dict[str, tuple
 
 
 def state(suggester: "Suggester") -> tuple[list[str], bool]:
-    """What the user should know about the model, and whether the sentence encoder is missing."""
+    """Return what the user should know about the model, and whether the sentence encoder is missing."""
     suggester.refresh()
     return suggester.notices, suggester.lacks_encoder
 
 
 def fetch_encoder(suggester: "Suggester") -> bool:
     return engine.fetch_encoder(suggester.on_progress)
+
+
+def lacks_multilingual(suggester: "Suggester") -> bool:
+    """Tell whether to offer the multilingual encoder. SUGGEST_ENCODER leaves no choice to make."""
+    is_wanted = suggester.follow_languages() and not os.environ.get("SUGGEST_ENCODER")
+    return is_wanted and encoder_folder(multilingual=True) is None
+
+
+def fetch_multilingual(suggester: "Suggester") -> bool:
+    return engine.fetch_encoder(suggester.on_progress, multilingual=True)
 
 
 def reload(suggester: "Suggester") -> None:
@@ -92,7 +136,7 @@ def rewrite(
 
 
 def drafts_in(path: Path) -> list[str]:
-    """One for each line, blank ones too, so that the output lines up with the file."""
+    """Read a draft from each line, blank ones too, so that the output lines up with the file."""
     from suggest_app.importers.plain_text import encoding_of
     from suggest_app.importers.threads import clean_text
 

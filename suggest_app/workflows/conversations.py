@@ -1,7 +1,7 @@
 """Builds the `Conversation` that the engine reads: from a stored ticket, from text, or from a file."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from store.tickets import StoredMessage
 from suggest_app.errors import UserError
 from suggest_app.importers.threads import Post, Thread
 from suggest_app.workflows.conflicts import Seen
+from suggest_app.workflows.library import own_email
 from suggest_app.workspace import Workspace
 
 Named = tuple[Any, Conversation]  # the caller's own id, returned as it was given
@@ -32,14 +33,27 @@ def read_snapshot(workspace: Workspace, ticket: str) -> TicketSnapshot:
     """Read a ticket for the engine, and remember its state, so that a reply can notice a change."""
     with workspace.database.read() as connection:
         found = tickets.named(connection, ticket)
-        rows = tickets.public_messages(connection, found.id)
-    return TicketSnapshot(found.id, conversation_of(rows, found.customer_name), Seen.of(found.status, rows))
+        rows = tickets.all_messages(connection, found.id)
+    seen = Seen.of(found.status, [row for row in rows if row.kind == "public"])
+    return TicketSnapshot(found.id, ticket_conversation(found, rows, workspace.agent), seen)
 
 
-def conversation_of(messages: Iterable[StoredMessage | Post], customer_name: str = "") -> Conversation:
-    """Keep only what the engine may read: no private notes and no automatic mail."""
+def ticket_conversation(ticket: Any, messages: Sequence[StoredMessage], agent: str) -> Conversation:
+    """Build the conversation of a stored ticket, given its row or its entry in the queue."""
+    return replace(
+        conversation_of(messages),
+        customer_name=ticket.customer_name,
+        customer_email=own_email(ticket.customer_address),
+        id=ticket.id,
+        subject=ticket.subject,
+        agent=agent,
+    )
+
+
+def conversation_of(messages: Sequence[StoredMessage | Post]) -> Conversation:
+    """Keep the public messages, and the private notes apart from them. Automatic mail is left out."""
     public = (Message(each.role or "user", each.text) for each in messages if each.kind == "public")
-    return Conversation(tuple(public), customer_name)
+    return Conversation(tuple(public), notes=tuple(each.text for each in messages if each.kind == "note"))
 
 
 def from_text(text: str) -> list[Named]:
@@ -47,7 +61,7 @@ def from_text(text: str) -> list[Named]:
 
 
 def from_file(workspace: Workspace, path: Path) -> tuple[list[Named], list[str]]:
-    """The conversations of a JSON Lines file, and a complaint for each line that is not one."""
+    """Read the conversations of a JSON Lines file, and a complaint for each line that is not one."""
     from suggest_app.importers.files import InputFile, Unreadable  # these would delay the window's start
     from suggest_app.importers.json_records import read_records
 
@@ -68,13 +82,24 @@ def from_file(workspace: Workspace, path: Path) -> tuple[list[Named], list[str]]
 def _named(workspace: Workspace, record: object, line: int) -> Named:
     from suggest_app.importers import native
     from suggest_app.importers.files import Unreadable
+    from suggest_app.importers.json_records import at, text_of
 
     if not isinstance(record, dict) or not native.recognises(record):
         raise Unreadable('not a ticket, which is {"id", "messages"}')
     thread = next(item for item in native.read(record) if isinstance(item, Thread))
-    # With its name, a ticket of this workspace gets the very suggestions that `reply --pick` chooses from.
+    # With its details, a ticket of this workspace gets the very suggestions that `reply --pick` chooses from.
     with workspace.database.read() as connection:
         ticket = tickets.get(connection, thread.id)
-    return record.get("id", line), conversation_of(
-        thread.posts, ticket.customer_name if ticket else thread.customer.name
+        rows = tickets.all_messages(connection, ticket.id) if ticket else []
+    known = ticket_conversation(ticket, rows, workspace.agent) if ticket else NO_CONVERSATION
+    said = conversation_of(thread.posts)
+    agent = text_of(at(record, "agent").get("name") or record.get("agent")).strip()
+    return record.get("id", line), Conversation(
+        said.messages,
+        thread.customer.name or text_of(record.get("customer")).strip() or known.customer_name,
+        own_email(thread.customer.email) or known.customer_email,
+        said.notes or known.notes,
+        known.id,
+        thread.subject.strip() or known.subject,
+        agent or known.agent,
     )

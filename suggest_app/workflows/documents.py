@@ -74,12 +74,6 @@ def save_sources(workspace: Workspace, sources: Sequence[Source], kind: Document
     return counts
 
 
-def article_text(workspace: Workspace, article_id: str) -> str | None:
-    """Return an article's whole text, or None once it is withdrawn."""
-    with workspace.database.read() as connection:
-        return documents.article_text(connection, article_id)
-
-
 def _sort_out(sources: Sequence[Source], kind: DocumentKind) -> DocumentCounts:
     """Count what cannot go in, and give each of the other documents an id that none shares."""
     counts, usable = DocumentCounts(kind=kind), list[tuple[Source, Document]]()

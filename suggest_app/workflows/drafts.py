@@ -28,6 +28,7 @@ class Draft:
     tone: float | None = None
     model_id: str = ""
     seconds: float = 0.0
+    borrowed: Sequence[Sequence[int]] = ()  # where the text was taken from a similar ticket
 
     @property
     def is_empty(self) -> bool:
@@ -103,6 +104,7 @@ def _serialised(workspace: Workspace, draft: Draft) -> bytes:
 
 def _draft(text: str, shown: Sequence[dict] = (), picked: dict | None = None, **rest: Any) -> Draft:
     card = Suggestion(**picked) if picked else None
+    rest["borrowed"] = tuple(map(tuple, rest.get("borrowed", ())))
     return Draft(text, shown=tuple(map(_suggestions, shown)), picked=card, **rest)
 
 

@@ -1,15 +1,16 @@
-"""What the engine may offer, read from the database and kept up to date."""
+"""Reads what the engine may offer from the database, and keeps it up to date."""
 
 from collections.abc import Iterable
 from functools import cache
 from operator import attrgetter
 
 from engine import config
-from engine.records import Conversation, Example, Macro, Message
-from store import change_feed, examples, library, reviews, tickets
+from engine.records import Article, Conversation, Example, Macro, Message
+from store import change_feed, documents, examples, library, reviews, tickets
 from store.database import Connection
 from store.examples import ApprovedExample
 from suggest_app.importers.cell_values import is_no_reply
+from suggest_app.workspace import Workspace
 
 oldest_first = attrgetter("sent_at", "id")
 
@@ -56,32 +57,46 @@ def own_email(address: str) -> str:
     return address if "@" in address[1:] and not is_no_reply(address) else ""
 
 
+def article_text(workspace: Workspace, article_id: str) -> str | None:
+    """Return an article's whole text, or None once it is withdrawn."""
+    with workspace.database.read() as connection:
+        return documents.article_text(connection, article_id)
+
+
 class StoredLibrary:
-    """No more examples than the engine holds. After the first `refresh`, it reads only what changed."""
+    """Holds the macros, the articles and as many examples as the engine takes, and follows their changes."""
 
     def __init__(self) -> None:
         self.approved: list[ApprovedExample] = []  # oldest first
         self.examples: list[Example] = []  # the same, as the engine takes them
         self.macros: list[Macro] = []
+        self.articles: list[Article] = []
+        self._article_version: tuple[object, ...] = ()
         self.retired: set[str] = set()
         self.is_whole = True  # whether it holds every approved example
         self.stamp: change_feed.Stamp | None = None
 
     @property
     def deletions(self) -> tuple[object, ...]:
-        """Differs after each undone import, erasure and restore."""
+        """Return a value that differs after each undone import, erasure and restore."""
         return self.stamp.deletions if self.stamp else ()
 
     def refresh(self, connection: Connection) -> bool:
-        """True when anything changed."""
-        before = self.stamp, self.macros
+        """Read what has changed since the last call, and say whether anything has."""
+        before = self.stamp, self.macros, self._article_version
+        if (version := documents.article_version(connection)) != self._article_version:
+            self.articles = [
+                Article(row.external_id, row.title, row.text, row.url, row.internal)
+                for row in documents.standing(connection, "articles")
+            ]
+            self._article_version = version
         self.macros = [
             Macro(macro.id, macro.title, macro.text) for macro in library.macros_in_use(connection)
         ]
         if (stamp := change_feed.stamp(connection)) != self.stamp:
             self._read_changes(connection, change_feed.changed_tickets(connection, self.stamp, stamp))
             self.retired, self.stamp = reviews.retired_texts(connection), stamp
-        return before != (self.stamp, self.macros)
+        return before != (self.stamp, self.macros, self._article_version)
 
     def _read_changes(self, connection: Connection, stale: set[str] | None) -> None:
         if stale is None:

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from engine.evaluation import saved
 from engine.records import Suggestion, Suggestions
-from engine.text.tokens import SLOT
 from store import outbox, replies, tickets
 from store.database import Connection
 from store.keys import new_id, now
 from suggest_app.channels.protocol import Channel, Route, Transport, draft_file
 from suggest_app.errors import UserError
 from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS
+from suggest_app.placeholders import BLANK
 from suggest_app.workflows import drafts
 from suggest_app.workflows.conflicts import Conflict, Seen, check_conflicts
 from suggest_app.workflows.sync import channels_of
@@ -74,7 +74,7 @@ def check_sendable(text: str) -> None:
         raise UserError("The reply is empty. Pick a suggestion or write one.")
     if len(text) > MAX_MESSAGE_CHARACTERS:
         raise UserError(f"The reply is longer than {MAX_MESSAGE_CHARACTERS:,} characters. Shorten it.")
-    if slot := SLOT.search(text):
+    if slot := BLANK.search(text):
         raise UserError(f"The reply still holds {slot[0]}. Fill it in or remove it.")
 
 

@@ -1,4 +1,4 @@
-"""Suggestions from the active model and the current library."""
+"""Gives suggestions from the active model and the current library."""
 
 import gc
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from store import models
 from suggest_app.runtime.gc_tuning import collecting_rarely
 from suggest_app.workflows import library_cache
 from suggest_app.workflows.library import StoredLibrary
-from suggest_app.workflows.models import open_last_good
+from suggest_app.workflows.models import open_last_good, wants_multilingual
 from suggest_app.workspace import Workspace
 
 NO_ENCODER = "Suggestions use word search for now. They will improve once the sentence encoder is downloaded."
@@ -29,11 +29,11 @@ class Suggester:
         self._library = StoredLibrary()
         self._engine: engine.Engine | None = None
         self._active_id = self._fallback = ""
-        self._is_behind = True
+        self._is_behind, self._is_multilingual = True, False
 
     @property
     def notices(self) -> list[str]:
-        """What the user should know about the model that is loaded."""
+        """List what the user should know about the model that is loaded."""
         device = self._engine and self._engine.notice
         return [text for text in (self._fallback, device, self.lacks_encoder and NO_ENCODER) if text]
 
@@ -51,7 +51,7 @@ class Suggester:
 
     @property
     def library(self) -> StoredLibrary:
-        """Up to date, without loading the model."""
+        """Return the library, up to date, without loading the model."""
         self._read_library()
         return self._library
 
@@ -65,15 +65,24 @@ class Suggester:
                 self._active_id = ""  # a restore may have mended the model
 
     def refresh(self) -> "engine.Engine":
-        """The engine, up to date. When nothing has changed, this costs three small queries."""
+        """Return the engine, up to date. When nothing has changed, this costs a few small queries."""
         with collecting_rarely():
             library, model = self.library, self._active_engine()
             if self._is_behind:
-                model.update_library(library.examples, library.macros, library.retired, self.on_progress)
+                model.update_library(
+                    library.examples, library.macros, library.retired, self.on_progress, library.articles
+                )
                 self.version, self._is_behind = self.version + 1, False
                 gc.freeze()  # or each full collection would walk the library, for half a second
                 self._read_library()  # a deletion may have come while the cache was written
         return model
+
+    def follow_languages(self) -> bool:
+        """Tell whether the team needs the multilingual encoder, and load anew if an import changed that."""
+        is_wanted = wants_multilingual(self.workspace)
+        if is_wanted != self._is_multilingual:
+            self.reload()
+        return is_wanted
 
     def reload(self) -> None:
         """Load the model afresh on next use. Call it once `engine.fetch_encoder` has succeeded."""
@@ -91,4 +100,5 @@ class Suggester:
         self.reload()
         self.model_id, self._engine, self._fallback = open_last_good(self.workspace, lineage)
         self._active_id, self._is_behind = active_id, True
+        self._is_multilingual = wants_multilingual(self.workspace)
         return self._engine

@@ -18,7 +18,7 @@ from suggest_app.channels.protocol import Route
 from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workflows import drafts, sending, shared_files
 from suggest_app.workflows.conflicts import Seen, check_conflicts
-from suggest_app.workflows.conversations import conversation_of
+from suggest_app.workflows.conversations import ticket_conversation
 from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.sending import Reply
 from suggest_app.workspace import Workspace
@@ -34,6 +34,7 @@ class Ticket:
     flagged: tuple[str, ...]
     draft: drafts.Draft
     route: Route
+    agent: str  # who has it open
 
     @property
     def id(self) -> str:
@@ -41,8 +42,7 @@ class Ticket:
 
     @property
     def conversation(self) -> Conversation:
-        """What the engine may read: no notes and no automatic mail."""
-        return conversation_of(self.public, self.entry.customer_name)
+        return ticket_conversation(self.entry, self.messages, self.agent)
 
     @property
     def public(self) -> list[StoredMessage]:
@@ -66,6 +66,7 @@ def read(workspace: Workspace, ticket_id: str) -> Ticket | None:
             tuple(tickets.flagged_texts(connection, ticket_id)),
             draft,
             sending.find_route(connection, workspace, ticket_id)[1],
+            workspace.agent,
         )
 
 

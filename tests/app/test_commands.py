@@ -31,8 +31,7 @@ def test_a_ticket_cannot_steer_the_terminal(cli, load):
 
 def test_suggest_works_on_an_empty_workspace(cli):
     [row] = cli("suggest", LATE, "--tone", "-0.5", "--json").rows
-    assert len({card["text"] for card in row["suggestions"]}) == 3
-    assert {card["source"] for card in row["suggestions"]} == {"generated"}
+    assert {card["source"] for card in row["suggestions"]} == {"courtesy"} and not row["confident"]
     assert row["ms"] > 0
 
 
@@ -51,14 +50,20 @@ def test_a_pick_is_what_suggest_showed(cli, load, tmp_path):
     [shown] = [
         row["suggestions"] for row in cli("suggest", "--file", path, "--json").rows if row["id"] == ticket_id
     ]
-    assert cli("reply", ticket_id, "--pick", 2, "--text", "It comes today.").code == 0
+    assert cli("reply", ticket_id, "--pick", len(shown), "--text", "It comes today.").code == 0
     [reply] = cli("log", "--json").rows
     assert [card["text"] for card in reply["shown"]] == [card["text"] for card in shown]
     assert (reply["suggested"], reply["text"], reply["model"]) == (
-        shown[1]["text"],
+        shown[-1]["text"],
         "It comes today.",
         "starter",
     )
+
+
+def test_a_helpdesks_placeholder_blocks_a_reply(cli, load):
+    [ticket_id] = load([LATE], as_="tickets")
+    run = cli("reply", ticket_id, "--text", "Hi {{ticket.requester.first_name}}, it comes today.")
+    assert run.code == 1 and "still holds {{ticket.requester.first_name}}" in run.err
 
 
 def test_a_second_reply_must_be_meant(cli, load):

@@ -1,3 +1,4 @@
+import json
 from shutil import copytree
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from engine.records import Conversation, Message
 from store import library, models
 from store.schema import reviews
+from suggest_app.workflows import assistance, conversations
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import folder_of
 from suggest_app.workflows.sending import Reply, send_reply
@@ -14,9 +16,9 @@ QUESTION = "Can I wash the down quilt in a machine?"
 REPLY = "Yes, wash the quilt on a cold cycle with down soap."
 
 
-def review(workspace, reply_id, verdict):
+def review(workspace, reply_id, verdict, **more):
     with workspace.database.write() as connection:
-        connection.execute(reviews.insert().values(reply_id=reply_id, verdict=verdict))
+        connection.execute(reviews.insert().values(reply_id=reply_id, verdict=verdict, **more))
 
 
 def offered(suggester):
@@ -28,6 +30,8 @@ def test_an_approval_and_a_rejection_show_at_once(workspace, load):
     reply_id = send_reply(workspace, Reply(load([QUESTION], as_="tickets")[0], REPLY), deliver=False).id
     assert REPLY not in offered(suggester)
     review(workspace, reply_id, "approved")
+    assert REPLY not in offered(suggester)  # one customer's reply is no card until it is approved for reuse
+    review(workspace, reply_id, "approved", reusable_text=REPLY)
     assert REPLY in offered(suggester)
     review(workspace, reply_id, "rejected")
     assert REPLY not in offered(suggester)
@@ -36,7 +40,7 @@ def test_an_approval_and_a_rejection_show_at_once(workspace, load):
 def test_an_import_shows_at_once(workspace, load):
     suggester = Suggester(workspace)
     assert REPLY not in offered(suggester)
-    load([QUESTION, REPLY])
+    load(*[[QUESTION, REPLY]] * 3)
     assert REPLY in offered(suggester)
 
 
@@ -75,13 +79,13 @@ def test_a_damaged_model_falls_back_and_says_so(workspace, damage):
         models.add(connection, [], id="broken", parent_id="starter", card={})
         models.activate(connection, "broken")
     suggester = Suggester(workspace)
-    assert len(offered(suggester)) == 3
+    assert offered(suggester)
     assert suggester.model_id == "starter"
     assert "Model broken cannot be used" in suggester.notices[0]
 
 
 def test_the_next_suggestion_follows_an_activation_and_a_rollback(workspace, load, cli):
-    load([QUESTION, REPLY])
+    load(*[[QUESTION, REPLY]] * 3)
     copytree(folder_of(workspace, "starter"), workspace.models / "copy")
     with workspace.database.write() as connection:
         models.add(connection, [], id="copy", parent_id="starter", card={})
@@ -90,3 +94,40 @@ def test_the_next_suggestion_follows_an_activation_and_a_rollback(workspace, loa
         assert [row["id"] for row in cli("models", *words, "--json").rows if row["active"]] == [active]
         assert REPLY in offered(suggester)
         assert suggester.model_id == active
+
+
+def test_articles_and_similar_tickets_stand_beside_the_cards(cli, load, tmp_path):
+    [past] = load([QUESTION, REPLY])
+    (folder := tmp_path / "kb").mkdir()
+    (folder / "care.md").write_text("# Washing a down quilt\n\nWash a down quilt in a machine, on cold.")
+    cli("import", folder, "--as", "articles")
+    [row] = cli("suggest", QUESTION, "--json").rows
+    assert row["similar"] == [{"ticket_id": past, "reply": REPLY}]
+    assert [(each["id"], each["title"]) for each in row["articles"]] == [("care.md", "Washing a down quilt")]
+    (folder / "care.md").rename(folder / "quilts.md")
+    cli("import", folder, "--as", "articles")
+    assert [each["id"] for each in cli("suggest", QUESTION, "--json").rows[0]["articles"]] == ["quilts.md"]
+
+
+def test_a_file_gives_the_subject_the_customer_and_the_agent(workspace, tmp_path):
+    messages = [
+        {"role": "user", "content": QUESTION},
+        {"role": "assistant", "content": "VIP", "private": True},
+    ]
+    customer = {"name": "Ada Byron", "email": "ada@example.com"}
+    record = {"id": 1, "subject": "Quilt", "customer": customer, "agent": "Kim", "messages": messages}
+    (path := tmp_path / "tickets.jsonl").write_text(json.dumps(record))
+    asked = Conversation((Message("user", QUESTION),), *customer.values(), ("VIP",), "", "Quilt", "Kim")
+    assert conversations.from_file(workspace, path) == ([(1, asked)], [])
+
+
+def test_the_multilingual_encoder_is_offered_once_the_team_writes_in_another_language(
+    workspace, load, monkeypatch
+):
+    monkeypatch.delenv("SUGGEST_ENCODER")
+    monkeypatch.setattr(assistance, "encoder_folder", lambda multilingual: None)
+    suggester = Suggester(workspace)
+    load([QUESTION, REPLY])
+    assert not assistance.lacks_multilingual(suggester)
+    load(["Wo bleibt mein Paket?", "Ihr Paket ist unterwegs und kommt in den nächsten Tagen bei Ihnen an."])
+    assert assistance.lacks_multilingual(suggester)

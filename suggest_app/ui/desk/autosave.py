@@ -7,8 +7,9 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from engine.records import Suggestion
+from engine.records import Suggestion, Suggestions
 from suggest_app.ui.desk.composer import Composer
+from suggest_app.ui.desk.letter_view import Composed
 from suggest_app.ui.desk.suggestion_panel import SuggestionPanel
 from suggest_app.ui.shell import Shell
 from suggest_app.workflows import drafts
@@ -39,12 +40,18 @@ class Autosave(QObject):
         panel.shown.connect(self._shown)
         panel.picked.connect(partial(self._use, composer.reply.replace_all))
         panel.inserted.connect(partial(self._use, composer.reply.insert))
+        panel.letter.switched.connect(self._switch_answer)
+        panel.references.linked.connect(partial(self._take, composer.reply.insert))
+        panel.references.quoted.connect(partial(self._take, composer.reply.insert_paragraph))
+        borrow = partial(composer.reply.insert_paragraph, is_borrowed=True)
+        panel.references.borrowed.connect(partial(self._take, borrow))
 
     @property
     def draft(self) -> Draft:
         text, note = self._composer.reply.text, self._composer.note.text
         seconds = self._draft.seconds + time.monotonic() - self._opened_at
-        return replace(self._draft, text=text, note=note, tone=self._panel.tone, seconds=seconds)
+        tone, borrowed = self._panel.tone, self._composer.reply.borrowed
+        return replace(self._draft, text=text, note=note, tone=tone, seconds=seconds, borrowed=borrowed)
 
     def reply(self) -> Reply:
         assert self.ticket
@@ -61,7 +68,7 @@ class Autosave(QObject):
         self._panel.highlight(self._draft.picked)
 
     def follow(self, ticket: Ticket) -> None:
-        """The open ticket was read again. The draft stays as it is."""
+        """Take in a new reading of the open ticket. The draft stays as it is."""
         before, self.ticket = self.ticket, ticket
         if before and (before.route, before.conversation) != (ticket.route, ticket.conversation):
             self._composer.follow(ticket)
@@ -80,12 +87,11 @@ class Autosave(QObject):
             self._write(self.ticket.id, self.draft)
 
     def rewrite(self) -> None:
-        """At the slider's tone, which under Auto is the one that the team would use."""
-        self._composer.switch(is_note=False)
-        self._composer.rewrite_preview.ask(self._panel.slider.value() / 2 - 1)
+        """Rewrite at the slider's tone, which under Auto is the one that the team would use."""
+        self._composer.rewrite(self._panel.slider.value() / 2 - 1)
 
     def restore_note(self, ticket_id: str, note: str) -> None:
-        """A note that could not be added becomes a draft again."""
+        """Make a note that could not be added a draft again."""
         if self.ticket and self.ticket.id == ticket_id:
             self._composer.switch(is_note=True)
             self._composer.note.insert(note)
@@ -113,34 +119,54 @@ class Autosave(QObject):
             self._timer.start()
 
     def _shown(self, offer: Offer) -> None:
+        self._composer.follow_language(self._panel.is_english)
         self._composer.proofreader.tone = self._panel.tone
         self._composer.rewrite_preview.follow(self._panel.slider.value() / 2 - 1)
         self._log(offer)
 
     def _log(self, offer: Offer) -> None:
-        draft = self._draft
-        if offer.suggestions not in draft.shown:
+        """Keep the cards for the log. The similar tickets stay out, as they are other customers' words."""
+        draft, found = self._draft, offer.suggestions
+        cards = Suggestions(found.items, found.tone, found.confident, found.concerns)
+        if cards not in draft.shown:
             model_id = draft.model_id if draft.picked else offer.model_id
-            self._draft = replace(draft, shown=(*draft.shown, offer.suggestions), model_id=model_id)
+            self._draft = replace(draft, shown=(*draft.shown, cards), model_id=model_id)
             if not self.draft.is_empty:
                 self._save_soon()
 
     def _forget_cards(self) -> None:
-        """They may quote a customer who has just been erased."""
+        """Forget the cards that were shown, as they may quote a customer who has just been erased."""
         self._written = {each: replace(draft, shown=(), picked=None) for each, draft in self._written.items()}
         self._draft, self._picks = replace(self._draft, shown=(), picked=None), {}
         self._save_soon()
 
-    def _use(self, put: Callable[[str], None], suggestion: Suggestion) -> None:
+    def _use(self, put: Callable[[str], object], suggestion: Suggestion, text: str) -> None:
         self._picks[self._composer.reply.text] = self._draft.picked
         self._composer.write_note(False)
-        put(suggestion.text)
+        put(text)
         self._picks[self._composer.reply.text] = suggestion
         self._draft = replace(self._draft, model_id=self._panel.model_id)
         self._set_pick(suggestion)
 
+    def _take(self, put: Callable[[str], None], text: str) -> None:
+        self._composer.write_note(False)
+        put(text)
+
+    def _switch_answer(self, before: Composed, after: Composed) -> None:
+        """Follow a switched answer in the draft, if that came from the letter and still holds the old one."""
+        editor = self._composer.reply
+        if self._draft.picked != before.card:
+            return
+        old, new = next(
+            pair for pair in zip(before.answers, after.answers, strict=True) if len(set(pair)) > 1
+        )
+        if editor.text == before.draft:
+            self._use(partial(editor.replace_part, before.draft), after.card, after.draft)
+        elif old in editor.text and before.answers.count(old) == 1:
+            self._use(partial(editor.replace_part, old), after.card, new)
+
     def _take_rewrite(self, text: str) -> None:
-        """The pick stays as it was: a rewrite of the agent's own words saved no typing, and needs review."""
+        """Take a rewrite, but not as a pick: it saved no typing, and the agent's own words need review."""
         self._picks[self._composer.reply.text] = self._picks[text] = self._draft.picked
         self._composer.reply.replace_all(text)
 

@@ -7,10 +7,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
 
-from engine.text.tokens import SLOT
 from suggest_app import formatting
 from suggest_app.channels.protocol import Route
 from suggest_app.formatting import one_line
+from suggest_app.placeholders import BLANK
 from suggest_app.ui.actions import DeskAction, EditorAction
 from suggest_app.ui.desk.editor import Editor
 from suggest_app.ui.desk.macro_list import MacroList
@@ -24,8 +24,10 @@ from suggest_app.workflows.tickets import Ticket
 
 _VERBS = {"clipboard": "Copy and next", "draft": "Save mail and next", "smtp": "Send"}
 _PROMPT = f"Write a reply, press {DeskAction.PICK_1.native_keys} for a suggestion, or type / for a macro"
+CHECK_BORROWED = "Check the marked text: it was written for another customer."
+ENGLISH_ONLY = "Tone and spelling know only English."
 
-_SCALE = 44
+_SCALE = 44  # pixels of the tone meter's line
 
 
 class Composer(QFrame):
@@ -42,11 +44,10 @@ class Composer(QFrame):
         self._route = Route("clipboard")
         self._build()
         self.proofreader.tone_read.connect(self.meter.set_tone)
+        self.proofreader.declined.connect(lambda: self._say(ENGLISH_ONLY, "small"))
         self.reply.edited.connect(self.update_hint)
         self.rewrite_preview.declined.connect(lambda reason: self._say(reason, "small"))
-        self.rewrite_preview.covered.connect(
-            self.send.setDisabled
-        )  # nobody sends a text that they cannot see
+        self.rewrite_preview.covered.connect(self.send.setDisabled)  # nobody sends what they cannot see
         self.rewrite_preview.covered.connect(self.update_hint)
         self.reply.focus_moved.connect(lambda has_focus: set_kind(self, has_focus, "active"))
         self.write_note(False)
@@ -58,7 +59,8 @@ class Composer(QFrame):
     def open(self, ticket: Ticket, draft: Draft) -> None:
         self.macros.dismiss()
         self.rewrite_preview.dismiss()
-        self.reply.load(draft.text)
+        self.reply.load(draft.text, draft.borrowed)
+        self.follow_language(True)
         self.note.load(draft.note)
         self.follow(ticket)
         self.write_note(bool(draft.note) and not draft.text)
@@ -69,6 +71,22 @@ class Composer(QFrame):
         self.rewrite_preview.conversation = ticket.conversation
         self.proofreader.open(ticket.conversation)
         self.write_note(self.is_note)
+
+    def follow_language(self, is_english: bool) -> None:
+        """Put tone and spelling aside for a ticket in another language, where they would only mislead."""
+        if is_english == self.proofreader.is_english:
+            return
+        self._rewrite.setEnabled(is_english)
+        self._rewrite.setToolTip(DeskAction.REWRITE.hint if is_english else ENGLISH_ONLY)
+        self.proofreader.follow_language(is_english)
+        self.write_note(self.is_note)
+
+    def rewrite(self, tone: float) -> None:
+        self.switch(is_note=False)
+        if self.proofreader.is_english:
+            self.rewrite_preview.ask(tone)
+        else:
+            self._say(ENGLISH_ONLY, "small")
 
     def write_note(self, is_note: bool) -> None:
         shown, hidden = (self.note, self.reply) if is_note else (self.reply, self.note)
@@ -82,7 +100,8 @@ class Composer(QFrame):
         set_kind(self, "note" if is_note else "card")
         self._reply_tab.setChecked(not is_note)
         self._note_tab.setChecked(is_note)
-        self.meter.setVisible(not is_note)
+        self.meter.setVisible(not is_note and self.proofreader.is_english)
+        self._english_only.setVisible(not is_note and not self.proofreader.is_english)
         self._copy.setVisible(not is_note)
         self._rewrite.setVisible(not is_note)
         self.send.setText("Add note" if is_note else _VERBS[self._route.transport])
@@ -103,9 +122,10 @@ class Composer(QFrame):
     def update_hint(self) -> None:
         addresses = (("To", self._route.to), ("Cc", self._route.cc))
         hint = " · ".join(f"{field} {', '.join(people)}" for field, people in addresses if people)
-        if slots := len(SLOT.findall(self.reply.text)):
-            hint = f"{slots} to fill in. {EditorAction.NEXT_SLOT.native_keys} goes to the next."
-        self._say("" if self.is_note else hint, "small")
+        todo = [CHECK_BORROWED] if self.reply.borrowed else []
+        if blanks := len(BLANK.findall(self.reply.text)):
+            todo.append(f"{blanks} to fill in. {EditorAction.NEXT_SLOT.native_keys} goes to the next.")
+        self._say("" if self.is_note else " ".join(todo) or hint, "small")
 
     def _say(self, text: str, kind: str) -> None:
         self.hint.setText(one_line(text, 160))
@@ -123,7 +143,10 @@ class Composer(QFrame):
         self._rewrite = action_button(
             DeskAction.REWRITE, lambda: self.asked.emit(DeskAction.REWRITE), "quiet", text="Rewrite"
         )
-        top = row(self._reply_tab, self._note_tab, None, self.meter, self._rewrite, self._copy, gap=2)
+        self._english_only = label("No spell check", "small")
+        self._english_only.setToolTip(ENGLISH_ONLY)
+        aids = self.meter, self._english_only, self._rewrite, self._copy
+        top = row(self._reply_tab, self._note_tab, None, *aids, gap=2)
         bottom = row(4, (self.hint, 1), label(DeskAction.SEND.native_keys, "small"), self.send)
         self.setLayout(column(top, (self.reply, 1), (self.note, 1), bottom, gap=4, margin=(10, 8, 10, 10)))
 

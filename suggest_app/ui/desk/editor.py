@@ -1,9 +1,9 @@
 """The text field for the reply: grey completion, undoable picks, and highlighted slots and typos."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from PySide6.QtCore import QEvent, QPointF, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QKeyEvent,
@@ -16,9 +16,10 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextLayout,
 )
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+from rapidfuzz.distance import Postfix, Prefix
 
-from engine.text.tokens import SLOT
+from suggest_app.placeholders import BLANK
 from suggest_app.ui.actions import EditorAction
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import set_kind
@@ -32,7 +33,7 @@ _CLOSERS = set(" .,;:!?)\r")
 
 
 def qt_length(text: str) -> int:
-    """Qt counts an emoji as two characters, Python as one."""
+    """Count a text's characters as Qt does, for which an emoji is two."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
@@ -42,7 +43,7 @@ class Highlighter(QSyntaxHighlighter):
         self._misspelt: frozenset[str] = frozenset()
 
     def slots(self, text: str) -> list[Span]:
-        return _spans(text, SLOT.finditer(text))
+        return _spans(text, BLANK.finditer(text))
 
     def typos(self, text: str) -> list[Span]:
         words = WORD.finditer(text) if self._misspelt else ()
@@ -73,8 +74,24 @@ def _spans(text: str, matches: Iterable[re.Match[str]]) -> list[Span]:
     return spans
 
 
+def _shifted(spans: Iterable[Span], before: str, after: str) -> tuple[Span, ...]:
+    """Move spans along with an edit. A span goes once the edit has replaced all of it."""
+    head = Prefix.similarity(before, after)
+    tail = Postfix.similarity(before[head:], after[head:])
+    old_end, growth = len(before) - tail, len(after) - len(before)
+    return tuple(
+        (
+            start + growth if start >= old_end else min(start, head),
+            end if end <= head else max(end, old_end) + growth,
+        )
+        for start, end in spans
+        if not (head <= start + 1 and end - 1 <= old_end and old_end > head)
+    )
+
+
 class Editor(QPlainTextEdit):
     text = ""
+    borrowed: tuple[Span, ...] = ()  # where the text was written for another customer
     edited = Signal()  # unlike textChanged, not for a change of marks or a loaded draft
     spelling_asked = Signal()
     focus_moved = Signal(bool)
@@ -98,33 +115,65 @@ class Editor(QPlainTextEdit):
 
     @property
     def ghost(self) -> str:
-        """The grey text. It stays while the agent types what it says."""
+        """Return the grey text. It stays while the agent types what it says."""
         fits = self.is_at_end and self.text.startswith(self._asked) and self._completed.startswith(self.text)
         rest = self._completed[len(self.text) :] if fits else ""
         return "" if rest.isspace() else rest
+
+    def hidden_height(self) -> int:
+        """Return by how many pixels the text is higher than the field."""
+        room, flags = self.viewport().rect().adjusted(4, 4, -4, -4), Qt.TextFlag.TextWordWrap
+        return self.fontMetrics().boundingRect(room, flags, self.text[:5000]).height() + 8 - room.height()
 
     def offer(self, draft: str, completion: str) -> None:
         self._asked, self._completed = draft, draft + completion
         self.viewport().update()
 
-    def load(self, text: str) -> None:
+    def load(self, text: str, borrowed: Iterable[Sequence[int]] = ()) -> None:
         """Start afresh, with nothing to undo."""
         self.text, self._completed, self._taken = text, "", None
         self.highlighter.set_misspelt(frozenset())
         self.setPlainText(text)
+        self._mark((start, end) for start, end in borrowed)
         self.moveCursor(QTextCursor.MoveOperation.End)
 
     def replace_all(self, text: str) -> None:
         self.selectAll()
         self.insert(text)
 
+    def replace_part(self, old: str, new: str) -> bool:
+        """Put `new` in the place of `old`, unless the text no longer holds that."""
+        if (start := self.text.find(old)) >= 0:
+            self.setTextCursor(self._cursor_over(start, start + len(old)))
+            self.insert(new)
+        return start >= 0
+
+    def insert_paragraph(self, text: str, is_borrowed: bool = False) -> None:
+        """Insert text between blank lines. Borrowed text stays marked until it is replaced or sent."""
+        cursor, encoded = self.textCursor(), self.text.encode("utf-16-le", "surrogatepass")
+        before, after = (
+            part.decode("utf-16-le", "surrogatepass")
+            for part in (encoded[: 2 * cursor.selectionStart()], encoded[2 * cursor.selectionEnd() :])
+        )
+        above = "\n" * (2 - min(2, len(before) - len(before.rstrip("\n")))) if before else ""
+        below = "\n" * (2 - min(2, len(after) - len(after.lstrip("\n")))) if after else ""
+        self.insert(above + text + below)
+        if is_borrowed:
+            start = len(before + above)
+            self._mark([*self.borrowed, (start, min(start + len(text), len(self.text)))])
+            self.edited.emit()
+
     def insert(self, text: str) -> None:
-        """One step to undo, spaced from its neighbours, with its first slot selected."""
+        """Insert text as one step to undo, spaced from its neighbours, and select its first slot."""
         cursor = self.textCursor()
         start, character = cursor.selectionStart(), self.document().characterAt
         before, after = character(start - 1) if start else " ", character(cursor.selectionEnd())
         cursor.beginEditBlock()
-        cursor.insertText(" " * (not before.isspace()) + text + " " * after.isalnum())
+        left, right = (
+            not (before.isspace() or text[:1].isspace()),
+            after.isalnum() and not text[-1:].isspace(),
+        )
+        cursor.insertText(" " * left + text + " " * right)
         cursor.endEditBlock()
         self.setTextCursor(cursor)
         self.select_next(
@@ -157,6 +206,7 @@ class Editor(QPlainTextEdit):
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and self.text:
             self.highlighter.rehighlight()
+            self._mark(self.borrowed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -184,7 +234,7 @@ class Editor(QPlainTextEdit):
         return self.text == self._taken and self.is_at_end
 
     def _complete(self, action: EditorAction | None) -> bool:
-        """One Tab too many stays here: on the Send button, the next space would send."""
+        """Take the grey text. One Tab too many stays here, as a space on the Send button would send."""
         ghost = self.ghost
         if action is EditorAction.DISMISS:
             self._taken = None
@@ -198,12 +248,29 @@ class Editor(QPlainTextEdit):
 
     def _changed(self) -> None:
         if (text := self.toPlainText()) != self.text:
-            self.text, self._taken = text, None
+            before, self.text, self._taken = self.text, text, None
+            if self.borrowed:
+                self._mark(_shifted(self.borrowed, before, text))
             self.viewport().update()
             self.edited.emit()
 
+    def _mark(self, borrowed: Iterable[Span]) -> None:
+        self.borrowed, marks = tuple(borrowed), []
+        for start, end in self.borrowed:
+            marks.append(mark := QTextEdit.ExtraSelection())
+            mark.cursor, look = self._cursor_over(start, end), QTextCharFormat()
+            look.setBackground(QColor(colors().warning_soft))
+            mark.format = look
+        self.setExtraSelections(marks)
+
+    def _cursor_over(self, start: int, end: int) -> QTextCursor:
+        cursor = QTextCursor(self.document())
+        cursor.setPosition(qt_length(self.text[:start]))
+        cursor.setPosition(qt_length(self.text[:end]), QTextCursor.MoveMode.KeepAnchor)
+        return cursor
+
     def _lay_out(self, ghost: str) -> QTextLayout:
-        """From the cursor onwards, wrapped as typed text would be."""
+        """Lay out the grey text from the cursor onwards, wrapped as typed text would be."""
         layout = QTextLayout(ghost.replace("\n", "\u2028"), self.font())
         margin = self.document().documentMargin()
         left, top, right = float(self.cursorRect().left()), 0.0, self.viewport().width() - margin

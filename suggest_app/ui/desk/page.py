@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from suggest_app.ui.actions import INSERTS, PICKS, DeskAction, WindowAction, bind
+from suggest_app.ui.actions import ARTICLES, INSERTS, PICKS, DeskAction, WindowAction, bind
 from suggest_app.ui.desk.claim import Claim
 from suggest_app.ui.desk.prefetcher import AHEAD, Prefetcher
 from suggest_app.ui.desk.queue_panel import QueuePanel
@@ -73,7 +73,7 @@ class DeskPage(QWidget):
             self._prefetcher.forget_offers()
 
     def _open(self, ticket_id: str | None) -> None:
-        """A ticket that was read ahead shows at once. Either way it is read again, in case it has changed."""
+        """Show a ticket at once if it was read ahead, and read it again in case it has changed."""
         self._shell.open_ticket_id = ticket_id or ""
         if not self.view.ticket or self.view.ticket.id != ticket_id:
             self.view.autosave.leave()
@@ -118,19 +118,29 @@ class DeskPage(QWidget):
 
     def _remember(self) -> None:
         self.view.autosave.leave()
+        self.view.give_room_back()
         layout = DeskLayout([splitter.sizes() for splitter in self._splitters])
         if all(map(all, layout.sizes)):
             self._shell.tasks.database(self, partial(self._shell.workspace.save, layout))
 
     def _handlers(self) -> dict[DeskAction, Callable[[], object]]:
-        """In the menu's order."""
+        """Give each action its handler, in the menu's order."""
         commands, cards, composer = self._commands, self.view.suggestions, self.view.composer
+        references = cards.references
         on_ticket: dict[DeskAction, Callable[[Ticket], object]] = {
             **{action: lambda _, n=n: cards.pick(n) for n, action in enumerate(PICKS)},
             **{action: lambda _, n=n: cards.insert(n) for n, action in enumerate(INSERTS)},
             DeskAction.MORE: lambda _: cards.more(),
             DeskAction.FLAG: lambda _: cards.flag_one(),
             DeskAction.SOURCES: lambda _: cards.toggle_questions(),
+            DeskAction.REQUEST: lambda _: cards.letter.next_request(),
+            DeskAction.ANSWER: lambda _: cards.letter.switch(1),
+            DeskAction.ANSWER_BACK: lambda _: cards.letter.switch(-1),
+            **{action: lambda _, n=n: references.open_article(n) for n, action in enumerate(ARTICLES)},
+            DeskAction.LINK: lambda _: references.insert_link(),
+            DeskAction.PASSAGE: lambda _: references.insert_passage(),
+            DeskAction.SIMILAR: lambda _: references.next_paragraph(),
+            DeskAction.BORROW: lambda _: references.take_paragraph(),
             DeskAction.TONE_DOWN: lambda _: cards.nudge_tone(-1),
             DeskAction.TONE_UP: lambda _: cards.nudge_tone(1),
             DeskAction.TONE_AUTO: lambda _: cards.set_tone(None),

@@ -1,4 +1,4 @@
-"""The engine's help while the agent types: completion, tone and spelling."""
+"""Asks the engine for a completion, the tone and the misspelt words while the agent types."""
 
 from collections.abc import Callable
 from functools import partial
@@ -19,10 +19,12 @@ _PAUSE = 200  # milliseconds
 
 class Proofreader(QObject):
     tone_read = Signal(object)  # None for an empty draft
+    declined = Signal()  # spelling was asked for in a language that has no dictionary
 
     def __init__(self, shell: Shell, editor: Editor) -> None:
         super().__init__(editor)
         self.tone: float | None = None
+        self.is_english = True
         self._conversation = NO_CONVERSATION
         self._shell, self._editor = shell, editor
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
@@ -37,6 +39,10 @@ class Proofreader(QObject):
         self.tone_read.emit(None)
         self._read()
 
+    def follow_language(self, is_english: bool) -> None:
+        self.is_english = is_english
+        self._editor.highlighter.set_misspelt(frozenset())
+
     def _edited(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
@@ -45,13 +51,13 @@ class Proofreader(QObject):
             self._ask(assistance.complete, partial(self._editor.offer, text), text, self.tone)
 
     def _read(self) -> None:
-        if self._editor.text.strip():
+        if self._editor.text.strip() and self.is_english:
             self._ask(assistance.analyse_draft, self._show, self._editor.text)
         else:
             self.tone_read.emit(None)
 
     def _ask(self, function: Callable[..., Any], done: Callable[[Any], None], *args: object) -> None:
-        """The cards already say so when the engine fails, so this fails quietly."""
+        """Ask the engine about the open ticket. A failure is quiet, as the cards already report it."""
         asked = self._conversation
 
         def answered(result: object) -> None:
@@ -62,12 +68,15 @@ class Proofreader(QObject):
         tasks.model(self, function, asked, *args, done=answered, failed=lambda _: None, key=function.__name__)
 
     def _show(self, reading: assistance.DraftAnalysis) -> None:
-        if self._editor.text.strip():
+        if self._editor.text.strip() and self.is_english:
             self.tone_read.emit(reading.tone)
             self._editor.highlighter.set_misspelt(reading.misspelt)
 
     def _correct_next(self) -> None:
-        """The draft is read afresh, as the word that was just typed has no mark yet."""
+        """Offer corrections. The draft is read afresh, as the word that was just typed has no mark yet."""
+        if not self.is_english:
+            self.declined.emit()
+            return
         self._timer.stop()
         self._ask(assistance.analyse_draft, self._correct, self._editor.text)
 

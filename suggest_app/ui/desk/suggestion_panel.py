@@ -1,39 +1,50 @@
-"""The right of the Desk page: the tone slider, and a card for each of three suggestions."""
+"""Shows the right of the Desk page: the tone slider, up to three cards, and the references under them."""
 
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QLocale, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy, QSlider
+from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
-from engine.records import Suggestion
+from engine.records import Suggestion, Suggestions
 from suggest_app import formatting
 from suggest_app.ui.actions import PICKS, DeskAction
+from suggest_app.ui.desk.letter_view import LetterView
 from suggest_app.ui.desk.prefetcher import Prefetcher, Request
+from suggest_app.ui.desk.references import References
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import (
     Banner,
+    FittingArea,
     Glyph,
     action_button,
     chip,
     column,
     frame,
+    key_cap,
     label,
     pop_up,
+    prose,
     row,
-    scrolling,
     set_kind,
 )
 from suggest_app.workflows import tickets as ticket_work
 from suggest_app.workflows.assistance import Offer
 from suggest_app.workflows.tickets import Ticket
 
-_SOURCES = {"generated": ("spark", "Generated"), "library": ("book", "Library"), "macro": ("slash", "Macro")}
+_SOURCES = {
+    "generated": ("spark", "Generated"),
+    "library": ("book", "Library"),
+    "macro": ("slash", "Macro"),
+    "article": ("page", "Article"),
+    "courtesy": ("smile", "Courtesy"),
+}
+_LONG_CARD = 3000  # characters that a card shows; an article's passage may be a whole list of steps
 
-NO_MATCH = (
-    "No good match. Your team has not answered anything like this, so write your own or edit with care."
-)
+NO_MATCH = "No good match. These are safe to send, but they do not answer the question."
+NO_CARD = "No good match. Your team has no reusable reply to this, so write your own."
+NO_LANGUAGE = "Your team has no reusable reply in {}, so write your own."
 
 
 class Card(QFrame):
@@ -41,30 +52,28 @@ class Card(QFrame):
     inserted = Signal()
     flagged = Signal()
 
-    def __init__(self, position: int) -> None:
+    def __init__(self, position: int, *more: QWidget) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         set_kind(self, "choice")
         self._name = f"Suggestion {position + 1}"
-        self.text, self.question = label(kind="body"), label(kind="quote")
-        for words in (self.text, self.question):
-            words.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-            words.setWordWrap(True)
+        self.text, self.question = prose(kind="body"), prose(kind="quote")
         self.origin, self._glyph = label(kind="small"), Glyph("spark", size=14)
         self.check = chip("Check: it claims or promises something", "warning")
         self._ask = action_button(DeskAction.SOURCES, self.toggle_question, "tiny", "history", text="")
         flag = action_button(DeskAction.FLAG, self.flagged.emit, "tiny", "flag", text="")
-        key = label(PICKS[position].native_keys, "key")
-        key.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        top = row(key, 4, self._glyph, self.origin, None, self._ask, flag, gap=4)
-        self.setLayout(column(top, self.text, self.check, self.question, gap=7, margin=(12, 9, 9, 12)))
+        top = row(key_cap(PICKS[position]), 4, self._glyph, self.origin, None, self._ask, flag, gap=4)
+        self.setLayout(column(top, self.text, *more, self.check, self.question, gap=7, margin=(12, 9, 9, 12)))
 
-    def display(self, suggestion: Suggestion) -> None:
-        glyph, source = _SOURCES[suggestion.source]
+    def display(self, suggestion: Suggestion, has_tone: bool, letter_summary: str = "") -> None:
+        """Show a suggestion. For a letter, the view of its requests stands in for the text."""
+        glyph, source = ("mail", letter_summary) if letter_summary else _SOURCES[suggestion.source]
+        tone = f" · {formatting.tone_name(suggestion.tone)}" if has_tone and not letter_summary else ""
         self._glyph.change(glyph, "muted")
-        self.origin.setText(f"{source} · {formatting.tone_name(suggestion.tone)}")
-        self.text.setText(suggestion.text)
+        self.origin.setText(source + tone)
+        self.text.setText(suggestion.text[:_LONG_CARD] + "…" * (len(suggestion.text) > _LONG_CARD))
+        self.text.setVisible(not letter_summary)
         self.check.setVisible(suggestion.needs_check)
         self.question.setText(f"It answered: {suggestion.question[:400]}" if suggestion.question else "")
         self.question.hide()
@@ -90,8 +99,8 @@ class Card(QFrame):
 
 class SuggestionPanel(QFrame):
     shown = Signal(Offer)
-    picked = Signal(Suggestion)
-    inserted = Signal(Suggestion)
+    picked = Signal(Suggestion, str)  # with its text for the editor, where a letter shows its gaps
+    inserted = Signal(Suggestion, str)
 
     def __init__(self, shell: Shell, prefetcher: Prefetcher) -> None:
         super().__init__()
@@ -102,11 +111,17 @@ class SuggestionPanel(QFrame):
         self._ticket: Ticket | None = None
         self._passed: tuple[str, ...] = ()  # left behind by "three more"
         self._picked: Suggestion | None = None
-        self.model_id, self._is_waiting = "", False
+        self._offer: Offer | None = None
+        self.model_id, self._is_waiting, self.is_english = "", False, True
         self._build()
         prefetcher.outdated.connect(self._ask)
 
     def open(self, ticket: Ticket, tone: float | None) -> None:
+        if not self._ticket or self._ticket.id != ticket.id:
+            self.references.clear()
+            self.letter.display(None)
+            self._follow_language("")
+            self._scroller.verticalScrollBar().setValue(0)
         self._ticket, self._passed, self.items = ticket, (), ()
         self._show_tone(tone or 0)
         self.set_tone(tone)
@@ -121,20 +136,21 @@ class SuggestionPanel(QFrame):
         self._ask()
 
     def nudge_tone(self, steps: int) -> None:
-        self.set_tone(min(4, max(0, self.slider.value() + steps)) / 2 - 1)
+        if self.is_english:
+            self.set_tone(min(4, max(0, self.slider.value() + steps)) / 2 - 1)
 
     def more(self) -> None:
-        """When there are no more, asking again starts over."""
+        """Ask for other cards. When there are no more, asking again starts over."""
         self._passed = self._passed + tuple(item.text for item in self.items) if self.items else ()
         self._ask()
 
     def pick(self, position: int) -> None:
         if position < len(self.items):
-            self.picked.emit(self.items[position])
+            self.picked.emit(self.items[position], self._draft_of(position))
 
     def insert(self, position: int) -> None:
         if position < len(self.items):
-            self.inserted.emit(self.items[position])
+            self.inserted.emit(self.items[position], self._draft_of(position))
 
     def highlight(self, picked: Suggestion | None) -> None:
         self._picked = picked
@@ -146,7 +162,7 @@ class SuggestionPanel(QFrame):
             card.toggle_question()
 
     def flag_one(self) -> None:
-        """The card with the focus or in the draft; failing both, ask which."""
+        """Flag the card that has the focus or is in the draft. Failing both, ask which."""
         focused = [item for card, item in zip(self.cards, self.items, strict=False) if card.hasFocus()]
         if meant := focused or [item for item in self.items if item == self._picked]:
             self._flag(meant[0])
@@ -155,6 +171,10 @@ class SuggestionPanel(QFrame):
                 f"Flag suggestion &{n}": partial(self._flag, item) for n, item in enumerate(self.items, 1)
             }
             pop_up(self.cards[0], choices)
+
+    def _draft_of(self, position: int) -> str:
+        letter = self.letter.composed if position == 0 else None
+        return letter.draft if letter else self.items[position].text
 
     def _flag(self, item: Suggestion) -> None:
         assert self._ticket
@@ -174,13 +194,35 @@ class SuggestionPanel(QFrame):
     def _offered(self, offer: Offer) -> None:
         found = offer.suggestions
         self.items, self.model_id, self._is_waiting = found.items, offer.model_id, False
-        if self.tone is None:
-            self._show_tone(found.tone)
+        self._offer = offer
+        self._follow_language(found.language)
+        self._show_tone(found.tone if self.tone is None else self.tone)
+        self.letter.display(found.letter)
+        self.references.display(found.articles, offer.similar)
+        self._show_offer()
+
+    def _show_offer(self) -> None:
+        """Show the cards, the first with the answers that the agent has chosen if it is a letter."""
+        assert self._offer
+        found = self._offer.suggestions
+        if letter := self.letter.composed:
+            self.items = letter.card, *found.items[1:]
+        self._show_cards(self._notice_for(found))
+        self.shown.emit(replace(self._offer, suggestions=replace(found, items=self.items)))
+
+    def _notice_for(self, found: Suggestions) -> str:
         if self._passed and not found.items:
-            self._show_cards(f"There are no more. {DeskAction.MORE.native_keys} starts over.")
-        else:
-            self._show_cards("" if found.confident and found.items else NO_MATCH)
-        self.shown.emit(offer)
+            return f"There are no more. {DeskAction.MORE.native_keys} starts over."
+        if found.lacks_language:
+            language = QLocale.languageToString(QLocale.codeToLanguage(found.language))
+            return NO_LANGUAGE.format(language if found.language else "this language")
+        return NO_CARD if not found.items else "" if found.confident else NO_MATCH
+
+    def _follow_language(self, language: str) -> None:
+        self.is_english = language in ("", "en")
+        self._scale.setVisible(self.is_english)
+        self._no_scale.setVisible(not self.is_english)
+        self.auto.setVisible(self.is_english)
 
     def _failed(self, message: str) -> None:
         self.items = ()
@@ -188,9 +230,11 @@ class SuggestionPanel(QFrame):
 
     def _show_cards(self, notice: str) -> None:
         self.notice.say(notice)
+        if not self.items:
+            self.letter.display(None)
         for position, card in enumerate(self.cards):
             if position < len(self.items):
-                card.display(self.items[position])
+                card.display(self.items[position], self.is_english, "" if position else self.letter.summary)
             card.setVisible(position < len(self.items))
         self.highlight(self._picked)
 
@@ -198,15 +242,20 @@ class SuggestionPanel(QFrame):
         self.slider.blockSignals(True)
         self.slider.setValue(formatting.tone_step(tone))
         self.slider.blockSignals(False)
-        self.tone_name.setText(formatting.tone_name(tone))
+        self.tone_name.setText(formatting.tone_name(tone) if self.is_english else "Not set")
 
     def _build(self) -> None:
-        self.cards = [self._build_card(position) for position in range(3)]
+        self.letter, self.references = LetterView(), References(self._shell)
+        self.cards = [self._build_card(0, self.letter), self._build_card(1), self._build_card(2)]
         self.notice = Banner("neutral")
-        scroller = scrolling(column(self.notice, *self.cards, None, margin=(12, 0, 12, 12)))
+        self._scroller = FittingArea(column(self.notice, *self.cards, None, margin=(12, 0, 12, 12)))
+        self.letter.switched.connect(lambda *_: self._show_offer())
+        self.letter.moved.connect(self._scroller.reveal)
         more = action_button(DeskAction.MORE, self.more, "quiet", "refresh")
         title = row(label("Suggestions", "strong"), None, more, margin=(14, 8, 8, 6))
-        self.setLayout(column(self._build_tone(), title, (scroller, 1), gap=0))
+        self.setLayout(
+            column(self._build_tone(), title, self._scroller, (self.references, 1000), None, gap=0)
+        )
 
     def _build_tone(self) -> QFrame:
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -220,13 +269,16 @@ class SuggestionPanel(QFrame):
         self.auto = action_button(DeskAction.TONE_AUTO, partial(self.set_tone, None), "quiet", text="Auto")
         self.auto.setCheckable(True)
         top = row(label("Tone", "muted"), self.tone_name, None, self.auto, gap=6)
-        scale = row(label("Apologetic", "small"), (self.slider, 1), label("Cheerful", "small"))
-        header = frame(column(top, scale, gap=4, margin=(14, 10, 12, 12)), "header")
+        self._scale = QWidget()
+        self._scale.setLayout(row(label("Apologetic", "small"), (self.slider, 1), label("Cheerful", "small")))
+        self._no_scale = label("Suggest can judge the tone of English only.", "small")
+        self._no_scale.hide()
+        header = frame(column(top, self._scale, self._no_scale, gap=4, margin=(14, 10, 12, 12)), "header")
         header.setFixedHeight(80)
         return header
 
-    def _build_card(self, position: int) -> Card:
-        card = Card(position)
+    def _build_card(self, position: int, *more: QWidget) -> Card:
+        card = Card(position, *more)
         card.picked.connect(partial(self.pick, position))
         card.inserted.connect(partial(self.insert, position))
         card.flagged.connect(lambda: self._flag(self.items[position]))

@@ -13,11 +13,14 @@ from PySide6.QtGui import QGuiApplication
 from store.keys import now
 from suggest_app.channels import clipboard
 from suggest_app.errors import UserError
+from suggest_app.formatting import counted
+from suggest_app.placeholders import GAP, without_gaps
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_panel import QueuePanel
 from suggest_app.ui.desk.recipient_dialog import RecipientDialog
 from suggest_app.ui.desk.ticket_view import EarlierTickets, TicketView
 from suggest_app.ui.desk.undo_send import UndoSend
+from suggest_app.ui.dialogs import confirm
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.toasts import Notice
 from suggest_app.ui.widgets import pop_up
@@ -53,6 +56,8 @@ class TicketCommands(QObject):
             return
         if self._view.composer.is_note:
             self._add_note(ticket)
+        elif self._asks_about_gaps("Send anyway", partial(self.send, ticket)):
+            return
         elif (reply := self._sendable()) and self._may_go_ahead(ticket):
             reply = replace(reply, seen=ticket.seen, session_id=self._shell.session_id)
             if ticket.route.needs_recipient:
@@ -63,6 +68,8 @@ class TicketCommands(QObject):
         self._deaf_until = time.monotonic() + DEBOUNCE_SECONDS
 
     def copy(self, ticket: Ticket) -> None:
+        if self._asks_about_gaps("Copy anyway", partial(self.copy, ticket)):
+            return
         if reply := self._sendable():
             self.undo_send.copy(reply, ticket.route)
             self._shell.notify("Copied. The ticket stays open.")
@@ -114,6 +121,21 @@ class TicketCommands(QObject):
     def _hold_for(self, ticket: Ticket, reply: Reply, address: str) -> None:
         entry = replace(ticket.entry, customer_name="", customer_address=address)  # as the notice names them
         self._hold(replace(ticket, entry=entry), replace(reply, to=address))
+
+    def _asks_about_gaps(self, verb: str, go_on: Callable[[], None]) -> bool:
+        """Ask whether to leave a letter's requests unanswered, if any is. A yes takes their gaps out."""
+        editor, shown = self._view.composer.reply, self._view.ticket
+
+        def leave_out() -> None:
+            if shown and self._view.ticket and self._view.ticket.id == shown.id:
+                editor.replace_all(without_gaps(editor.text))
+                go_on()
+
+        if gaps := GAP.findall(editor.text):
+            editor.next_slot()
+            question = f"This reply leaves {counted(len(gaps), 'request')} unanswered."
+            confirm(self._view, "\n\n".join([question, *gaps[:5]]), verb, leave_out)
+        return bool(gaps)
 
     def _sendable(self) -> Reply | None:
         reply, composer = self._view.autosave.reply(), self._view.composer

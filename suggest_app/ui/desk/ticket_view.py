@@ -25,6 +25,7 @@ from suggest_app.workflows.assistance import Offer
 from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.tickets import Ticket, save_file
 
+_LEAST_CONVERSATION = 200  # pixels that the customer's words keep when the editor grows
 _REMARKS = {
     "automatic": "Automatic mail, never learned from",
     "unknown": "May be private, never learned from",
@@ -130,6 +131,8 @@ class TicketView(QSplitter):
         self.composer, self.suggestions = Composer(shell), SuggestionPanel(shell, prefetcher)
         self.autosave = Autosave(shell, self.composer, self.suggestions)
         self.suggestions.shown.connect(self._show_concerns)
+        self.suggestions.picked.connect(self._make_room)
+        self._usual_sizes: list[int] = []  # of the conversation and the editor, while a long card has more
         self.setFocusProxy(self.composer)
         self._build()
 
@@ -145,6 +148,7 @@ class TicketView(QSplitter):
         self.conversation.open(ticket)
         if not before or before.id != ticket.id:
             self.concerns.hide()
+            self.give_room_back()
             self.conflict_banner.open(ticket)
             self.autosave.open(ticket)
             return
@@ -152,6 +156,18 @@ class TicketView(QSplitter):
         self.autosave.follow(ticket)
         if ticket.entry.claimed_by != before.entry.claimed_by:
             self.composer.update_hint()  # which may still ask for a takeover
+
+    def give_room_back(self) -> None:
+        if self._usual_sizes:
+            self.stack.setSizes(self._usual_sizes)
+            self._usual_sizes = []
+
+    def _make_room(self) -> None:
+        """Let the editor grow to show all of a long card, as an agent must read what they send."""
+        above, below = self.stack.sizes()
+        if (more := min(self.composer.reply.hidden_height(), above - _LEAST_CONVERSATION)) > 0:
+            self._usual_sizes = self._usual_sizes or [above, below]
+            self.stack.setSizes([above - more, below + more])
 
     def _show_concerns(self, offer: Offer) -> None:
         concerns = " and ".join(offer.suggestions.concerns)
@@ -172,7 +188,7 @@ class TicketView(QSplitter):
         self.addWidget(self.suggestions)
         self.setStretchFactor(0, 3)
         self.setStretchFactor(1, 1)
-        self.setSizes([570, 340])
+        self.setSizes([520, 390])
 
 
 class EarlierTickets(Dialog):

@@ -39,7 +39,7 @@ def arrive(workspace):
 
 @pytest.fixture
 def open_desk(workspace, load, window, settle):
-    load(*HISTORY)
+    load(*HISTORY * 3)  # so that each reply has gone to three customers, and may be a card
     with workspace.database.write() as connection:
         library.add_macro(
             connection, "Warranty", "Hi {customer_name}, your {product} is covered until {date}."

@@ -42,7 +42,7 @@ def test_a_huge_message_and_a_long_thread_unfold_by_parts(arrive, open_desk):
     assert "Message 0." in conversation.toPlainText() and "Show more" in conversation.toPlainText()
 
 
-def test_a_note_is_marked_and_reaches_neither_the_reply_nor_the_engine(
+def test_a_note_is_marked_and_is_no_part_of_the_reply_or_the_messages(
     desk, editor, press, write, settle, log
 ):
     write("Dear Ada")
@@ -52,7 +52,7 @@ def test_a_note_is_marked_and_reaches_neither_the_reply_nor_the_engine(
     settle()
     assert "Private note, never sent" in desk.view.conversation.toPlainText()
     assert "Known complainer" in desk.view.conversation.toPlainText()
-    assert "complainer" not in str(desk.view.ticket.conversation)
+    assert "complainer" not in str(desk.view.ticket.conversation.messages)
     assert editor.text == "Dear Ada" and editor.hasFocus() and not log()
 
 

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextCursor, QTextDocument
 
-from suggest_app.ui.desk.editor import Highlighter
+from suggest_app.ui.desk.editor import Editor, Highlighter
 
 
 def test_a_pick_replaces_and_is_undone_and_shift_inserts(desk, cards, editor, press, write):
@@ -105,3 +105,17 @@ def test_a_word_is_corrected_before_its_mark_appears(desk, editor, press, write,
     press("F7")
     choose(Qt.Key.Key_Return)
     assert editor.text == "We did not receive it"
+
+
+@given(st.text("ab😀\n", max_size=4), st.integers(0, 30), st.text("xz😀", min_size=1, max_size=3))
+def test_a_borrowed_paragraph_keeps_its_mark_while_the_agent_types_around_it(qapp, before, place, typed):
+    editor = Editor("Reply", "")
+    editor.load(before)
+    editor.insert_paragraph("It is on its way.", is_borrowed=True)
+    editor.load(editor.text, editor.borrowed)
+    editor.setTextCursor(editor._cursor_over(place, place))
+    editor.insertPlainText(typed)
+    [(start, end)] = editor.borrowed
+    assert editor.text[start:end].replace(typed, "") in "It is on its way." and end - start >= 17
+    editor.replace_all("Quite different!")
+    assert not editor.borrowed

@@ -3,16 +3,16 @@ from sqlalchemy import select
 
 from store import library
 from store.schema import flags
-from suggest_app.ui.desk.suggestion_panel import NO_MATCH
+from suggest_app.ui.desk.composer import ENGLISH_ONLY
+from suggest_app.ui.desk.suggestion_panel import NO_LANGUAGE, NO_MATCH
 
 
 def texts(cards):
     return [card.text.text() for card in cards.cards if card.isVisible()]
 
 
-def test_three_cards_are_there_as_a_ticket_opens_and_say_where_they_came_from(cards, press):
+def test_the_cards_are_there_as_a_ticket_opens_and_say_where_they_came_from(cards, press):
     press("Alt+Down")  # no events are processed, so nothing can arrive meanwhile
-    assert len(set(texts(cards))) == 3
     card = cards.cards[texts(cards).index("I have refunded the lamp in full.")]
     assert card.origin.text().startswith("Library · ") and card.check.isVisible()
     press("Alt+Q")
@@ -54,8 +54,8 @@ def test_one_key_gives_three_more_and_one_flags(cards, press, choose, settle, da
 
 
 def test_no_good_match_and_grave_matters_are_said(arrive, open_desk, press, settle):
-    arrive("Kuinka paljon kvanttifysiikan kurssi maksaa?", minutes=9)
-    arrive("My husband passed away and my lawyer asked me to write.")
+    arrive("How much does the quantum physics course cost?", minutes=9)
+    arrive("My husband passed away last week. My lawyer will sue you.")
     view = open_desk().view
     assert view.suggestions.notice.text() == NO_MATCH and not view.concerns.isVisible()
     press("Alt+Down")
@@ -73,3 +73,15 @@ def test_a_macro_ranks_among_the_cards_until_it_is_retired(arrive, open_desk, da
     with database.write() as connection:
         library.retire_macro(connection, cards.items[place].origin_id)
     qtbot.waitUntil(lambda: desk.view.composer.reply.text not in texts(cards))
+
+
+def test_tone_and_spelling_step_aside_in_another_language(arrive, open_desk, press, write, settle):
+    arrive("Guten Tag, meine Wanderschuhe sind leider zu klein. Kann ich sie umtauschen?")
+    view = open_desk().view
+    assert view.suggestions.notice.text() == NO_LANGUAGE.format("German") and not view.suggestions.items
+    write("Sehr gerne tauschen wir die Schuhe um.")
+    press("Alt+.", "Alt+R", "F7")
+    settle()
+    assert view.suggestions.tone is None and not view.suggestions.slider.isVisible()
+    assert view.composer.hint.text() == ENGLISH_ONLY and not view.composer.meter.isVisible()
+    assert not view.composer.reply.highlighter.typos(view.composer.reply.text)

@@ -1,0 +1,159 @@
+"""Shows the first card for a mail with several requests: each request, with the answer chosen for it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from engine.records import Letter, Request, Suggestion
+from suggest_app.formatting import one_line
+from suggest_app.placeholders import gap_for
+from suggest_app.ui.actions import DeskAction
+from suggest_app.ui.widgets import (
+    Banner,
+    action_button,
+    announce,
+    column,
+    label,
+    plain_tip,
+    prose,
+    refill,
+    row,
+    set_kind,
+)
+
+NO_ANSWER = "No answer. Write your own."
+_SAME = "Answered above."
+_QUOTED = 110  # characters of a request, which is about two lines
+_KEYS = (
+    f"{DeskAction.REQUEST.native_keys} goes to the next request. "
+    f"{DeskAction.ANSWER.native_keys} shows another answer."
+)
+
+
+class Composed(NamedTuple):
+    """A letter with one choice made for each request."""
+
+    card: Suggestion  # as it would be sent, without gaps
+    draft: str  # as it goes into the editor, with them
+    answers: tuple[str, ...]  # each request's answer or gap
+
+
+def compose(letter: Letter, choices: list[int]) -> Composed:
+    """Write the letter. A choice past a request's last answer leaves a gap."""
+    pairs = list(zip(letter.requests, choices, strict=True))
+    chosen = [request.answers[choice : choice + 1] for request, choice in pairs]
+    drafted = [
+        answer or (Suggestion(gap_for(request.text), "library", 0),)
+        for request, answer in zip(letter.requests, chosen, strict=True)
+    ]
+    sent, draft = (
+        replace(letter, requests=tuple(Request("", answer) for answer in answers)).text()
+        for answers in (chosen, drafted)
+    )
+    used = [each for answer in chosen for each in answer]
+    tone, source = sum(each.tone for each in used) / max(1, len(used)), (used or drafted[0])[0].source
+    card = Suggestion(sent, source, tone, needs_check=any(each.needs_check for each in used))
+    return Composed(card, draft, tuple(answer[0].text for answer in drafted))
+
+
+class RequestRow(QFrame):
+    """Shows one request above its answer or its gap."""
+
+    stepped = Signal(int)
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        set_kind(self, "part")
+        self._request = request
+        self.asked, self.answer = prose(one_line(request.text, _QUOTED), "small"), prose()
+        self.asked.setToolTip(plain_tip(request.text))
+        self.gap, self.count = Banner(), label(kind="small")
+        back, onward = (
+            action_button(action, partial(self.stepped.emit, step), "tiny", icon, text="")
+            for action, step, icon in ((DeskAction.ANSWER_BACK, -1, "left"), (DeskAction.ANSWER, 1, "right"))
+        )
+        self._steps = QWidget()
+        self._steps.setLayout(row(back, self.count, onward, None, gap=0))
+        self.setLayout(column(self.asked, self.answer, self.gap, self._steps, gap=3, margin=(8, 0, 0, 0)))
+
+    def display(self, choice: int, is_current: bool, is_repeated: bool) -> None:
+        answers = self._request.answers
+        is_gap = choice == len(answers)
+        self.answer.setText("" if is_gap else _SAME if is_repeated else answers[choice].text)
+        self.answer.setVisible(not is_gap)
+        self.gap.say(NO_ANSWER if is_gap else "")
+        self.count.setText("Left open" if is_gap else f"Answer {choice + 1} of {len(answers)}")
+        self._steps.setVisible(bool(answers))
+        set_kind(self, is_current, "active")
+
+
+class LetterView(QWidget):
+    """Keeps the agent's choices for one letter. After a request's last answer comes the choice of none."""
+
+    switched = Signal(object, object)  # the letter as it was `Composed` before, and as it is now
+    moved = Signal(QWidget)  # the row of the request that the keys now act on
+
+    def __init__(self) -> None:
+        super().__init__(visible=False)
+        self.rows: list[RequestRow] = []
+        self._letter: Letter | None = None
+        self._choices: list[int] = []
+        self._current = 0
+        self._list = column(gap=8)
+        self.setLayout(column(self._list, prose(_KEYS, "small")))
+
+    @property
+    def composed(self) -> Composed | None:
+        return compose(self._letter, self._choices) if self._letter else None
+
+    @property
+    def summary(self) -> str:
+        """Say how many of the requests have an answer, or nothing without a letter."""
+        requests = self._letter.requests if self._letter else ()
+        answered = sum(
+            choice < len(each.answers) for each, choice in zip(requests, self._choices, strict=True)
+        )
+        return f"Letter · {answered} of {len(requests)} answered" if requests else ""
+
+    def display(self, letter: Letter | None) -> None:
+        """Show a letter. The same one again keeps its choices."""
+        if letter == self._letter:
+            return
+        self._letter, self._current = letter, 0
+        self.rows = [RequestRow(request) for request in letter.requests] if letter else []
+        self._choices = [0] * len(self.rows)
+        refill(self._list, self.rows)
+        for place, each in enumerate(self.rows):
+            each.stepped.connect(partial(self.switch, place=place))
+        self._show_choices()
+        self.setVisible(bool(letter))
+
+    def next_request(self) -> None:
+        if self.rows:
+            self._current = (self._current + 1) % len(self.rows)
+            self._show_choices()
+            self._draw_attention()
+
+    def switch(self, step: int, place: int | None = None) -> None:
+        """Show another answer to the request at `place`, or else to the current one."""
+        if not (self._letter and (before := self.composed)):
+            return
+        place = self._current = self._current if place is None else place
+        self._choices[place] = (self._choices[place] + step) % (len(self._letter.requests[place].answers) + 1)
+        self._show_choices()
+        self._draw_attention()
+        if (after := self.composed) and after.answers != before.answers:
+            self.switched.emit(before, after)
+
+    def _show_choices(self) -> None:
+        answers = composed.answers if (composed := self.composed) else ()
+        for place, each in enumerate(self.rows):
+            each.display(self._choices[place], place == self._current, answers[place] in answers[:place])
+
+    def _draw_attention(self) -> None:
+        current = self.rows[self._current]
+        announce(self, f"{current.asked.text()} {current.answer.text() or NO_ANSWER}")
+        self.moved.emit(current)

@@ -1,0 +1,249 @@
+"""Shows what an agent may read and quote besides the cards: help articles, and similar tickets."""
+
+import re
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
+
+from engine.records import Passage
+from suggest_app.formatting import day, one_line
+from suggest_app.ui.actions import ARTICLES, DeskAction
+from suggest_app.ui.shell import Shell
+from suggest_app.ui.widgets import (
+    FittingArea,
+    Line,
+    action_button,
+    announce,
+    chip,
+    column,
+    key_cap,
+    label,
+    plain_tip,
+    prose,
+    refill,
+    row,
+    set_kind,
+)
+from suggest_app.workflows.assistance import PastReply
+from suggest_app.workflows.library import article_text
+
+INTERNAL = "This article is internal, so it cannot go into a reply."
+NO_LINK = "This article has no link."
+
+_AT_REST, _IN_USE = 150, 330  # the least height in pixels: the cards come first until the agent looks here
+_SHOWN = 1500  # characters of a passage or a paragraph; all of it is inserted
+_ARTICLES, _SIMILAR = range(2)
+
+
+class ArticleRow(QWidget):
+    """Shows an article's title and, while it is the current one, its passage or its whole text."""
+
+    clicked = Signal()
+
+    def __init__(self, passage: Passage, position: int) -> None:
+        super().__init__()
+        self.passage, self.internal = prose(passage.text[:_SHOWN], "paragraph"), chip("Internal", "warning")
+        self.whole = QPlainTextEdit(readOnly=True)
+        self.whole.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.whole.setAccessibleName(passage.title)
+        self.whole.setFixedHeight(_IN_USE - 130)
+        self.title = Line(passage.title, "strong")
+        self.title.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.title.setToolTip(plain_tip(f"{passage.title}\n{passage.url}".strip()))
+        top = row(key_cap(ARTICLES[position]), (self.title, 1), self.internal, gap=6)
+        self.setLayout(column(top, self.passage, self.whole, gap=3))
+        self.internal.setVisible(passage.internal)
+
+    def fold(self, is_current: bool) -> None:
+        self.passage.setVisible(is_current)
+        self.whole.hide()
+
+    def unfold(self, text: str) -> None:
+        """Show the whole article, scrolled to its passage."""
+        self.whole.setPlainText(re.sub(r"(?m)^# (.*)", lambda heading: heading[1].upper(), text))
+        self.passage.hide()
+        self.whole.show()
+        self.whole.find(self.passage.text().partition("\n")[0])
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()
+
+
+class Paragraph(QLabel):
+    """One paragraph of a past reply, which a click makes the current one."""
+
+    clicked = Signal()
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text[:_SHOWN], textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setWordWrap(True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        set_kind(self, "paragraph")
+        self.whole = text
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()
+
+
+class References(QFrame):
+    """Has a tab for each kind that the ticket has any of. The focus stays in the editor."""
+
+    linked = Signal(str)
+    quoted = Signal(str)  # an article's passage
+    borrowed = Signal(str)  # a paragraph that another customer got
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self.hide()
+        set_kind(self, "references")
+        self.articles: list[ArticleRow] = []
+        self.paragraphs: list[Paragraph] = []
+        self._shell = shell
+        self._passages: tuple[Passage, ...] = ()
+        self._replies: tuple[PastReply, ...] = ()
+        self._article, self._paragraph = 0, -1
+        self._build()
+
+    def clear(self) -> None:
+        self.display((), ())
+        self.setMinimumHeight(_AT_REST)
+
+    def display(self, passages: tuple[Passage, ...], replies: tuple[PastReply, ...]) -> None:
+        """Show a ticket's references. What is there already stays as the agent left it."""
+        is_new = not (self._passages or self._replies)
+        if passages != self._passages:
+            self._list_articles(passages)
+        if replies != self._replies:
+            self._list_replies(replies)
+        self.tabs.setTabVisible(_ARTICLES, bool(passages))
+        self.tabs.setTabVisible(_SIMILAR, bool(replies))
+        if is_new or not (passages and replies):
+            self.tabs.setCurrentIndex(_ARTICLES if passages else _SIMILAR)
+        self._pages.setCurrentIndex(max(0, self.tabs.currentIndex()))
+        self.setVisible(bool(passages or replies))
+
+    def open_article(self, position: int) -> None:
+        """Show an article's passage. If that is in view already, show all of the article, or fold it."""
+        if position >= len(self.articles):
+            return
+        shown = self.articles[position]
+        if shown.passage.isVisible() and self.minimumHeight() == _IN_USE:
+            work = partial(article_text, self._shell.workspace, self._passages[position].article_id)
+            self._shell.tasks.read(self, work, partial(self._unfold, shown), key="article")
+        else:
+            self._choose_article(position)
+            self._look_at(_ARTICLES, shown)
+            announce(self, f"{shown.title.text()}: {shown.passage.text()}")
+
+    def insert_link(self) -> None:
+        if (passage := self._usable_passage()) and passage.url:
+            self.linked.emit(passage.url)
+        elif passage:
+            self._shell.notify(NO_LINK)
+
+    def insert_passage(self) -> None:
+        if passage := self._usable_passage():
+            self.quoted.emit(passage.text)
+
+    def next_paragraph(self) -> None:
+        if self.paragraphs:
+            is_in_view = self.tabs.currentIndex() == _SIMILAR or self._paragraph < 0
+            self._choose_paragraph((self._paragraph + is_in_view) % len(self.paragraphs))
+
+    def take_paragraph(self) -> None:
+        """Insert the current paragraph. Until one is in view, this only shows it."""
+        if self._paragraph >= 0 and self.tabs.currentIndex() == _SIMILAR:
+            self.borrowed.emit(self.paragraphs[self._paragraph].whole)
+        else:
+            self.next_paragraph()
+
+    def _usable_passage(self) -> Passage | None:
+        if not self._passages:
+            return None
+        self.tabs.setCurrentIndex(_ARTICLES)
+        if (passage := self._passages[self._article]).internal:
+            self._shell.warn(INTERNAL)
+            return None
+        return passage
+
+    def _unfold(self, shown: ArticleRow, text: str | None) -> None:
+        if text and shown in self.articles[self._article : self._article + 1]:
+            shown.unfold(text)
+            self._areas[_ARTICLES].reveal(shown)
+
+    def _choose_article(self, position: int) -> None:
+        self._article = position
+        for place, each in enumerate(self.articles):
+            each.fold(place == position)
+        for passage in self._passages[position : position + 1]:
+            self.link.setEnabled(bool(passage.url) and not passage.internal)
+            self.quote.setEnabled(not passage.internal)
+
+    def _choose_paragraph(self, position: int) -> None:
+        self._paragraph = position
+        for place, each in enumerate(self.paragraphs):
+            set_kind(each, place == position, "active")
+        self._look_at(_SIMILAR, self.paragraphs[position])
+        announce(self, self.paragraphs[position].text())
+
+    def _look_at(self, tab: int, part: QWidget) -> None:
+        self.tabs.setCurrentIndex(tab)
+        self.setMinimumHeight(_IN_USE)
+        self._areas[tab].reveal(part)
+
+    def _list_articles(self, passages: tuple[Passage, ...]) -> None:
+        self._passages, self.articles = passages, [ArticleRow(each, n) for n, each in enumerate(passages)]
+        refill(self._lists[_ARTICLES], self.articles)
+        for place, each in enumerate(self.articles):
+            each.clicked.connect(partial(self.open_article, place))
+        self._choose_article(0)
+        self._areas[_ARTICLES].verticalScrollBar().setValue(0)
+
+    def _list_replies(self, replies: tuple[PastReply, ...]) -> None:
+        self._replies, self.paragraphs, self._paragraph = replies, [], -1
+        refill(self._lists[_SIMILAR], map(self._past_reply, replies))
+        for place, each in enumerate(self.paragraphs):
+            each.clicked.connect(partial(self._choose_paragraph, place))
+        self._areas[_SIMILAR].verticalScrollBar().setValue(0)
+
+    def _past_reply(self, reply: PastReply) -> QWidget:
+        question, paragraphs = (
+            prose(one_line(reply.question.replace("\n\n", " · ", 1), 140), "strong"),
+            map(Paragraph, reply.paragraphs),
+        )
+        question.setToolTip(plain_tip(reply.question))
+        byline = Line(" · ".join(filter(None, [day(reply.sent_at), reply.author])), "small")
+        made, first = QWidget(), len(self.paragraphs)
+        self.paragraphs += paragraphs
+        made.setLayout(column(question, byline, *self.paragraphs[first:], gap=2))
+        return made
+
+    def _build(self) -> None:
+        self.tabs = QTabBar(expanding=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.setAccessibleName("References")
+        self.link, self.quote, following, take = (
+            action_button(action, handler, "quiet", text=f"{text}  {action.native_keys}")
+            for action, handler, text in (
+                (DeskAction.LINK, self.insert_link, "Link"),
+                (DeskAction.PASSAGE, self.insert_passage, "Passage"),
+                (DeskAction.SIMILAR, self.next_paragraph, "Paragraph"),
+                (DeskAction.BORROW, self.take_paragraph, "Take"),
+            )
+        )
+        self._lists, self._pages = (column(gap=8), column(gap=12)), QStackedWidget()
+        self._areas = [FittingArea(column(each, None, margin=(12, 8, 12, 4))) for each in self._lists]
+        footers = (label("Insert", "small"), self.link, self.quote), (following, take)
+        for name, area, footer in zip(("Articles", "Similar tickets"), self._areas, footers, strict=True):
+            area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            page = QWidget()
+            page.setLayout(column((area, 1), row(None, *footer, gap=2, margin=(8, 0, 8, 4)), gap=0))
+            self._pages.addWidget(page)
+            self.tabs.addTab(name)
+        self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.setLayout(column(row(6, self.tabs, None, gap=0), (self._pages, 1), gap=0))
