@@ -107,6 +107,19 @@ def desk_tour(window: MainWindow) -> Iterator[str]:
     press("Alt+H")
     yield "earlier"
     QApplication.activeModalWidget().close()
+    window.activateWindow()
+    open_first([each for each in tickets if "Rockies" in each.entry.subject])
+    press("Alt+1")
+    yield "letter"
+    open_first([each for each in tickets if "Washing" in each.entry.subject])
+    press("Alt+7")
+    press("Alt+7")
+    yield "article"
+    press("Alt+O")
+    press("Alt+I")
+    yield "similar"
+    open_first([each for each in tickets if "Wanderschuhe" in each.entry.subject])
+    yield "language"
 
 
 def team_tour(window: MainWindow) -> Iterator[str]:
