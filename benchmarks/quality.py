@@ -7,14 +7,15 @@ import argparse
 from functools import partial
 from unittest.mock import patch
 
+from engine.retrieval.library import Entry
+from engine.suggesting.candidates import Candidate, whole
+from engine.text.framing import whole_reply
+
 import engine
 from benchmarks.desks import add_engine_options, read_examples
 from benchmarks.typist import Trigrams, Typist
 from engine.evaluation import score
 from engine.records import Example, Source
-from engine.retrieval.library import Entry
-from engine.suggesting.candidates import Candidate, whole
-from engine.text.framing import whole_reply
 
 TYPED_REPLIES = 200
 

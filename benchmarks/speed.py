@@ -9,19 +9,19 @@ from statistics import fmean, median
 
 import numpy as np
 import torch
+from engine.measures import saved
+from engine.text.framing import whole_reply
+from engine.text.vocabulary import Vocabulary
 
 import engine
 from benchmarks.desks import add_engine_options, read_examples
 from benchmarks.local_llm import LocalLLM
 from benchmarks.thesis_form import ThesisNewGCA, training_words_a_second
-from engine.measures import saved
 from engine.networks.hardware import pick_device
 from engine.networks.newgca import Config, NewGCA
 from engine.records import Example
-from engine.text.framing import whole_reply
 from engine.text.tokens import tokens
 from engine.text.tone import tone_of
-from engine.text.vocabulary import Vocabulary
 from engine.training.loop import Plan, fit
 from engine.training.writing import Loss, Pair, make_batches
 

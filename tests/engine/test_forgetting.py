@@ -1,9 +1,9 @@
 """Erasure with a real encoder, whose vectors can be turned back into much of their text."""
 
 import pytest
+from engine.retrieval import library, vectors
 from safetensors.numpy import load_file
 
-from engine.retrieval import library, vectors
 from suggest_app.workflows.care import erasure
 from suggest_app.workflows.suggesting import Suggester
 

@@ -2,12 +2,12 @@ from itertools import product
 
 import pytest
 import torch
+from engine.text.vocabulary import END, PAD, START, UNKNOWN
 
 from engine import decoding
 from engine.networks.hardware import pick_device
 from engine.networks.newgca import tone_label
 from engine.records import EngineError
-from engine.text.vocabulary import END, PAD, START, UNKNOWN
 from engine.training.writing import Pair, log_probabilities, make_batches, running_polarity
 
 PAIRS = [

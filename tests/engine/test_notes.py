@@ -4,12 +4,12 @@ from unittest.mock import patch
 
 import pytest
 import torch
-
-import engine
 from engine.retrieval import notes as note_files
 from engine.retrieval.library import Entry, Library
 from engine.retrieval.vectors import Vectors
 from engine.retrieval.word_search import WordSearch
+
+import engine
 
 QUILT = "Can I wash the down quilt?", "Tumble the quilt gently with three walnuts."
 

@@ -1,11 +1,11 @@
 """One customer's details never reach another."""
 
 import pytest
+from engine.text.redaction import Redactor
 from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine.text.redaction import Redactor
 
 QUESTION = "My lantern flickers and I want a refund"
 PLANTED = {

@@ -1,18 +1,18 @@
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
-
 from engine.measures import rouge, saved
-from engine.records import EngineError
-from engine.text.acts import is_settled
 from engine.text.checks import concerns, is_presentable, needs_check
 from engine.text.framing import whole_reply
 from engine.text.glove import fit_vectors, read_vectors
 from engine.text.slots import fill
+from engine.text.vocabulary import UNKNOWN, Vocabulary
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.records import EngineError
+from engine.text.acts import is_settled
 from engine.text.tokens import sentences, tokens
 from engine.text.tone import mood_of, polarity, tone_of
-from engine.text.vocabulary import UNKNOWN, Vocabulary
 
 PROSE = st.text("abI'. ,!?\n{}@/:é😀1", max_size=60) | st.text()
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 import torch
+from engine.text.slots import fill_with
+from engine.text.vocabulary import END
 
 from benchmarks.desks import read_examples, split
 from benchmarks.networks.replying.contest import TONES, Contest
@@ -16,8 +18,6 @@ from benchmarks.networks.reporting import print_table
 from engine import decoding
 from engine.networks.newgca import NewGCA
 from engine.records import Message
-from engine.text.slots import fill_with
-from engine.text.vocabulary import END
 
 VALIDATION_CONVERSATIONS = 500
 SEEDS = 3

@@ -8,22 +8,22 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
+from engine.measures import saved
+from engine.model_folder import Model, open_encoder
+from engine.retrieval.vectors import Vectors
+from engine.text.redaction import Redactor
+from engine.text.vocabulary import Vocabulary
+from engine.training.inheritance import first_network
 from torch import Tensor
 
 from benchmarks.networks.replying.variants import VARIANTS
 from benchmarks.networks.reporting import progress
 from benchmarks.networks.runs import Effort, cpu_seconds, repeated, train_or_load
-from engine.measures import saved
-from engine.model_folder import Model, open_encoder
 from engine.networks.encoder import Question
 from engine.networks.newgca import Config, NewGCA
 from engine.records import Example
-from engine.retrieval.vectors import Vectors
 from engine.suggesting.writer import Writer
-from engine.text.redaction import Redactor
 from engine.text.tone import tone_of
-from engine.text.vocabulary import Vocabulary
-from engine.training.inheritance import first_network
 from engine.training.loop import Plan, fit
 from engine.training.writing import Batch, make_batches, make_pairs, perplexity
 

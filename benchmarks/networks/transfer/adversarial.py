@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+from engine.text.vocabulary import END, PAD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -16,7 +17,6 @@ from benchmarks.networks.transfer.discriminators import OneForEachStyle, Realism
 from benchmarks.networks.transfer.generators import CrossAligned, Generator, TextGAN
 from benchmarks.networks.transfer.reading import Batch, Reader
 from engine import decoding
-from engine.text.vocabulary import END, PAD
 from engine.training.loop import Plan, fit
 
 WARM_UP = Plan(epochs=1, rate=4e-3, seconds=math.inf)

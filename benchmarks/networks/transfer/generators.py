@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 
 import torch
+from engine.text.vocabulary import END, PAD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from engine.networks.newgca import Config, NewGCA, State
-from engine.text.vocabulary import END, PAD
 
 COPY_BONUS = 5.0  # for each word of the source, so that one vector need not hold which rare words there were
 

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 import sacrebleu
 import torch
+from engine.measures import ngrams
+from engine.text.vocabulary import PAD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from benchmarks.networks.transfer.corpus import Text
-from engine.measures import ngrams
 from engine.networks.batching import by_length
 from engine.networks.hardware import mixed_precision
 from engine.text.tokens import words
-from engine.text.vocabulary import PAD
 from engine.training.loop import Plan, fit
 from engine.training.writing import padded
 

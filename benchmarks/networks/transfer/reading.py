@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
+from engine.text.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -12,7 +13,6 @@ from benchmarks.networks.transfer.corpus import Text
 from benchmarks.networks.transfer.markers import leanings
 from engine.networks.batching import by_length
 from engine.text.tokens import tokens
-from engine.text.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from engine.training.writing import padded
 
 MASK = START  # which a source never holds otherwise

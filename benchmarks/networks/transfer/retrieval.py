@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from engine.measures import ngrams
+from engine.text.vocabulary import END, PAD, START
 from scipy import sparse
 
 from benchmarks.networks.transfer.adversarial import Rewriter
 from benchmarks.networks.transfer.corpus import POLES, Text, pole
 from benchmarks.networks.transfer.markers import leanings
-from engine.measures import ngrams
 from engine.text.tokens import tokens
-from engine.text.vocabulary import END, PAD, START
 from engine.training.writing import padded
 
 LONGEST_MARKER = 3

@@ -9,13 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
+from engine.text.redaction import Redactor
+
 from benchmarks.desks import read_examples, split
 from benchmarks.networks.reporting import print_table, save_side_by_side
 from benchmarks.networks.transfer.corpus import by_tone
 from benchmarks.networks.transfer.methods import Steps, train_methods
 from benchmarks.networks.transfer.product import shipped
 from engine.rewriting.facts import keeps_facts, particulars
-from engine.text.redaction import Redactor
 from engine.text.tone import tone_miss
 
 STEPS = Steps(warm_up=1500, adversarial=200)
