@@ -144,7 +144,7 @@ class BarredPhrases:
 
 @lru_cache(maxsize=8)  # each of several phrases asks for the same text in turn
 def _pieces(text: str) -> tuple[_Piece, ...]:
-    found = [_Piece(_key(match), *match.span(), match[0]) for match in _PIECE.finditer(text)]
+    found = [_Piece(_key(match), match.start(), match.end(), match[0]) for match in _PIECE.finditer(text)]
     # "5 to 7" is "5-7".
     ranges = {
         middle

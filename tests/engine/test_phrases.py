@@ -8,7 +8,7 @@ from engine.text.phrases import BarredPhrases, Phrase
 @pytest.mark.parametrize(
     ("old", "new", "text", "expected"),
     [
-        ("30 days", "14 days", "In 30 days. Our 30-day rule, 30days!", "In 14 days. Our 14-day rule, 14days!"),
+        ("30 days", "14 days", "In 30 days. A 30-day rule, 30days!", "In 14 days. A 14-day rule, 14days!"),
         ("30 days", "14 days", "Thirty days, or THIRTY DAYS", "Fourteen days, or FOURTEEN DAYS"),
         ("30 days", "21 days", "thirty (30) days’ notice", "twenty-one (21) days’ notice"),
         ("30 days", "8 days", "A 30‑day trial, a thirty-day one", "An 8‑day trial, an eight-day one"),
