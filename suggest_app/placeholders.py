@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-from suggest_app.formatting import one_line
-
 _NAME = r"[^\W\d][\w.-]{0,80}(?: [\w.-]{1,30}){0,4}"
 # Square and angle brackets also hold real words, such as the folder "[Gmail]", so these must name a blank.
 _WANTED = (
@@ -23,6 +21,8 @@ PLACEHOLDER = re.compile(
 )
 GAP = re.compile(r"\[To answer: ([^\[\]\n]{0,300})\]")  # stands in a letter for a request without an answer
 BLANK = re.compile(f"{GAP.pattern}|{PLACEHOLDER.pattern}", re.IGNORECASE)  # no reply is sent with one
+
+_GIST = 110  # characters of a request, which is about two lines of a card
 
 _CUSTOMER = r"(?:ticket)?(?:requester|customer|contact|client|user)?s?"
 _AGENT = r"(?:ticket)?(?:currentuser|agent|assignee|owner|your)s?"
@@ -44,9 +44,19 @@ def with_slots(text: str) -> str:
     return _SIGNED.sub("", PLACEHOLDER.sub(_slot, text))
 
 
+def gist(request: str) -> str:
+    """Shorten a request to its last words, as the question tends to follow the story."""
+    words = " ".join(request[-2 * _GIST :].split())
+    if len(words) <= _GIST:
+        return words
+    tail = words[-_GIST:]
+    start = re.search(r"(?<=[.!?:]) (?=.{20})", tail) or re.search(" ", tail)
+    return f"…{tail[start.start() :] if start else tail}"
+
+
 def gap_for(request: str) -> str:
     """Word the gap that the agent must fill with an answer to this request."""
-    return f"[To answer: {one_line(request, 120).replace('[', '(').replace(']', ')')}]"
+    return f"[To answer: {gist(request).replace('[', '(').replace(']', ')')}]"
 
 
 def without_gaps(text: str) -> str:

@@ -41,6 +41,7 @@ _OTHER_FORMAT = {
     "articles": "not Markdown, HTML, text, PDF or JSON",
     "macros": "not a table or JSON",
 }
+_EMPTY = "the file is empty"  # as a failed export leaves it, so what it held before is not withdrawn
 _INTERNAL_FOLDERS = {"internal", "private", "draft", "drafts"}
 _TITLES = "title", "name", "macro", "macroname", "shortcut", "shortcode", "subject"
 _TEXTS = "text", "content", "body", "reply", "response", "answer", "message", "comment", "template"
@@ -93,7 +94,7 @@ def likely_kind(paths: Sequence[Path]) -> DocumentKind | None:
 
 def _read_file(file: InputFile, kind: DocumentKind, source: Source, answers: list) -> None:
     """Add a file's documents to the source. JSON goes to `answers`, as an article may span files."""
-    suffix = file.path.suffix.lower()
+    suffix, before = file.path.suffix.lower(), len(source.found) + len(answers)
     try:
         if suffix in _JSON and file.size > MAX_JSON_BYTES:
             raise Unreadable(f"larger than the limit of {MAX_JSON_BYTES // MEGABYTE} MB for {kind}. Split it")
@@ -109,6 +110,8 @@ def _read_file(file: InputFile, kind: DocumentKind, source: Source, answers: lis
             source.found.append(Skip(_OTHER_FORMAT[kind]))
         else:
             raise Unreadable(_OTHER_FORMAT[kind])
+        if before == len(source.found) + len(answers) and not file.failures:
+            raise Unreadable(_EMPTY)
     except Unreadable as error:
         file.failures.append(Failure(file.name, str(error)))
     except OSError as error:
@@ -129,10 +132,16 @@ def _read_answers(answers: list[tuple[str, object]], kind: DocumentKind, source:
         names = dict.fromkeys(name for name, _ in answers)
         source.found += [Failure(name, reason) for name in names]
         source.unread.update(names)
+    elif not any(isinstance(each, Skip) for each in found):  # a page may be an error that was saved
+        source.unread |= {name for name, _ in answers} - {
+            each.file for each in found if isinstance(each, Document)
+        }
 
 
 def _article(file: InputFile) -> Document:
     page, place = _page(file), PurePosixPath(file.name)
+    if not (page.text or page.title):
+        raise Unreadable(_EMPTY)
     title = page.title or re.sub(r"[-_\s]+", " ", place.stem).strip()
     internal = page.internal or not _INTERNAL_FOLDERS.isdisjoint(map(plain, place.parent.parts))
     return Document(place.name, title, page.text, page.url, internal, file.name, file.name)

@@ -102,7 +102,7 @@ def _article(record: Record, body: object, url: object, is_public: bool, file: s
     link = link if link.startswith(("https://", "http://")) else ""
     name = text_of(record.get("id")) or title
     return Document(
-        name, title, laid_out(text_of(body), link), link, not is_public, file, f"{name}/{version}"
+        name, title or name, laid_out(text_of(body), link), link, not is_public, file, f"{name}/{version}"
     )
 
 

@@ -1,5 +1,6 @@
 """Shows the step before an import: ten pairs as they would be read, who the agents are, and the columns."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +37,7 @@ _MODES: dict[Mode | DocumentKind, str] = {
     "articles": "Help articles",
     "macros": "Macros",
 }
+_HEADING = re.compile(r"^# .*", re.MULTILINE)  # which would run into the text of a one-line cell
 _USUAL = "message", "reply", "conversation", "role", "date"
 _DATE_ORDERS = {"As the file shows": None, "Day first": True, "Month first": False}
 _ABOUT_JIRA = "Jira's file does not say. If you tick this, any of them may be suggested to a customer."
@@ -112,7 +114,10 @@ class CheckStep(QWidget):
         found = [document for _, document in counts.documents.values()]
         self.problems.say("\n".join(remark[:300] for remark in counts.remarks(at_most=2)))
         self._heading.setText(counted(len(found), counts.kind.removesuffix("s")))
-        rows = [(each.title + " (internal)" * each.internal, each.text) for each in found[:PAIRS]]
+        rows = [
+            (each.title + " (internal)" * each.internal, _HEADING.sub("", each.text))
+            for each in found[:PAIRS]
+        ]
         self._fill_table(["Title", "Text"], rows)
         self.start.setEnabled(bool(found))
         self._side.hide()

@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class PastReply:
-    """A similar ticket, as the agent reads it. Its customer's details are slots, or this customer's."""
+    """A similar ticket, as the agent reads it. Its customer's details are slots."""
 
     question: str
-    paragraphs: tuple[str, ...]
+    paragraphs: dict[str, str]  # each as it is shown, and as this customer would get it
     author: str
     sent_at: datetime
 
@@ -65,7 +65,7 @@ def _past_replies(suggester: "Suggester", found: Suggestions, asked: Conversatio
             kept = (
                 rest if rest and not split_greeting(first)[1].strip() else [first, *rest]
             )  # no lone greeting
-            paragraphs = tuple(filter(None, (fill(each, name) for each in kept)))
+            paragraphs = {each: fill(each, name) for each in kept if each}
             for sent in tickets.public_messages(connection, similar.conversation_id):
                 if sent.id == similar.example_id and paragraphs:
                     yield PastReply(similar.question, paragraphs, sent.author, sent.sent_at)

@@ -8,8 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from engine.records import Letter, Request, Suggestion
-from suggest_app.formatting import one_line
-from suggest_app.placeholders import gap_for
+from suggest_app.placeholders import gap_for, gist
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.widgets import (
     Banner,
@@ -26,11 +25,7 @@ from suggest_app.ui.widgets import (
 
 NO_ANSWER = "No answer. Write your own."
 _SAME = "Answered above."
-_QUOTED = 110  # characters of a request, which is about two lines
-_KEYS = (
-    f"{DeskAction.REQUEST.native_keys} goes to the next request. "
-    f"{DeskAction.ANSWER.native_keys} shows another answer."
-)
+_KEYS = f"{DeskAction.REQUEST.native_keys}: next request. {DeskAction.ANSWER.native_keys}: another answer."
 
 
 class Composed(NamedTuple):
@@ -68,7 +63,7 @@ class RequestRow(QFrame):
         super().__init__()
         set_kind(self, "part")
         self._request = request
-        self.asked, self.answer = prose(one_line(request.text, _QUOTED), "small"), prose()
+        self.asked, self.answer = prose(gist(request.text), "small"), prose()
         self.asked.setToolTip(plain_tip(request.text))
         self.gap, self.count = Banner(), label(kind="small")
         back, onward = (

@@ -34,6 +34,7 @@ NO_LINK = "This article has no link."
 
 _AT_REST, _IN_USE = 150, 330  # the least height in pixels: the cards come first until the agent looks here
 _SHOWN = 1500  # characters of a passage or a paragraph; all of it is inserted
+_TABS = "Articles", "Similar tickets"
 _ARTICLES, _SIMILAR = range(2)
 
 
@@ -77,13 +78,13 @@ class Paragraph(QLabel):
 
     clicked = Signal()
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, to_insert: str) -> None:
         super().__init__(text[:_SHOWN], textFormat=Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setWordWrap(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         set_kind(self, "paragraph")
-        self.whole = text
+        self.to_insert = to_insert
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -120,8 +121,9 @@ class References(QFrame):
             self._list_articles(passages)
         if replies != self._replies:
             self._list_replies(replies)
-        self.tabs.setTabVisible(_ARTICLES, bool(passages))
-        self.tabs.setTabVisible(_SIMILAR, bool(replies))
+        for tab, (name, count) in enumerate(zip(_TABS, (len(passages), len(replies)), strict=True)):
+            self.tabs.setTabText(tab, f"{name} {count}")
+            self.tabs.setTabVisible(tab, count > 0)
         if is_new or not (passages and replies):
             self.tabs.setCurrentIndex(_ARTICLES if passages else _SIMILAR)
         self._pages.setCurrentIndex(max(0, self.tabs.currentIndex()))
@@ -158,7 +160,7 @@ class References(QFrame):
     def take_paragraph(self) -> None:
         """Insert the current paragraph. Until one is in view, this only shows it."""
         if self._paragraph >= 0 and self.tabs.currentIndex() == _SIMILAR:
-            self.borrowed.emit(self.paragraphs[self._paragraph].whole)
+            self.borrowed.emit(self.paragraphs[self._paragraph].to_insert)
         else:
             self.next_paragraph()
 
@@ -212,14 +214,11 @@ class References(QFrame):
         self._areas[_SIMILAR].verticalScrollBar().setValue(0)
 
     def _past_reply(self, reply: PastReply) -> QWidget:
-        question, paragraphs = (
-            prose(one_line(reply.question.replace("\n\n", " · ", 1), 140), "strong"),
-            map(Paragraph, reply.paragraphs),
-        )
+        question = prose(one_line(reply.question.replace("\n\n", " · ", 1), 140), "strong")
         question.setToolTip(plain_tip(reply.question))
         byline = Line(" · ".join(filter(None, [day(reply.sent_at), reply.author])), "small")
         made, first = QWidget(), len(self.paragraphs)
-        self.paragraphs += paragraphs
+        self.paragraphs += [Paragraph(*each) for each in reply.paragraphs.items()]
         made.setLayout(column(question, byline, *self.paragraphs[first:], gap=2))
         return made
 
@@ -239,7 +238,7 @@ class References(QFrame):
         self._lists, self._pages = (column(gap=8), column(gap=12)), QStackedWidget()
         self._areas = [FittingArea(column(each, None, margin=(12, 8, 12, 4))) for each in self._lists]
         footers = (label("Insert", "small"), self.link, self.quote), (following, take)
-        for name, area, footer in zip(("Articles", "Similar tickets"), self._areas, footers, strict=True):
+        for name, area, footer in zip(_TABS, self._areas, footers, strict=True):
             area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             page = QWidget()
             page.setLayout(column((area, 1), row(None, *footer, gap=2, margin=(8, 0, 8, 4)), gap=0))

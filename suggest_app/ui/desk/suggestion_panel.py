@@ -42,7 +42,7 @@ _SOURCES = {
 }
 _LONG_CARD = 3000  # characters that a card shows; an article's passage may be a whole list of steps
 
-NO_MATCH = "No good match. These are safe to send, but they do not answer the question."
+NO_MATCH = "No good match. These replies state no fact, and may not answer the question."
 NO_CARD = "No good match. Your team has no reusable reply to this, so write your own."
 NO_LANGUAGE = "Your team has no reusable reply in {}, so write your own."
 

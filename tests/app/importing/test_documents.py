@@ -120,6 +120,13 @@ def test_importing_again_replaces_and_withdraws_within_that_source_and_can_be_un
     assert standing(workspace) == first
 
 
+@pytest.mark.parametrize("failed", ["", "title,text\n"])
+def test_a_failed_export_withdraws_nothing(desk, workspace, failed):
+    for content in ("title,text\nHours,9 to 5\n", failed):
+        counts = import_documents(workspace, [desk.write("macros.csv", content)], "macros")
+    assert counts.failed == 1 and standing(workspace, "macros") == {"Hours": "9 to 5"}
+
+
 def test_a_zip_with_a_pdf_and_two_files_of_one_name(desk, workspace):
     wrapped = "Wash the bag in a front-loading machine, on a gentle cycle, with", "soap for down."
     with ZipFile(path := desk.write("kb.zip", b""), "w") as archive:

@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from engine.records import Letter, Request, Suggestion, Suggestions
+from suggest_app.placeholders import gap_for
 from suggest_app.ui.desk.composer import CHECK_BORROWED
 from suggest_app.ui.desk.references import INTERNAL
 from suggest_app.workflows import drafts
@@ -87,3 +88,10 @@ def test_a_paragraph_of_a_similar_ticket_arrives_with_slots_and_a_mark(
     assert composer.reply.extraSelections() and composer.hint.text().startswith(CHECK_BORROWED)
     draft = drafts.read(workspace, ticket_id)
     assert draft.borrowed == ((0, len(draft.text)),) and not draft.shown[0].similar
+
+
+def test_a_gap_quotes_the_question_and_not_the_story_before_it():
+    story = "I run a scout troop, and we need sleeping bags and tents for a long camp in the hills in April."
+    assert (
+        gap_for(f"{story} Do you offer a group discount?") == "[To answer: … Do you offer a group discount?]"
+    )
