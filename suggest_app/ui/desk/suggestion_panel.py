@@ -64,7 +64,7 @@ class Card(QFrame):
         self._ask = action_button(DeskAction.SOURCES, self.toggle_question, "tiny", "history", text="")
         flag = action_button(DeskAction.FLAG, self.flagged.emit, "tiny", "flag", text="")
         top = row(key_cap(PICKS[position]), 4, self._glyph, self.origin, None, self._ask, flag, gap=4)
-        self.setLayout(column(top, self.text, *more, self.check, self.question, gap=7, margin=(12, 9, 9, 12)))
+        self.setLayout(column(top, self.check, self.text, *more, self.question, gap=7, margin=(12, 9, 9, 12)))
 
     def display(self, suggestion: Suggestion, has_tone: bool, letter_summary: str = "") -> None:
         """Show a suggestion. For a letter, the view of its requests stands in for the text."""

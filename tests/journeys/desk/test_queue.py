@@ -68,7 +68,8 @@ def test_search_finds_tickets_of_every_view_and_escape_ends_it(desk, ids, editor
     press("Ctrl+F")
     write("password")
     settle()
-    assert listed(desk)[0] == ids[2] and [e.state for e in desk.queue.model.entries] == ["open", "history"]
+    assert listed(desk)[0] == ids[2]
+    assert [entry.state for entry in desk.queue.model.entries] == ["open", *["history"] * 3]
     write(" %zzz")
     settle()
     assert not listed(desk) and desk.empty.isVisible() and desk.queue.search.hasFocus()
