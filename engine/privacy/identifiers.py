@@ -80,7 +80,7 @@ _SECRET_CUE = re.compile(_CUE, re.IGNORECASE)
 # "My password is not working" and "the code was sent" tell no secret.
 _PREDICATE_TAGS = ("RB", "VBN", "VBG", "DT", "PRP", "IN", "TO", "WRB", "WP", "MD")
 _VERDICTS = frozenset("wrong incorrect invalid correct right valid fine ok okay good weak case nicht".split())
-_REMEMBERED = 256  # texts, as an export masks a conversation again for each of its replies
+REMEMBERED = 256  # texts, as an export masks a conversation again for each of its replies
 _SHORTEST_CODE = 4  # letters and digits; a shorter one could be guessed, so it guards nothing
 
 
@@ -91,7 +91,7 @@ class Identifier(NamedTuple):
     end: int
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=REMEMBERED)
 def identifiers(text: str) -> Sequence[Identifier]:
     """Find the text's identifiers and secrets, in order and without overlaps."""
     secrets = [
@@ -108,7 +108,7 @@ def asks_for_secret(text: str) -> bool:
     return bool(_SECRET_CUE.search(text))
 
 
-@lru_cache(maxsize=_REMEMBERED)
+@lru_cache(maxsize=REMEMBERED)
 def names_a_credential(text: str) -> bool:
     """Whether the text speaks of a password, a username or the like. A code may be a mere error code."""
     return any(found["secret"] for found in _SECRET_CUE.finditer(text))

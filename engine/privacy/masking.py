@@ -2,14 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import regex
 
 from engine.config import MAX_CHARACTERS, MIN_CUSTOMERS
-from engine.privacy.identifiers import asks_for_secret, identifiers, names_a_credential, order_numbers
+from engine.privacy.identifiers import (
+    REMEMBERED,
+    asks_for_secret,
+    identifiers,
+    names_a_credential,
+    order_numbers,
+)
 from engine.privacy.names import GREETED, Names, Vocative, capitalised, introduced, is_ordinary, vocatives
 from engine.records import Conversation, Message
 from engine.text import english
@@ -58,13 +64,25 @@ def spans_in(text: str, said: str, customer_name: str) -> list[Span]:
     return sorted(spans)
 
 
-def _vocatives(text: str) -> Iterator[Vocative]:
+@lru_cache(maxsize=REMEMBERED)
+def _vocatives(text: str) -> Sequence[Vocative]:
     """Find the vocatives. In "Hey! PayPal works", the word opens a sentence and is not being greeted."""
-    for each in vocatives(text):
-        opens_sentence = text.endswith("! ", 0, each.start) and _GOES_ON.match(
-            text, each.start + len(each.text)
-        )
-        yield each._replace(lead="") if opens_sentence else each
+
+    def opens_sentence(each: Vocative) -> bool:
+        return text.endswith("! ", 0, each.start) and bool(_GOES_ON.match(text, each.start + len(each.text)))
+
+    return [each._replace(lead="") if opens_sentence(each) else each for each in vocatives(text)]
+
+
+class _Details(NamedTuple):
+    """What masking takes from a conversation. It is gathered once for all of its messages."""
+
+    said: str  # by the customer
+    customer_name: str
+    names: frozenset[str]
+    secrets: frozenset[str]
+    texts: frozenset[str]
+    expects_login: bool
 
 
 class Masker:
@@ -80,6 +98,7 @@ class Masker:
                 customers[text.casefold()].add(customer)
         self.names = Names(addressed, capitals)
         self._shared = {text for text, told in customers.items() if len(told) >= MIN_CUSTOMERS}
+        self._named = lru_cache(maxsize=REMEMBERED)(partial(_without_names, self.names.known))
 
     def slotted(self, text: str, spans: Sequence[Span]) -> str:
         """Replace the spans that are private with their slots."""
@@ -93,54 +112,67 @@ class Masker:
 
     def reply(self, text: str, conversation: Conversation) -> str:
         """Mask a text of the team's for a reader outside its conversation, without cutting it short."""
-        body = reply_body(text, len(text))
-        whole = body.text if body.has_start and body.has_end else without_handles(text)
-        return self.named(self._plain(whole, conversation), conversation)
+        return self._reply(text, _details(conversation))
 
     def question(self, text: str, conversation: Conversation, after: str = "") -> str:
         """Mask a text of the customer's. `after` is the team's message before it."""
-        masked = self.named(self._plain(without_handles(text), conversation), conversation)
-        masked = _AFTER_NAME.sub(_with_family_name, masked)
-        is_short = len(masked.split()) <= _SHORT_ANSWER and not re.search("[{?]", masked)
-        return (
-            "{secret}"
-            if masked and is_short and asks_for_secret(after) and not _is_reaction(masked)
-            else masked
-        )
+        return self._question(text, _details(conversation), after)
 
     def messages(self, conversation: Conversation) -> tuple[Message, ...]:
         """Mask each message for a reader outside the conversation."""
-        masked, after = [], ""
+        masked, after, details = [], "", _details(conversation)
         for message in conversation.messages:
             if message.role == "assistant":
-                masked.append(Message(message.role, self.reply(after := message.content, conversation)))
+                masked.append(Message(message.role, self._reply(after := message.content, details)))
             else:
-                masked.append(Message(message.role, self.question(message.content, conversation, after)))
+                masked.append(Message(message.role, self._question(message.content, details, after)))
         return tuple(masked)
 
     def named(self, text: str, conversation: Conversation) -> str:
         """Replace every name that is left in a slotted text, wherever it stands."""
-        own = _customer_names(conversation)
-        others = {part for name in introduced(text) for part in _NAME_PART.findall(name)}
-        others.update(
-            word for word in capitalised(text) if word in self.names.known and not is_ordinary(word)
-        )
-        others.update(
-            word for word in _WORD.findall(text) if word.title() in self.names.known and not _is_word(word)
-        )
-        for slot, names in (("{customer_name}", own), ("{name}", others - own)):
-            found = {name for name in names if name.casefold() in text.casefold()}
-            for name in sorted(found, key=len, reverse=True):
-                text = re.sub(rf"(?<![\w{{])(?:{_spellings(name)})(?![\w}}])", slot, text)
-        return _RUN_OF_NAMES.sub(r"\1", text)
+        return self._named(text, _details(conversation).names)
 
-    def _plain(self, text: str, conversation: Conversation) -> str:
-        slotted = self.slotted(text, spans_in(text, customer_text(conversation), conversation.customer_name))
-        secrets = _secrets(conversation)
-        is_new = all(each.content != text for each in conversation.messages)
-        if names_a_credential(text) or (is_new and _expects_login(conversation.messages)):
-            secrets = secrets | _logins(slotted)
+    def _reply(self, text: str, details: _Details) -> str:
+        return self._named(self._plain(_whole_reply(text), details), details.names)
+
+    def _question(self, text: str, details: _Details, after: str) -> str:
+        masked = self._named(self._plain(_without_handles(text), details), details.names)
+        masked = _AFTER_NAME.sub(_with_family_name, masked)
+        is_short = len(masked.split()) <= _SHORT_ANSWER and not re.search("[{?]", masked)
+        is_secret = masked and is_short and asks_for_secret(after) and not _is_reaction(masked)
+        return "{secret}" if is_secret else masked
+
+    def _plain(self, text: str, details: _Details) -> str:
+        slotted, secrets = (
+            self.slotted(text, spans_in(text, details.said, details.customer_name)),
+            details.secrets,
+        )
+        if names_a_credential(text) or (details.expects_login and text not in details.texts):
+            secrets |= _logins(slotted)
+        if not any(map(slotted.casefold().__contains__, secrets)):
+            return slotted
         return _WORD.sub(lambda word: "{secret}" if word[0].casefold() in secrets else word[0], slotted)
+
+
+_without_handles = lru_cache(maxsize=REMEMBERED)(without_handles)
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _whole_reply(text: str) -> str:
+    body = reply_body(text, len(text))
+    return body.text if body.has_start and body.has_end else without_handles(text)
+
+
+def _without_names(known: set[str], text: str, own: frozenset[str]) -> str:
+    """Replace the customer's `own` names, those `known` from other customers, and any that is introduced."""
+    others = {part for name in introduced(text) for part in _NAME_PART.findall(name)}
+    others.update(word for word in capitalised(text) if word in known and not is_ordinary(word))
+    others.update(word for word in _WORD.findall(text) if word.title() in known and not _is_word(word))
+    for slot, names in (("{customer_name}", own), ("{name}", others - own)):
+        found = {name for name in names if name.casefold() in text.casefold()}
+        for name in sorted(found, key=len, reverse=True):
+            text = re.sub(rf"(?<![\w{{])(?:{_spellings(name)})(?![\w}}])", slot, text)
+    return _RUN_OF_NAMES.sub(r"\1", text)
 
 
 def customer_text(conversation: Conversation) -> str:
@@ -150,54 +182,75 @@ def customer_text(conversation: Conversation) -> str:
 
 
 @lru_cache(maxsize=8)
-def _secrets(conversation: Conversation) -> set[str]:
+def _details(conversation: Conversation) -> _Details:
+    return _Details(
+        customer_text(conversation),
+        conversation.customer_name,
+        _customer_names(conversation),
+        _secrets(conversation),
+        frozenset(message.content for message in conversation.messages),
+        _expects_login(conversation.messages),
+    )
+
+
+def _secrets(conversation: Conversation) -> frozenset[str]:
     """Collect the usernames and passwords of a conversation, so that each is masked wherever it recurs."""
-    secrets = {conversation.customer_email.partition("@")[0]}
+    secrets, asked_at = {conversation.customer_email.partition("@")[0]}, -_STILL_ASKED - 1
     for place, message in enumerate(conversation.messages):
         text = message.content[:MAX_CHARACTERS]
         kinds = ("secret", "email") if message.role == "user" else ("secret",)
         secrets.update(each.text.partition("@")[0] for each in identifiers(text) if each.kind in kinds)
-        if _expects_login(conversation.messages[:place]):
+        if place - asked_at <= _STILL_ASKED:
             secrets |= _logins(text)
-    return {secret.casefold() for secret in secrets if not _is_word(secret)}
+        if names_a_credential(text):
+            asked_at = place
+    return frozenset(secret.casefold() for secret in secrets if not _is_word(secret))
 
 
 def _expects_login(messages: Sequence[Message]) -> bool:
     return any(names_a_credential(each.content[:MAX_CHARACTERS]) for each in messages[-_STILL_ASKED:])
 
 
-def _logins(text: str) -> set[str]:
+@lru_cache(maxsize=REMEMBERED)
+def _logins(text: str) -> frozenset[str]:
     """Collect the words that are shaped like a username."""
-    return {word.casefold() for word in _WORD.findall(text) if _LOGIN.fullmatch(word)}
+    return frozenset(word.casefold() for word in _WORD.findall(text) if _LOGIN.fullmatch(word))
 
 
-@lru_cache(maxsize=8)
-def _customer_names(conversation: Conversation) -> set[str]:
+def _customer_names(conversation: Conversation) -> frozenset[str]:
     """Collect the parts of every name that the customer goes by in a conversation."""
-    names, was_asked = [conversation.customer_name], False
+    parts, was_asked = _name_parts([conversation.customer_name]), False
     for message in conversation.messages:
         text = message.content[:MAX_CHARACTERS]
         if message.role == "assistant":
-            was_asked = bool(_ASKS_FOR_NAME.search(text))
-            names += [
-                each.text for each in _vocatives(text) if each.lead == GREETED and not is_ordinary(each.text)
-            ]
+            greeted, was_asked = _names_greeted(text)
+            parts |= greeted
         else:
-            stated = (
-                _FULL_NAME.findall(text) if was_asked else _FULL_NAME.findall(text.rpartition("\n")[2][:40])
-            )
-            parts = _NAME_PART.findall(text)
-            is_only_name = (
-                was_asked and len(text.split()) == len(parts) <= 3 and all(map(_may_be_name, parts))
-            )
-            names += [
-                *(parts if is_only_name else ()),
-                *introduced(text),
-                *(name for name in stated if _is_personal(name, was_asked or "\n" in text)),
-            ]
-    return {
+            parts |= _names_stated(text, was_asked)
+    return parts
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _names_greeted(text: str) -> tuple[frozenset[str], bool]:
+    """Collect the names that the team's message greets, and say whether it asks for one."""
+    names = (each.text for each in _vocatives(text) if each.lead == GREETED and not is_ordinary(each.text))
+    return _name_parts(names), bool(_ASKS_FOR_NAME.search(text))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _names_stated(text: str, was_asked: bool) -> frozenset[str]:
+    """Collect the names that a customer gives in an answer, an introduction or a sign-off."""
+    stated = _FULL_NAME.findall(text if was_asked else text.rpartition("\n")[2][:40])
+    parts = _NAME_PART.findall(text)
+    is_only_name = was_asked and len(text.split()) == len(parts) <= 3 and all(map(_may_be_name, parts))
+    personal = (name for name in stated if _is_personal(name, was_asked or "\n" in text))
+    return _name_parts([*(parts if is_only_name else ()), *introduced(text), *personal])
+
+
+def _name_parts(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(
         part for name in names for part in _NAME_PART.findall(name) if " " in name or not is_ordinary(part)
-    }
+    )
 
 
 def _is_personal(name: str, is_expected: bool) -> bool:
