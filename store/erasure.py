@@ -83,6 +83,25 @@ def tickets_by_name(connection: Connection, name: str) -> Sequence[Row]:
     return connection.execute(select(*_ABOUT).where(named).order_by(tickets.c.id)).all()
 
 
+def tickets_by_text(connection: Connection, words: str) -> list[Row]:
+    """Find the tickets without an address in which the customer wrote this name or address, as in a chat."""
+    spaced = r"\s+".join(map(re.escape, words.split()))
+    whole = re.compile(rf"(?<![\w.+-]){spaced}(?![\w@-]|\.\w)", re.IGNORECASE)
+    # SQLite folds the case of ASCII letters only, so the query leaves the others open.
+    like = "%" + re.sub(r"[^a-zA-Z\d@.]", "%", words) + "%"
+    query = select(*_ABOUT, messages.c.text).join_from(tickets, messages).order_by(tickets.c.id)
+    rows = connection.execute(
+        query.where(_address == "", messages.c.role == "user", messages.c.text.ilike(like))
+    )
+    return list({row.id: row for row in rows if whole.search(row.text)}.values())
+
+
+def sources_of(connection: Connection, scope: ErasureScope) -> set[str]:
+    """Collect the systems that the scope's messages came from, such as mail or zendesk."""
+    query = select(tickets.c.source).join_from(tickets, messages).where(messages.c.id.in_(scope.messages))
+    return set(connection.scalars(query.distinct()))
+
+
 def written_elsewhere(connection: Connection, addresses: Collection[str]) -> list[str]:
     """List the messages that these addresses wrote in other customers' tickets."""
     sender = func.lower(func.coalesce(mail_headers.c.headers["sender"].as_string(), messages.c.author))

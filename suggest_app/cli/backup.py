@@ -1,4 +1,4 @@
-"""Backing up, restoring, checking and erasing."""
+"""The commands that back up, restore, check and erase."""
 
 import sys
 from pathlib import Path
@@ -53,10 +53,10 @@ def erase(
     if not yes:
         footprint = erasure.survey(workspace, chosen)
         say("\n".join([*map(str, chosen), f"Will be erased: {footprint.summary}.", *footprint.remarks()]))
-        if not _agrees("Erase for good?"):
+        if not _agrees(f"Erase {erasure.names_of(chosen)} for good?"):
             raise UserError("Nothing was erased. Answer yes, or add --yes.")
     footprint = erasure.erase(workspace, chosen)
-    say("\n".join([f"Erased: {footprint.summary}.", *footprint.remarks()]))
+    say("\n".join([*map(str, chosen if yes else ()), f"Erased: {footprint.summary}.", *footprint.remarks()]))
     raise typer.Exit(1 if footprint.obstacle else 0)
 
 

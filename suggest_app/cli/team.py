@@ -1,4 +1,4 @@
-"""Sharing one desk between machines."""
+"""The commands that share one workspace between machines."""
 
 import sys
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import typer
 
 from store.errors import SignInFailed
 from suggest_app.cli.terminal import AsJson, open_workspace, progress_bar, say, say_either, tell
+from suggest_app.errors import UserError
 
 if TYPE_CHECKING:
     from store.database.postgres import Server
@@ -44,7 +45,13 @@ def move(context: typer.Context, url: Url) -> None:
             return team.move(workspace, server, show)
 
     workspace = open_workspace(context)
-    moved = _signed_in(url, attempt)
+    try:
+        moved = _signed_in(url, attempt)
+    except SignInFailed as error:  # its own advice is to join, but there is no team yet
+        raise UserError(
+            "The server did not accept that name and password, and nothing was moved. Check the name in the URL. "
+            "Then run `suggest-app team move` again in a terminal, which asks for the password, or set PGPASSWORD."
+        ) from error
     for notice in moved.notices:
         tell(notice)
     counts = (f"{name}: {moved.counts[name]:,}" for name in ("tickets", "messages", "attachments", "models"))
@@ -85,7 +92,7 @@ def remove(context: typer.Context, name: Name) -> None:
 
 
 def _signed_in(url: str, action: Callable[["Server"], Result]) -> Result:
-    """Asks for the password only when the server wants one that libpq does not have."""
+    """Run the action, and ask for the password only when the server wants one that libpq does not have."""
     from store.database.postgres import Server
 
     server = Server.at(url)

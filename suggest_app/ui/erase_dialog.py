@@ -1,4 +1,4 @@
-"""Erasing a customer: find them, see what will go, and confirm."""
+"""The dialog that finds a customer, shows what would go, and erases them."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
@@ -53,7 +53,8 @@ class EraseDialog(Dialog):
         self.people.clear()
         for customer in self._found:
             item = QListWidgetItem(str(customer))
-            item.setCheckState(Qt.CheckState.Checked if len(found) == 1 else Qt.CheckState.Unchecked)
+            is_sure = len(found) == 1 and not customer.is_doubtful
+            item.setCheckState(Qt.CheckState.Checked if is_sure else Qt.CheckState.Unchecked)
             self.people.addItem(item)
         self._survey()
 
@@ -79,7 +80,8 @@ class EraseDialog(Dialog):
             self.erase.setEnabled(True)
 
     def _ask(self) -> None:
-        confirm(self, f"{self.summary.text()}\n\nThis cannot be undone.", "Erase", self._erase)
+        question = f"Erase {erasure.names_of(self.chosen)}?\n\n{self.summary.text()} This cannot be undone."
+        confirm(self, question, "Erase", self._erase)
 
     def _erase(self) -> None:
         workspace, chosen = self._shell.workspace, self.chosen

@@ -29,6 +29,7 @@ _COUNTED = {
     "attachment": attachments,
 }
 _LISTED = 20
+_LOCAL_SOURCES = {"", "native", "pasted", "table", "twitter"}  # every other is a mailbox or a helpdesk
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Customer:
     ticket_id: str
     name: str
     subject: str = ""
+    chats: tuple[str, ...] = ()  # tickets without a name or an address, in which they typed this address
+    is_doubtful: bool = False  # the ticket only mentions what was searched for, and goes by another name
 
     def __str__(self) -> str:
         about = self.address or f"ticket {self.ticket_id} {self.subject[:60]}".strip()
@@ -53,6 +56,7 @@ class Footprint:
     models: list[str]
     mentions: list[str]  # other customers' tickets
     damaged: list[Path]  # databases that a restore set aside
+    sources: list[str]  # the mailbox and helpdesks that their messages came from
     obstacle: str = ""  # why their bytes are not gone yet
 
     @property
@@ -63,6 +67,9 @@ class Footprint:
         """Say what an erasure does not reach, and what to do about each."""
         if self.obstacle:
             yield self.obstacle
+        for source in self.sources:
+            holder = "Your mailbox" if source == "mail" else source.capitalize()
+            yield f"{holder} still holds their messages, as Suggest deletes nothing there. Delete them there too."
         for path in self.backups:
             yield f"Backup {path} holds them. Make a new backup, then delete this one."
         for path in self.exports:
@@ -76,21 +83,45 @@ class Footprint:
             yield f"The damaged database in {folder} cannot be searched, so it is deleted too."
 
 
+def names_of(chosen: Sequence[Customer]) -> str:
+    """Name the customers for a confirmation."""
+    return "; ".join(map(str, chosen[:_LISTED])) + "; …" * (len(chosen) > _LISTED)
+
+
 def find(workspace: Workspace, name: str) -> list[Customer]:
     """Find everyone whom an address, a handle, a name or a ticket's id may mean."""
     if not (name := clean_text(name).strip()):
         return []
     with workspace.database.read() as connection:
-        found = list(map(_customer, erasure.tickets_by_name(connection, name)))
+        customers = map(_customer, erasure.tickets_by_name(connection, name))
+        found = list({each.address or each.ticket_id: each for each in customers}.values())
         if not found and "@" in name[1:] and erasure.written_elsewhere(connection, [name.lower()]):
-            return [Customer(name.lower(), "", "")]
-    return list({each.address or each.ticket_id: each for each in found}.values())
+            found = [Customer(name.lower(), "", "")]
+        return _with_chats(connection, found, name)
+
+
+def _with_chats(connection: Connection, found: list[Customer], name: str) -> list[Customer]:
+    """Add the nameless chats that give an address. Failing all else, list the tickets that give a full name."""
+    is_address = "@" in name[1:]
+    if not is_address and (found or " " not in name):
+        return found
+    typed = erasure.tickets_by_text(connection, name)
+    if is_address and (chats := tuple(row.id for row in typed if not row.customer_name)):
+        return [replace(each, chats=chats) for each in found or [Customer(name.lower(), "", "")]]
+    return found or [
+        replace(_customer(row), name=row.customer_name or name, is_doubtful=bool(row.customer_name))
+        for row in typed
+    ]
 
 
 def named(workspace: Workspace, name: str) -> Customer:
     if not (found := find(workspace, name)):
         raise UserError(
             f"No customer goes by {name!r}. Give an address, a handle, a full name or a ticket's id."
+        )
+    if len(found) == 1 and found[0].is_doubtful:
+        raise UserError(
+            f"{name!r} is only written in the ticket of {found[0]}. If that is them, give its id."
         )
     if len(found) > 1:
         choices = "; ".join(each.address or each.ticket_id for each in found[:_LISTED])
@@ -103,7 +134,7 @@ def named(workspace: Workspace, name: str) -> Customer:
 def survey(workspace: Workspace, chosen: Sequence[Customer]) -> Footprint:
     workspace.require_supervisor("erase a customer")
     with workspace.database.read() as connection:
-        return _footprint(workspace, connection, _scope(connection, chosen))
+        return _footprint(workspace, connection, _scope(connection, chosen), chosen)
 
 
 def erase(workspace: Workspace, chosen: Sequence[Customer]) -> Footprint:
@@ -115,7 +146,7 @@ def erase(workspace: Workspace, chosen: Sequence[Customer]) -> Footprint:
         workspace.database.write(is_slow=True) as connection,
     ):
         scope = _scope(connection, chosen)
-        footprint = _footprint(workspace, connection, scope)
+        footprint = _footprint(workspace, connection, scope, chosen)
         removals.add_tombstones(connection, dict.fromkeys(tombstones.tombstones_of(connection, scope), now()))
         erasure.erase(connection, scope)
         removals.add_removal(connection, "erasure", workspace.agent)
@@ -134,14 +165,18 @@ def _customer(ticket: Any) -> Customer:
 def _scope(connection: Connection, chosen: Sequence[Customer]) -> ErasureScope:
     addresses = [each.address for each in chosen if each.address]
     ticket_ids = [each.ticket_id for each in chosen if not each.address]
+    ticket_ids += [chat for each in chosen for chat in each.chats]
     return ErasureScope(addresses, ticket_ids, erasure.written_elsewhere(connection, addresses))
 
 
-def _footprint(workspace: Workspace, connection: Connection, scope: ErasureScope) -> Footprint:
+def _footprint(
+    workspace: Workspace, connection: Connection, scope: ErasureScope, chosen: Sequence[Customer]
+) -> Footprint:
     found = erasure.tickets_in(connection, scope)
     if not (found or scope.message_ids):
         raise UserError("This customer's tickets are gone already.")
-    terms = {*scope.addresses, *(row.customer_name for row in found if " " in row.customer_name)}
+    names = {*(row.customer_name for row in found), *(each.name for each in chosen)}
+    terms = {*scope.addresses, *(name for name in names if " " in name)}
     first_id = min([*(row.id for row in found), *scope.message_ids])
     stored_at = datetime.fromtimestamp(int(first_id[:12], 16) / 1000, UTC)  # an id begins with its time
     return Footprint(
@@ -151,4 +186,5 @@ def _footprint(workspace: Workspace, connection: Connection, scope: ErasureScope
         erasure.models_with(connection, scope),
         erasure.mentioning(connection, scope, terms),
         sorted((workspace.folder / backup_archive.SAFETY_COPIES).glob("damaged-*")),
+        sorted(erasure.sources_of(connection, scope) - _LOCAL_SOURCES),
     )

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from store.schema import watched_files
+from suggest_app.errors import UserError
 from suggest_app.importers import saving
 from suggest_app.importers.threads import Person, Post, Thread
 from suggest_app.workflows import erasure, importing
@@ -75,3 +76,21 @@ def test_the_teams_tweet_that_they_answered_is_not_theirs(workspace, erase):
         saving.import_threads(workspace, [Thread("twitter", "1", [Post("assistant", "Sale!", "1")])]).added
         == 1
     )
+
+
+@pytest.mark.on_both
+def test_a_chat_is_found_by_the_address_or_name_typed_in_it(workspace, load, erase, texts):
+    load(["It is Zoe@Example.org.", "Thanks"], ["zoe@example.org again", "Yes"], ["I am ÉVA  MARR", "Hello"])
+    load(["mazoe@example.org", "No"], ["zoe@example.org.uk", "No"])
+    load(["Ask Ben Okafor, zoe@example.org", "Will do"], customer="Cy Twombly")
+    assert erase("zoe@example.org").summary == "2 tickets, 4 messages"
+    assert str(erasure.named(workspace, "Éva Marr")).startswith("Éva Marr (ticket")
+    erase("Éva Marr")
+    with pytest.raises(UserError, match="only written in the ticket of Cy Twombly"):
+        erase("Ben Okafor")
+    assert len(texts()) == 6
+
+
+def test_the_mailbox_is_said_to_hold_them_still(mail, erase):
+    mail("zuzu@example.org", "Zuzu Petals", "<Z@example.org>")
+    assert "Your mailbox still holds their messages" in next(erase("zuzu@example.org").remarks())
