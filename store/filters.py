@@ -1,4 +1,4 @@
-"""Narrowing the log of replies, in the same way for review, insights and export."""
+"""Narrows the log of replies, in the same way for review, insights and export."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
-from store import search
+from store import models, search
 from store.schema import messages, replies, suggestions
 
 NEUTRAL_WITHIN = 0.25
@@ -40,7 +40,7 @@ class Filter:
     text: str = ""  # words in the ticket or its replies
 
     def conditions(self, connection: Connection, *, history: bool = False) -> list[ColumnElement[bool]]:
-        """For a query on `with_pick`. With `history` it starts from `messages`, as imports are not logged."""
+        """List the conditions for a query on `with_pick`, or with `history` for one on `messages`."""
         agent, sent_at, ticket_id = (
             messages.c["author", "sent_at", "ticket_id"]
             if history
@@ -60,17 +60,19 @@ class Filter:
 
 
 def _moment(day: date, at: time) -> datetime:
-    """Kept within the years that every system can convert."""
+    """Combine a day and a time, within the years that every system can convert."""
     return datetime.combine(min(max(day, date(1971, 1, 1)), date(2999, 1, 1)), at)
 
 
-def choices(connection: Connection) -> tuple[list[str], list[str]]:
-    """The agents and the models that the log names."""
-    return list(_values(connection, replies.c.agent)), list(_values(connection, replies.c.model_id))
+def choices(connection: Connection) -> tuple[dict[str, str], dict[str, str]]:
+    """Collect the agents and the models of the log, each with the name to show for it."""
+    agents, used = (_values(connection, column) for column in replies.c["agent", "model_id"])
+    names = models.names(connection)
+    return {agent: agent for agent in agents}, {model: names.get(model, model) for model in used}
 
 
 def _values(connection: Connection, column: ColumnElement[str]) -> Iterator[str]:
-    """One step into the index for each, where DISTINCT would read the whole log."""
+    """Yield each value with one step into the index, where DISTINCT would read the whole log."""
     value: str | None = ""
     while value := connection.scalar(select(func.min(column)).where(column > value)):
         yield value

@@ -1,6 +1,7 @@
-"""Reads the parts of the log that insights are drawn from."""
+"""Reads the parts of the log that insights and the report are drawn from."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date, datetime
 from sys import intern
 from typing import NamedTuple
 
@@ -36,6 +37,46 @@ def reply_stats(connection: Connection, chosen: Filter) -> list[ReplyStats]:
         )
         for outcome, saved, seconds, agent, model, position, tone, timestamp in rows
     ]
+
+
+class ReportedReply(NamedTuple):
+    ticket_id: str
+    agent: str
+    outcome: str
+    saved: float
+    seconds: float | None
+    sent_at: datetime
+    asked_again: datetime | None  # when the customer next wrote in the ticket
+    day: date  # local
+
+
+def reported(connection: Connection, chosen: Filter) -> list[ReportedReply]:
+    """List what the report measures of each reply."""
+    later = messages.alias()
+    asks = later.c.ticket_id == messages.c.ticket_id, later.c.role == "user", later.c.kind == "public"
+    asked_again = select(func.min(later.c.sent_at)).where(*asks, later.c.sent_at > messages.c.sent_at)
+    facts = replies.c["ticket_id", "agent", "outcome", "saved", "seconds", "created_at"]
+    query = select(*facts, asked_again.scalar_subquery()).select_from(with_pick)
+    query = query.join(messages, messages.c.id == replies.c.id).where(*chosen.conditions(connection))
+    return [
+        ReportedReply._make((*row, row.created_at.astimezone().date())) for row in connection.execute(query)
+    ]
+
+
+def questions(connection: Connection, chosen: Filter, length: int) -> tuple[dict[str, str], set[str]]:
+    """Give each answered ticket's subject and opening by its id, and the names of the customers."""
+    answered = select(replies.c.ticket_id).select_from(with_pick).where(*chosen.conditions(connection))
+    asks = (
+        (messages.c.ticket_id == tickets.c.id) & (messages.c.role == "user") & (messages.c.kind == "public")
+    )
+    query = select(*tickets.c["id", "subject", "customer_name"], func.substr(messages.c.text, 1, length))
+    query = query.outerjoin(messages, asks).where(tickets.c.id.in_(answered))
+    found, names = dict[str, str](), set[str]()
+    rows: Iterable[Sequence] = connection.execute(query.order_by(tickets.c.id, messages.c.sent_at))
+    for ticket_id, subject, name, text in rows:
+        found[ticket_id] = f"{found.get(ticket_id, subject)} {text or ''}"[:length]
+        names.add(name)
+    return found, names
 
 
 def latest_edits(connection: Connection, chosen: Filter, limit: int) -> Sequence[Row]:

@@ -29,6 +29,12 @@ def trained(connection: Connection) -> Sequence[Row]:
     return connection.execute(select(models).order_by(models.c.created_at.desc())).all()
 
 
+def names(connection: Connection) -> dict[str, str]:
+    """Name the models by their ids. They are numbered in the order of their training."""
+    ids = connection.scalars(select(models.c.id).order_by(models.c.created_at, models.c.id))
+    return {STARTER: "Starter"} | {model_id: f"Model {number}" for number, model_id in enumerate(ids, 1)}
+
+
 def active_id(connection: Connection) -> str:
     latest = select(activations.c.model_id).order_by(activations.c.id.desc()).limit(1)
     return connection.scalar(latest.where(activations.c.model_id.not_in(_WITHDRAWN))) or STARTER

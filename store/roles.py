@@ -76,6 +76,7 @@ AGENTS_MAY = {
     "model_examples": "",
     "model_files": "",
     "activations": "",
+    "team_settings": "",
 }
 
 

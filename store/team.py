@@ -1,18 +1,18 @@
-"""Sets up a team's PostgreSQL database from an SQLite file, and adds and removes its people.
+"""Sets up a team's PostgreSQL database from an SQLite file, and keeps its people and settings.
 
 Each person is a login that belongs to one of the team's two roles.
 """
 
 import re
 import secrets
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, func, inspect, select, text
 
 from store import migrations, roles
 from store.database import copying
 from store.errors import NotAllowed, StoreError
-from store.schema import macros, messages, name_owners
+from store.schema import macros, messages, name_owners, team_settings
 
 _NAME = re.compile(r"(?!pg_|public$|none$)\w[\w.@ -]*(?<! )")
 _NAME_BYTES = 63
@@ -68,9 +68,22 @@ _FACTS = """SELECT current_setting('server_version_num')::int / 10000, current_s
     FROM pg_roles, pg_database WHERE rolname = current_user AND datname = current_database()"""
 
 
+Setting = Literal["signature", "pinned_questions"]
+
+
 class TeamMember(NamedTuple):
     name: str
     role: roles.Role
+
+
+def setting(connection: Connection, name: Setting) -> Any:
+    """Read one of the settings that the team shares, which is None until it is set."""
+    return connection.scalar(select(team_settings.c.value).filter_by(name=name))
+
+
+def change_setting(connection: Connection, name: Setting, value: object) -> None:
+    connection.execute(team_settings.delete().filter_by(name=name))
+    connection.execute(team_settings.insert().values(name=name, value=value))
 
 
 def found_team(connection: Connection) -> None:

@@ -26,13 +26,22 @@ from store.schema.learning import (
 )
 from store.schema.mail import delivery_events, mail_headers, mailboxes, outbox, watched_files
 from store.schema.replies import articles, drafts, flags, macros, replies, suggestions
-from store.schema.team import attachment_contents, desks, leases, model_files, name_owners, pulses, takeovers
+from store.schema.team import (
+    attachment_contents,
+    desks,
+    leases,
+    model_files,
+    name_owners,
+    pulses,
+    takeovers,
+    team_settings,
+)
 
 __all__ = [
     "activations", "articles", "attachment_contents", "attachments", "backups", "column_mappings",
     "delivery_events", "desks", "disclosures", "drafts", "earlier_states", "erased_marks", "export_examples",
     "exports", "fingerprints", "flags", "imports", "leases", "library_edits", "macros", "mail_headers",
     "mailboxes", "messages", "metadata", "model_examples", "model_files", "models", "name_owners", "outbox",
-    "pulses", "removals", "replies", "reviews", "suggestions", "takeovers", "tickets", "watched_files",
-    "withdrawn_models",
+    "pulses", "removals", "replies", "reviews", "suggestions", "takeovers", "team_settings", "tickets",
+    "watched_files", "withdrawn_models",
 ]  # fmt: skip

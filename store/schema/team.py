@@ -25,6 +25,13 @@ name_owners = Table(
     Column("login", Text, nullable=False),
 )
 
+team_settings = Table(
+    "team_settings",
+    metadata,
+    Column("name", Text, primary_key=True),  # signature, pinned_questions
+    Column("value", JSON, nullable=False),
+)
+
 takeovers = Table(
     "takeovers",
     metadata,

@@ -66,8 +66,18 @@ COMMANDS: dict[str, dict[str, Any]] = {
         "rewrite": suggesting.rewrite,
         "reply": replies.reply,
     },
-    "Supervising": {"log": replies.log, "review": review.review, "export": export.export},
-    "Models": {"train": models.train, "evaluate": models.evaluate, "models": models.models},
+    "Supervising": {
+        "log": replies.log,
+        "review": review.review,
+        "export": export.export,
+        "report": export.report,
+    },
+    "Models": {
+        "train": models.train,
+        "evaluate": models.evaluate,
+        "models": models.models,
+        "pins": models.pins,
+    },
     "Your data": {
         "backup": backup.backup,
         "restore": backup.restore,

@@ -1,4 +1,4 @@
-"""The `export` command."""
+"""The commands that write files for others to read: `export` and `report`."""
 
 from datetime import datetime
 from pathlib import Path
@@ -60,3 +60,19 @@ def export(
         return
     for file in export.export(masked, out, options)["files"]:
         tell(f"Exported {counted(file['count'], 'pair')} to {out.with_name(file['name'])}.")
+
+
+def report(
+    context: typer.Context,
+    out: Annotated[Path, typer.Argument(metavar="OUT.html", help="The page to write.")],
+    days: Annotated[int, typer.Option(help="The length of the period.")] = 28,
+    last_day: Annotated[
+        datetime | None, typer.Option("--to", formats=DAY, help="Its last day. Default: today.")
+    ] = None,
+) -> None:
+    """Write a page for a manager on how suggestions were used, and a CSV beside it."""
+    from suggest_app.workflows import report_files
+    from suggest_app.workflows.report import period_of
+
+    period = period_of(days, last_day.date() if last_day else None)
+    tell(f"Wrote {out} and {report_files.write(open_workspace(context), out, period).name}.")

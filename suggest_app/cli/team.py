@@ -49,8 +49,8 @@ def move(context: typer.Context, url: Url) -> None:
         moved = _signed_in(url, attempt)
     except SignInFailed as error:  # its own advice is to join, but there is no team yet
         raise UserError(
-            "The server did not accept that name and password, and nothing was moved. Check the name in the URL. "
-            "Then run `suggest-app team move` again in a terminal, which asks for the password, or set PGPASSWORD."
+            "The server did not accept that name and password, and nothing was moved. Check the name in the "
+            "URL. Then run `suggest-app team move` again in a terminal, which asks for the password."
         ) from error
     for notice in moved.notices:
         tell(notice)

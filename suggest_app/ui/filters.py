@@ -109,9 +109,9 @@ class FilterBar(QWidget):
         work = partial(review.filter_choices, self._shell.workspace)
         self._shell.tasks.read(self, work, self._offer_names, key="names")
 
-    def _offer_names(self, found: tuple[list[str], list[str]]) -> None:
+    def _offer_names(self, found: tuple[dict[str, str], dict[str, str]]) -> None:
         for choice, names in zip((self.agent, self.model), found, strict=True):
-            choice.offer({name: name for name in names})
+            choice.offer(names)
 
     def _days(self) -> tuple[date | None, date | None]:
         if ago := _DAYS_AGO.get(self.days.currentData()):

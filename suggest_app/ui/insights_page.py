@@ -1,14 +1,17 @@
 """The Insights page: how suggestions are used, edits that recur, and questions with no good answer."""
 
 from collections.abc import Iterable
+from datetime import date
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QStackedWidget, QTabBar, QWidget
 
 from store.filters import Filter
 from suggest_app.formatting import counted, duration, one_line
+from suggest_app.ui.dialogs import pick_destination
 from suggest_app.ui.diff_view import fitted_difference
 from suggest_app.ui.filters import FilterBar
 from suggest_app.ui.library_editor import LibraryEditor
@@ -37,6 +40,7 @@ class InsightsPage(QWidget):
         self._shell, self._library_editor, self._report = shell, LibraryEditor(shell, self), UsageReport()
         self.filters, self.cuts = FilterBar(shell), QTabBar(expanding=False)
         self.figures = {name: label(kind="figure") for name in FIGURES}
+        self.bases = {name: Line(kind="small") for name in FIGURES}
         self.over_time, self.by_cut = Charts(OverTime), Charts(ByCategory)
         self.edits = Findings(
             "Edits that agents keep making",
@@ -65,6 +69,19 @@ class InsightsPage(QWidget):
             self, coverage_gaps.candidates, chosen, done=self._judge, failed=self.gaps.say, key="gaps"
         )
 
+    def write_report(self, out: Path) -> None:
+        """Write the report on the chosen days, or else on the usual ones."""
+
+        def written(_: None) -> None:
+            show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(str(out)))
+            self._shell.notify(f"Wrote {out.name}, with a CSV beside it.", "Open", show)
+
+        self._shell.notify("Writing the report…")
+        self._shell.tasks.library(self, usage.write_report, out, self.filters.filter, done=written)
+
+    def _ask_destination(self) -> None:
+        pick_destination(self, "Write the report", f"suggest-report-{date.today()}.html", self.write_report)
+
     def _match(self, found: list[EditPattern]) -> None:
         ask = partial(self._shell.tasks.model, self, failed=self.edits.say, key="edits")
         ask(recurring_edits.still_offered, found, done=self._list_edits)
@@ -86,8 +103,17 @@ class InsightsPage(QWidget):
             return
         time = "–" if used.seconds is None else duration(used.seconds)
         figures = f"{used.total:,}", f"{1 - used.own / used.total:.0%}", f"{used.saved:.0%}", time
-        for name, figure in zip(FIGURES, figures, strict=True):
+        replies = counted(used.total, "reply")
+        agents, picked = counted(len(report.by["agent"]), "agent"), used.total - used.own
+        bases = (
+            f"by {agents}",
+            f"{picked:,} of {replies}",
+            f"mean of {replies}",
+            f"on {used.timed:,} of {replies}",
+        )
+        for name, figure, basis in zip(FIGURES, figures, bases, strict=True):
             self.figures[name].setText(figure)
+            self.bases[name].setText(basis)
         period, form = {HOUR: ("hour", "%a %H:%M"), DAY: ("day", "%d %b")}.get(
             report.step, ("week", "%d %b %y")
         )
@@ -111,9 +137,10 @@ class InsightsPage(QWidget):
         self.empty, self._body = EmptyState("chart", "", ""), QStackedWidget()
         self._body.addWidget(self.empty)
         self._body.addWidget(self._chart_cards())
+        self.report_button = button("Report…", self._ask_destination, icon="page")
         findings = column((self.edits, 1), (self.gaps, 1), gap=12)
         findings.addStretch(0)
-        heading = row(label("Insights", "title"), 16, (self.filters, 1))
+        heading = row(label("Insights", "title"), 16, (self.filters, 1), self.report_button)
         self.setLayout(
             column(heading, (row((self._body, 7), (findings, 3), gap=16), 1), gap=12, margin=(24, 16, 24, 16))
         )
@@ -125,7 +152,7 @@ class InsightsPage(QWidget):
         self._period, rows = label(kind="strong"), QScrollArea(widgetResizable=True)
         rows.setWidget(self.by_cut)
         cards = (
-            frame(column(label(name, "small"), figure, gap=0, margin=(14, 10, 14, 8)))
+            frame(column(label(name, "small"), figure, self.bases[name], gap=0, margin=(14, 10, 14, 8)))
             for name, figure in self.figures.items()
         )
         over_time = frame(

@@ -1,107 +1,130 @@
-"""Shows how a trained model compared with its parent: scores, loss curve and examples side by side."""
+"""Shows how a trained model compared with its parent: scores, topics, losses and examples side by side."""
 
-from itertools import cycle
-from math import ceil, isfinite
+from math import isfinite
+from statistics import fmean
 
-from PySide6.QtCore import QLineF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPen
-from PySide6.QtWidgets import QGridLayout, QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QScrollArea, QTabWidget, QWidget
 
-from suggest_app.formatting import duration
+from suggest_app.formatting import counted, duration
 from suggest_app.ui.actions import ModelsAction
 from suggest_app.ui.plots import LINE, RIGHT, Plot, draw_grid, draw_line, ink, point, write
-from suggest_app.ui.widgets import action_button, chip, column, frame, label, row, set_kind
-from suggest_app.workflows.evaluation import MEASURES, Comparison, Losses, ScoredCards, SideBySide
+from suggest_app.ui.widgets import Banner, action_button, chip, column, frame, label, refill, row, set_kind
+from suggest_app.workflows.comparison import Comparison, Losses, ScoredCards, SideBySide
+from suggest_app.workflows.evaluation import MEASURES
 
-_HELP = {
-    "saved": "The share of the real reply that the best suggestion would have typed",
-    "rouge": "Words and phrases shared with the real reply",
-    "meaning": "Closeness in meaning to the real reply",
-    "specific": "How much closer to this ticket's reply than to those of other tickets",
-}
-_RIGHT = Qt.AlignmentFlag.AlignRight
-
-_LOOKS = ("accent", Qt.PenStyle.SolidLine), ("success", Qt.PenStyle.DashLine)
-
-LONGEST_SHOWN = 600
+LONGEST_SHOWN = 600  # characters of a text
+_POINTS = 40  # on a loss curve, each the mean of its steps, as single batches swing widely
+_ABOUT_TOPICS = "Quality is the mean of the first three measures. Filler is the cards that fit any ticket."
 
 
 class ComparisonView(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.verdict, self.basis = chip(), label(kind="small", wrap=True)
-        self.figures = {
-            key: [label(kind="muted"), label(), label(kind="strong"), label()] for key in MEASURES
-        }
-        self.curve, self.examples = LossCurve(), ExamplesView()
-        self.curve.setFixedHeight(150)
-        head = row(label("Old and new", "strong"), None, self.verdict)
-        scores = frame(column(head, self._grid(), None, self.basis, margin=14))
-        chart = frame(column(label("Loss during training", "strong"), (self.curve, 1), None, margin=14))
-        examples = frame(column(self.examples, margin=(14, 8, 14, 12)))
-        self.setLayout(column(row((scores, 1), (chart, 1), gap=12), (examples, 1), gap=12))
+        self.verdict, self.curves, self.examples = Banner(), LossCurves(), ExamplesView()
+        self.scores, self.topics, tabs = QScrollArea(), QScrollArea(), QTabWidget()
+        for area, name in ((self.scores, "Measures"), (self.topics, "Topics")):
+            area.setWidgetResizable(True)
+            tabs.addTab(area, name)
+        tabs.addTab(self.curves, "Loss during training")
+        tabs.setAccessibleName("Comparison")
+        parts = (frame(column(part, margin=(14, 4, 14, 10))) for part in (tabs, self.examples))
+        self.setLayout(column(self.verdict, *zip(parts, (4, 5), strict=True), gap=10))
 
     def display(self, comparison: Comparison, pairs: list[SideBySide]) -> None:
-        self.verdict.setText("Did better" if comparison.won else "Did no better")
-        set_kind(self.verdict, "success" if comparison.won else "warning", "chip")
-        self.basis.setText(
-            f"On {comparison.replies} recent replies that neither had seen. The next training learns them."
-        )
-        for key, (search, old, new, change) in self.figures.items():
-            search.setText(f"{comparison.search[key]:.1%}")
-            old.setText(f"{comparison.old[key]:.1%}")
-            new.setText(f"{comparison.new[key]:.1%}")
-            change.setText(f"{100 * (comparison.new[key] - comparison.old[key]):+.1f}")
-        self.curve.display(comparison.losses)
+        basis = f"Compared on {counted(comparison.replies, 'recent reply')} that neither model had seen"
+        basis += f", and {counted(comparison.pinned, 'pinned question')}" if comparison.pinned else ""
+        verdict = ", and ".join(comparison.objections) or "is better beyond chance, and worse nowhere"
+        self.verdict.say(f"This model {verdict}. {basis}.", "success" if comparison.won else "warning")
+        self.scores.setWidget(_table(_score_rows(comparison)))
+        self.topics.setWidget(_table(_topic_rows(comparison), label(_ABOUT_TOPICS, "small", wrap=True)))
+        self.curves.display(comparison.losses)
         self.examples.display(pairs)
 
-    def _grid(self) -> QGridLayout:
-        grid = QGridLayout()
-        grid.setVerticalSpacing(6)
-        for place, title in enumerate(("Search", "Old", "New", "Change"), 1):
-            grid.addWidget(label(title, "section"), 0, place, _RIGHT)
-        for line, (key, name) in enumerate(MEASURES.items(), 1):
-            grid.addWidget(measure := label(name), line, 0)
-            measure.setToolTip(_HELP[key])
-            for place, figure in enumerate(self.figures[key], 1):
-                grid.addWidget(figure, line, place, _RIGHT)
-        return grid
+
+def _score_rows(found: Comparison) -> list[list[QWidget]]:
+    titles = "Measure", "For the best suggestion", "Search", "Old", "New", "Change"
+    rows: list[list[QWidget]] = [[label(title, "section") for title in titles]]
+    for key, (name, meaning) in MEASURES.items():
+        search, old, new = (f"{scores[key]:.1%}" for scores in (found.search, found.old, found.new))
+        figures = label(search, "muted"), label(old), label(new, "strong")
+        change = label(f"{100 * (found.new[key] - found.old[key]):+.1f}")
+        rows.append([label(name), label(meaning, "muted"), *figures, change])
+    return rows
 
 
-class LossCurve(Plot):
+def _topic_rows(found: Comparison) -> list[list[QWidget]]:
+    rows: list[list[QWidget]] = [
+        [label(title, "section") for title in ("Topic", "", "Replies", "Quality", "Filler")]
+    ]
+    for topic in sorted(found.topics, key=lambda each: not each["is_worse"]):
+        changes = (label(f"{old:.0%} → {new:.0%}") for old, new in (topic["quality"], topic["filler"]))
+        mark = chip("Worse", "danger") if topic["is_worse"] else label()
+        rows.append([label(topic["name"]), mark, label(f"{topic['replies']:,}"), *changes])
+    return rows
+
+
+def _table(rows: list[list[QWidget]], *notes: QWidget) -> QWidget:
+    """Lay out two columns of words, and then figures."""
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(24)
+    grid.setColumnStretch(1, 1)
+    for line, cells in enumerate(rows):
+        for place, cell in enumerate(cells):
+            grid.addWidget(
+                cell, line, place, Qt.AlignmentFlag.AlignRight if place > 1 else Qt.AlignmentFlag.AlignLeft
+            )
+    return frame(column(grid, *notes, None, margin=(0, 10, 8, 0)), "")
+
+
+class LossCurves(QWidget):
+    """Draws each stage of a training on its own scales, as their losses and lengths are unlike."""
+
     def __init__(self) -> None:
-        super().__init__("Loss curve")
+        super().__init__()
         self.losses: Losses = {}
+        self._curves: dict[str, _Curve] = {}
+        self._row = row(gap=24, margin=(0, 8, 0, 0))
+        self.setLayout(self._row)
 
     def display(self, losses: Losses) -> None:
-        start = min((line[0][0] for line in losses.values() if line), default=0)
-        self.losses = {
-            stage: [(seconds - start, loss) for seconds, loss in line if isfinite(loss)]
-            for stage, line in losses.items()
-        }
-        self.update()
+        self.losses = losses
+        if list(losses) != list(self._curves):
+            self._curves = {stage: _Curve(stage) for stage in losses}
+            refill(self._row, self._curves.values())
+        for stage, curve in self._curves.items():
+            curve.points = _smoothed([each for each in losses[stage] if isfinite(each[1])])
+            curve.update()
+
+
+class _Curve(Plot):
+    def __init__(self, stage: str) -> None:
+        super().__init__(stage)
+        self.points: list[tuple[float, float]] = []
 
     def draw(self, painter: QPainter) -> None:
-        points = [each for line in self.losses.values() for each in line]
-        end, top = (ceil(max([1, *(each[axis] for each in points)])) for axis in (0, 1))
-        ticks = {share: f"{share * top:.1f}" for share in (0, 0.5, 1)}
-        area = self.area(ticks.values()).adjusted(0, LINE, 0, 0)
+        if not self.points:
+            return
+        (start, first), (end, last) = self.points[0], self.points[-1]
+        low, high = (extreme(loss for _, loss in self.points) for extreme in (min, max))
+        span = max(high - low, 0.02)
+        ticks = {share: f"{low + share * span:.2f}" for share in (0, 0.5, 1)}
+        area = self.area(ticks.values()).adjusted(0, LINE + 4, 0, 0)
+        write(painter, f"{self.accessibleName()}: {first:.2f} → {last:.2f} (lower is better)", 0, LINE / 2)
         draw_grid(painter, area, ticks)
         write(painter, duration(0), area.left(), area.bottom() + LINE - 4)
-        write(painter, duration(end), area.right(), area.bottom() + LINE - 4, RIGHT)
-        legend = area.left()
-        for (stage, line), (color, style) in zip(self.losses.items(), cycle(_LOOKS)):
-            pen = QPen(ink(color), 2, style)
-            draw_line(painter, [point(area, seconds / end, loss / top) for seconds, loss in line], pen)
-            legend = _draw_key(painter, stage, pen, legend)
+        write(painter, duration(end - start), area.right(), area.bottom() + LINE - 4, RIGHT)
+        line = [
+            point(area, (at - start) / (end - start or 1), (loss - low) / span) for at, loss in self.points
+        ]
+        draw_line(painter, line, QPen(ink("accent"), 2))
 
 
-def _draw_key(painter: QPainter, name: str, pen: QPen, x: float) -> float:
-    """Draw one key of the legend, and return where the next key goes."""
-    painter.setPen(pen)
-    painter.drawLine(QLineF(x, LINE / 2, x + 18, LINE / 2))
-    write(painter, name, x + 24, LINE / 2)
-    return x + 40 + painter.fontMetrics().horizontalAdvance(name)
+def _smoothed(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    size = len(points) // _POINTS + 1
+    runs = (points[start : start + size] for start in range(0, len(points), size))
+    return [(run[-1][0], fmean(loss for _, loss in run)) for run in runs]
 
 
 class ExamplesView(QWidget):
@@ -109,12 +132,12 @@ class ExamplesView(QWidget):
         super().__init__()
         self.pairs: list[SideBySide] = []
         self._place = 0
-        self.count = label(kind="muted")
+        self.count, self.remark = label(kind="muted"), chip()
         self.body = QScrollArea(widgetResizable=True)
         self.body.setAccessibleName("Example")
         back = action_button(ModelsAction.PREVIOUS, lambda: self.step(-1), "quiet", text="Previous")
         on = action_button(ModelsAction.NEXT, lambda: self.step(1), "quiet", text="Next")
-        head = row(label("Side by side", "strong"), self.count, None, back, on)
+        head = row(label("Side by side", "strong"), self.count, self.remark, None, back, on)
         self.setLayout(column(head, (self.body, 1), gap=4))
 
     def display(self, pairs: list[SideBySide]) -> None:
@@ -126,6 +149,10 @@ class ExamplesView(QWidget):
         if self.pairs:
             self._place = (self._place + by) % len(self.pairs)
             content.setLayout(_layout(self.pairs[self._place]))
+        remark = self.pairs[self._place].remark if self.pairs else ""
+        self.remark.setText(remark)
+        self.remark.setVisible(bool(remark))
+        set_kind(self.remark, "danger" if remark.startswith("Worse") else "accent", "chip")
         self.count.setText(
             f"{self._place + 1} of {len(self.pairs)}"
             if self.pairs

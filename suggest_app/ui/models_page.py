@@ -12,7 +12,8 @@ from engine.records import Progress
 from suggest_app.formatting import moment, time_left
 from suggest_app.ui import icons
 from suggest_app.ui.actions import ModelsAction, WindowAction, bind
-from suggest_app.ui.model_comparison import ComparisonView, LossCurve
+from suggest_app.ui.dialogs import confirm
+from suggest_app.ui.model_comparison import ComparisonView, LossCurves
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.tasks import Task
 from suggest_app.ui.widgets import (
@@ -28,7 +29,7 @@ from suggest_app.ui.widgets import (
     set_kind,
 )
 from suggest_app.workflows import models
-from suggest_app.workflows.evaluation import Comparison, Losses, side_by_side
+from suggest_app.workflows.comparison import Comparison, Losses, side_by_side
 from suggest_app.workflows.models import ModelInfo
 from suggest_app.workflows.splits import Readiness, readiness
 from suggest_app.workflows.training import TrainingOptions, TrainingResult, train
@@ -88,11 +89,14 @@ class ModelsPage(QWidget):
     def activate(self) -> None:
         if (model := self.selected) and not model.active:
             work = partial(models.activate, self._workspace, model.id)
-            self._shell.tasks.database(self, work, lambda _: self._activated(model.id), changes=["models"])
+            self._shell.tasks.database(self, work, self._activated, changes=["models"])
 
     def roll_back(self) -> None:
-        work = partial(models.roll_back, self._workspace)
-        self._shell.tasks.database(self, work, self._activated, changes=["models"])
+        if active := next((each for each in self._models if each and each.active and each.parent_id), None):
+            work = partial(models.activate, self._workspace, str(active.parent_id))
+            roll_back = partial(self._shell.tasks.database, self, work, self._activated, changes=["models"])
+            question = f"Go back from {active.name} to {active.parent_name}, for the whole team?"
+            confirm(self, f"{question} You can activate {active.name} again later.", "Roll back", roll_back)
 
     def _build(self) -> None:
         self.status = label(kind="muted", wrap=True)
@@ -185,8 +189,8 @@ class ModelsPage(QWidget):
         self._training = None
         self._shell.training_progressed.emit(None)
 
-    def _activated(self, model_id: str) -> None:
-        self._shell.notify(f"The active model is now {model_id}.")
+    def _activated(self, model: ModelInfo) -> None:
+        self._shell.notify(f"{model.name} is now active.")
 
 
 def _item(model: ModelInfo | None) -> QListWidgetItem:
@@ -206,10 +210,13 @@ class TrainingView(QWidget):
         self.bar = QProgressBar(maximum=STEPS, textVisible=False)
         self.bar.setAccessibleName("Training progress")
         self.cancel_button = button("Cancel", cancel)
-        self.curve = LossCurve()
-        hint = label("Suggestions go on meanwhile. The new model takes over only if it does better.", "muted")
+        self.curve = LossCurves()
+        hint = label(
+            "Suggestions go on meanwhile. The new model takes over only if it is better, and worse nowhere.",
+            "muted",
+        )
         head = row(self.stage, None, self.time_left, self.cancel_button, gap=12)
-        chart = column(label("Loss during training (lower is better)", "strong"), (self.curve, 1), margin=16)
+        chart = column(label("Loss during training", "strong"), (self.curve, 1), margin=16)
         status = column(head, self.bar, hint, gap=10, margin=16)
         self.setLayout(column(frame(status), (frame(chart), 1), gap=12))
         self.begin()

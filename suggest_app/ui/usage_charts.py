@@ -1,4 +1,4 @@
-"""Three measures side by side, over time or by category."""
+"""Draws three measures side by side, over time or by category."""
 
 from collections.abc import Callable, Iterator, Sequence
 from math import ceil, log10
@@ -76,7 +76,7 @@ class Chart(Plot):
         return True
 
     def parts(self, used: UsageStats) -> Iterator[tuple[float, float, QColor]]:
-        """Where each part of a bar starts and ends. Only replies have more than one."""
+        """Yield where each part of a bar starts and ends. Only replies have more than one."""
         if self.measure is not REPLIES:
             yield 0, getattr(used, self.measure.field) or 0, ink(self.measure.color)
             return
@@ -132,7 +132,7 @@ class ByCategory(Chart):
 
     def draw(self, painter: QPainter) -> None:
         left, height = _NAMES if self.measure is REPLIES else 0, self._row_height()
-        scale = (self.width() - left - _FIGURE) / self.largest
+        scale = (self.width() - left - (2 * _FIGURE if self.measure is TIME else _FIGURE)) / self.largest
         for place, ((name, used), value) in enumerate(zip(self.series, self.values, strict=True)):
             y = (place + 0.5) * height
             if left:
@@ -141,6 +141,7 @@ class ByCategory(Chart):
             for start, end, color in self.parts(used):
                 painter.fillRect(QRectF(left + start * scale, y - 6, (end - start) * scale, 12), color)
             figure = "no figure" if value is None else self.measure.words(value)
+            figure += f" (on {used.timed:,})" if self.measure is TIME and used.timed else ""
             write(painter, figure, left + (value or 0) * scale + 6, y)
 
     def _row_height(self) -> int:
@@ -152,7 +153,7 @@ class Charts(QWidget):
         super().__init__()
         self.charts = [kind(measure) for measure in (REPLIES, SAVED, TIME)]
         titled = (column(label(chart.measure.name, "section"), (chart, 1), gap=4) for chart in self.charts)
-        self.setLayout(row(*zip(titled, (8, 5, 5), strict=True), gap=14))
+        self.setLayout(row(*zip(titled, (7, 5, 6), strict=True), gap=14))
 
     def display(self, series: Series) -> None:
         for chart in self.charts:
@@ -174,5 +175,5 @@ def _describe(name: str, used: UsageStats) -> str:
     if not used.total:
         return f"{name}: no replies"
     outcomes = ", ".join(f"{getattr(used, key):,} {words.lower()}" for key, (words, _) in OUTCOMES.items())
-    time = "" if used.seconds is None else f"; {duration(used.seconds)} to reply"
+    time = "" if used.seconds is None else f"; {duration(used.seconds)} to reply, on {used.timed:,} timed"
     return f"{name}: {counted(used.total, 'reply')} ({outcomes}); {used.saved:.0%} of typing saved{time}"

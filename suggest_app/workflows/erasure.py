@@ -69,7 +69,7 @@ class Footprint:
             yield self.obstacle
         for source in self.sources:
             holder = "Your mailbox" if source == "mail" else source.capitalize()
-            yield f"{holder} still holds their messages, as Suggest deletes nothing there. Delete them there too."
+            yield f"{holder} still holds their messages. Delete them there too, as Suggest never does."
         for path in self.backups:
             yield f"Backup {path} holds them. Make a new backup, then delete this one."
         for path in self.exports:
@@ -101,7 +101,7 @@ def find(workspace: Workspace, name: str) -> list[Customer]:
 
 
 def _with_chats(connection: Connection, found: list[Customer], name: str) -> list[Customer]:
-    """Add the nameless chats that give an address. Failing all else, list the tickets that give a full name."""
+    """Add the nameless chats that give an address. Failing that, list those that give a full name."""
     is_address = "@" in name[1:]
     if not is_address and (found or " " not in name):
         return found

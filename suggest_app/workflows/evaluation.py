@@ -2,32 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from statistics import fmean
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import engine
 from engine.records import Progress
-from store import examples
 from suggest_app.errors import UserError
 from suggest_app.workflows import models
-from suggest_app.workflows.splits import FEWEST_HELD_OUT, Split, make_split, spread
+from suggest_app.workflows.splits import FEWEST_HELD_OUT, Split, make_split
 from suggest_app.workspace import Workspace
 
-if TYPE_CHECKING:
-    from engine.evaluation import Case, Evaluation
-
+# Each measure's name, and what it says of the best of three suggestions.
 MEASURES = {
-    "saved": "Typing saved",
-    "rouge": "Same wording",
-    "meaning": "Same meaning",
-    "specific": "Specific",
+    "saved": ("Typing saved", "The share of the real reply that it would have typed"),
+    "rouge": ("Same wording", "The words and phrases that it shares with the real reply"),
+    "meaning": ("Same meaning", "How close it is in meaning to the real reply"),
+    "specific": ("Specific", "How much better it fits this ticket than the others"),
 }
-EXAMPLES_KEPT = 20
 EVALUATION_SHARE = 0.2  # nothing is lost to training here, so more can be held out
 
 OnProgress = Callable[[Progress], None]
 Scores = dict[str, float]
-Losses = dict[str, list[tuple[float, float]]]  # for each stage of training: seconds since the start, loss
 
 
 @dataclass(frozen=True)
@@ -37,35 +30,6 @@ class EvaluationReport:
     replies: int
     scores: Scores
     search: Scores  # plain search of past questions, for scale
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The scores of an old and a new model. It holds only JSON's types, as it is stored with the model."""
-
-    conversations: int
-    replies: int
-    old: Scores
-    new: Scores
-    search: Scores
-    examples: list[dict[str, Any]]  # ids and suggestions: the customers' words stay with their tickets
-    losses: Losses
-
-    @property
-    def won(self) -> bool:
-        return fmean(self.new[name] - self.old[name] for name in MEASURES) > 0
-
-
-class ScoredCards(TypedDict):
-    texts: list[str]
-    saved: float
-
-
-class SideBySide(NamedTuple):
-    question: str
-    reply: str
-    old: ScoredCards
-    new: ScoredCards
 
 
 def evaluate(workspace: Workspace, model_id: str | None, on_progress: OnProgress) -> EvaluationReport:
@@ -87,34 +51,6 @@ def evaluate(workspace: Workspace, model_id: str | None, on_progress: OnProgress
 def load_library(model: "engine.Engine", split: Split, on_progress: OnProgress) -> None:
     """Give a model the library for a test. Macros stay out, as one may come from a held-out reply."""
     model.update_library(split.train_set, (), split.library.retired, on_progress)
-
-
-def compare(split: Split, old: "Evaluation", new: "Evaluation", losses: Losses) -> Comparison:
-    kept = [
-        {
-            "id": before.example.id,
-            "ticket_id": before.example.conversation_id,
-            "old": _offer(before),
-            "new": _offer(after),
-        }
-        for before, after in spread(list(zip(old.cases, new.cases, strict=True)), EXAMPLES_KEPT)
-    ]
-    return Comparison(split.held_out, len(split.test_set), old.scores, new.scores, old.search, kept, losses)
-
-
-def _offer(case: "Case") -> ScoredCards:
-    return {"texts": [card.text for card in case.suggestions.items], "saved": case.saved}
-
-
-def side_by_side(workspace: Workspace, comparison: Comparison) -> list[SideBySide]:
-    with workspace.database.read() as connection:
-        found = examples.approved(connection, [kept["ticket_id"] for kept in comparison.examples])
-        real = {each.id: (each.context[-1].content, each.text) for each in found}
-    return [
-        SideBySide(*real[kept["id"]], kept["old"], kept["new"])
-        for kept in comparison.examples
-        if kept["id"] in real
-    ]
 
 
 def within(on_progress: OnProgress, start: float, end: float) -> OnProgress:

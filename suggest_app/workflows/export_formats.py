@@ -119,10 +119,10 @@ def _table(rows: Iterable[Row]) -> Iterator[Iterable[Any]]:
     for number, row in enumerate(rows):
         if number == 0:
             yield row.keys()
-        yield [_as_text(value) if isinstance(value, str) else value for value in row.values()]
+        yield [as_cell(value) if isinstance(value, str) else value for value in row.values()]
 
 
-def _as_text(cell: str) -> str:
+def as_cell(cell: str) -> str:
     """Keep Excel from running a cell as a formula, and from spilling a long one into the next row."""
     if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")):
         cell = "'" + cell

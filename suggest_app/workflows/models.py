@@ -18,6 +18,7 @@ from engine.text.language import is_mostly_english
 from store import examples, models
 from store.models import STARTER
 from suggest_app.errors import UserError
+from suggest_app.formatting import moment
 from suggest_app.workflows.library_cache import cache_folder
 from suggest_app.workflows.shared_files import fetch_model
 from suggest_app.workspace import Workspace
@@ -29,7 +30,9 @@ FETCHING_MULTILINGUAL = "Downloading the multilingual encoder (470 MB), as many 
 @dataclass(frozen=True)
 class ModelInfo:
     id: str
+    name: str
     active: bool
+    parent_name: str = ""
     parent_id: str | None = None
     created_at: datetime | None = None
     card: dict[str, Any] | None = None
@@ -37,16 +40,12 @@ class ModelInfo:
     withdrawn: bool = False
 
     @property
-    def name(self) -> str:
-        return "Starter" if self.id == STARTER else f"Model {self.id}"
-
-    @property
     def description(self) -> str:
         if self.created_at is None:
             return "Comes with Suggest"
         if self.withdrawn:
             return "Learned a message that has since been made private"
-        return f"Trained from {self.parent_id} on {self.created_at.astimezone():%Y-%m-%d at %H:%M}"
+        return f"Trained from {self.parent_name} on {moment(self.created_at)}"
 
 
 def folder_of(workspace: Workspace, model_id: str) -> Path:
@@ -99,40 +98,50 @@ def all_models(workspace: Workspace) -> list[ModelInfo]:
     """List the models, newest first, down to the starter."""
     with workspace.database.read() as connection:
         active, withdrawn = models.active_id(connection), models.withdrawn(connection)
-        rows = models.trained(connection)
+        rows, names = models.trained(connection), models.names(connection)
     trained = [
-        ModelInfo(active=row.id == active, withdrawn=row.id in withdrawn, **row._asdict()) for row in rows
+        ModelInfo(
+            name=names[row.id],
+            active=row.id == active,
+            parent_name=names.get(row.parent_id, ""),
+            withdrawn=row.id in withdrawn,
+            **row._asdict(),
+        )
+        for row in rows
     ]
-    return [*trained, ModelInfo(STARTER, active == STARTER)]
+    return [*trained, ModelInfo(STARTER, names[STARTER], active == STARTER)]
 
 
 def find(workspace: Workspace, model_id: str | None = None) -> ModelInfo:
-    """Find the model with this id, or else the active one."""
+    """Find the model with this id, name or number, or else the active one."""
+    wanted = (model_id or "").lower()
     for model in all_models(workspace):
-        if model.id == model_id or (model_id is None and model.active):
+        if (
+            model.id == model_id
+            or model.name.lower() in (wanted, f"model {wanted}")
+            or (model_id is None and model.active)
+        ):
             return model
-    raise UserError(f"There is no model {model_id!r}. Use an id that `suggest-app models` lists.")
+    raise UserError(f"There is no model {model_id!r}. Use an id or a name that `suggest-app models` lists.")
 
 
-def activate(workspace: Workspace, model_id: str) -> None:
+def activate(workspace: Workspace, model_id: str) -> ModelInfo:
     workspace.require_supervisor("choose the model")
-    if find(workspace, model_id).withdrawn:
-        raise UserError(
-            f"Model {model_id} learned a message that has since been made private. Train a new one."
-        )
-    fetch_model(workspace, model_id)
-    read_card(folder_of(workspace, model_id))  # refuses one that is missing, damaged or from a newer release
+    if (model := find(workspace, model_id)).withdrawn:
+        raise UserError(f"{model.name} learned a message that has since been made private. Train a new one.")
+    fetch_model(workspace, model.id)
+    read_card(folder_of(workspace, model.id))  # refuses one that is missing, damaged or from a newer release
     with workspace.database.write() as connection:
-        models.activate(connection, model_id)
+        models.activate(connection, model.id)
+    return model
 
 
-def roll_back(workspace: Workspace) -> str:
-    """Go back to the model that the active one was trained from. Returns its id."""
+def roll_back(workspace: Workspace) -> ModelInfo:
+    """Go back to the model that the active one was trained from, and return it."""
     parent_id = find(workspace).parent_id
     if parent_id is None:
         raise UserError("The starter model is active, so there is nothing to roll back to.")
-    activate(workspace, parent_id)
-    return parent_id
+    return activate(workspace, parent_id)
 
 
 @contextmanager

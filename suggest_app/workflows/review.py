@@ -75,7 +75,7 @@ def log_size(workspace: Workspace) -> int:
         return reviews.size(connection)
 
 
-def filter_choices(workspace: Workspace) -> tuple[list[str], list[str]]:
+def filter_choices(workspace: Workspace) -> tuple[dict[str, str], dict[str, str]]:
     with workspace.database.read() as connection:
         return filters.choices(connection)
 

@@ -1,4 +1,4 @@
-"""Fine-tunes the active model, and activates the result only if it does better.
+"""Fine-tunes the active model, and activates the result only if it wins the comparison.
 
 The work runs in a child process, which changes nothing in the database, so it can be cancelled at any
 moment and leaves nothing behind.
@@ -12,7 +12,7 @@ import traceback
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 import engine
@@ -22,7 +22,16 @@ from suggest_app.errors import EXPECTED, UserError
 from suggest_app.runtime.atomic_files import flush
 from suggest_app.runtime.processes import ChildProcess, ProcessDied
 from suggest_app.workflows import shared_files
-from suggest_app.workflows.evaluation import Comparison, Losses, OnProgress, compare, load_library, within
+from suggest_app.workflows.comparison import (
+    Comparison,
+    Exam,
+    Losses,
+    PinnedQuestion,
+    compare,
+    examine,
+    pinned_questions,
+)
+from suggest_app.workflows.evaluation import OnProgress, load_library, within
 from suggest_app.workflows.library_cache import cache_folder
 from suggest_app.workflows.models import (
     fetch_encoder,
@@ -33,10 +42,6 @@ from suggest_app.workflows.models import (
 )
 from suggest_app.workflows.splits import Split, make_split
 from suggest_app.workspace import Workspace
-
-if TYPE_CHECKING:
-    from engine.evaluation import Evaluation
-
 
 TRAINING = 0.12, 0.88  # its stretch of the progress bar, between the two tests
 
@@ -65,8 +70,9 @@ def _fine_tune(
 ) -> Trained:
     """Write the new model to `out`. The steps share one cache, so that no model encodes a text twice."""
     deadline = time.monotonic() + options.minutes * 60
+    pinned = pinned_questions(workspace)
     parent_id, notice, split, old, scoring_seconds = _score_parent(
-        workspace, lineage, options, within(tell, 0, TRAINING[0])
+        workspace, lineage, options, pinned, within(tell, 0, TRAINING[0])
     )
     multilingual = wants_multilingual(workspace)
     watch = _Watch(within(tell, *TRAINING), scoring_seconds)
@@ -85,13 +91,19 @@ def _fine_tune(
     model = engine.Engine(out, cache_folder(workspace), options.device, multilingual)
     scoring = _named("Scoring the new model", tell)
     load_library(model, split, within(scoring, TRAINING[1], 0.95))
-    new = engine.evaluate(model, split.test_set, within(scoring, 0.95, 1))
-    return Trained(parent_id, card, compare(split, old, new, watch.losses), split.new_examples, notice)
+    new = examine(model, split, pinned, within(scoring, 0.95, 1))
+    return Trained(
+        parent_id, card, compare(split, pinned, old, new, watch.losses), split.new_examples, notice
+    )
 
 
 def _score_parent(
-    workspace: Workspace, lineage: list[str], options: TrainingOptions, tell: OnProgress
-) -> tuple[str, str, Split, "Evaluation", float]:
+    workspace: Workspace,
+    lineage: list[str],
+    options: TrainingOptions,
+    pinned: list[PinnedQuestion],
+    tell: OnProgress,
+) -> tuple[str, str, Split, Exam, float]:
     """Score the model to start from. Returns its id, a notice, its split, its scores and the seconds."""
     tell(Progress("Reading the approved replies", 0))
     split = _checked_split(workspace, lineage[0])
@@ -102,7 +114,7 @@ def _score_parent(
     scoring = _named("Scoring the current model", tell)
     load_library(model, split, within(scoring, 0, 0.7))
     started = time.monotonic()
-    scores = engine.evaluate(model, split.test_set, within(scoring, 0.7, 1))
+    scores = examine(model, split, pinned, within(scoring, 0.7, 1))
     return parent_id, notice, split, scores, time.monotonic() - started
 
 
@@ -141,6 +153,8 @@ class TrainingResult:
     parent_id: str
     comparison: Comparison
     activated: bool
+    name: str
+    parent_name: str
     notice: str = ""
 
     @property
@@ -149,10 +163,11 @@ class TrainingResult:
 
     def _verdict(self) -> str:
         if self.activated:
-            return f"Model {self.model_id} did better than {self.parent_id} and is now active."
+            return f"{self.name} is better than {self.parent_name}, is worse on no topic, and is now active."
         if self.comparison.won:
-            return f"Model {self.model_id} did better, but another was activated meanwhile and stays active."
-        return f"Model {self.model_id} did no better than {self.parent_id}, so it is kept but not active."
+            return f"{self.name} did better, but another was activated meanwhile and stays active."
+        objections = ", and ".join(self.comparison.objections)
+        return f"{self.name} {objections}. It is kept but not active: read the cases, and decide."
 
 
 def train(
@@ -236,4 +251,6 @@ def _keep(
         activated = trained.comparison.won and models.active_id(connection) == was_active
         if activated:
             models.activate(connection, model_id)
-    return TrainingResult(model_id, trained.parent_id, trained.comparison, activated, trained.notice)
+        names = models.names(connection)
+    named = names[model_id], names[trained.parent_id]
+    return TrainingResult(model_id, trained.parent_id, trained.comparison, activated, *named, trained.notice)

@@ -1,16 +1,19 @@
-"""How suggestions are used, over time and by agent, tone, card and model."""
+"""Measures how suggestions are used, over time and by agent, tone, card and model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from operator import attrgetter
+from pathlib import Path
 from statistics import fmean, median
 from typing import TypeVar
 
 from store import insights
+from store import models as stored_models
 from store.filters import Filter
 from store.insights import ReplyStats
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workspace import Workspace
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
@@ -27,6 +30,7 @@ class UsageStats:
     own: int = 0
     saved: float | None = None  # the mean share of typing; a reply written by hand saves none
     seconds: float | None = None  # the median, which a ticket left open over lunch does not move
+    timed: int = 0  # the replies behind `seconds`
 
     @property
     def total(self) -> int:
@@ -45,7 +49,7 @@ class UsageReport:
 
 def report(workspace: Workspace, chosen: Filter) -> UsageReport:
     with workspace.database.read() as connection:
-        rows = insights.reply_stats(connection, chosen)
+        rows, names = insights.reply_stats(connection, chosen), stored_models.names(connection)
     if not rows:
         return UsageReport()
     agents, tones, cards, models = (
@@ -55,9 +59,20 @@ def report(workspace: Workspace, chosen: Filter) -> UsageReport:
         "agent": dict(sorted(agents.items(), key=lambda item: -item[1].total)),
         "tone": {tone.capitalize() or "Unknown": tones[tone] for tone in _TONES if tone in tones},
         "card": {f"Card {n}" if n else "No card": cards[n] for n in sorted(cards, key=lambda n: (not n, n))},
-        "model": {model or "No model": usage for model, usage in models.items()},
+        "model": {names.get(model, model) or "No model": usage for model, usage in models.items()},
     }
     return UsageReport(_usage(rows), *_over_time(rows), by)
+
+
+def write_report(masked: MaskedLibrary, out: Path, chosen: Filter) -> None:
+    """Write the report on the filter's days. It takes a `MaskedLibrary` only to run in that one's process."""
+    from suggest_app.workflows import report_files  # the window imports this module, and numpy would stall it
+    from suggest_app.workflows.report import USUAL_DAYS, period_of
+
+    days = (
+        (chosen.last_day - chosen.first_day).days + 1 if chosen.first_day and chosen.last_day else USUAL_DAYS
+    )
+    report_files.write(masked.workspace, out, period_of(days, chosen.last_day))
 
 
 def _over_time(rows: Sequence[ReplyStats]) -> tuple[timedelta, dict[datetime, UsageStats]]:
@@ -79,4 +94,4 @@ def _by(rows: Sequence[ReplyStats], key: Callable[[ReplyStats], Key]) -> dict[Ke
 def _usage(rows: Sequence[ReplyStats]) -> UsageStats:
     outcomes, saved = Counter(row.outcome for row in rows), fmean([row.saved for row in rows])
     timed = [row.seconds for row in rows if row.seconds is not None]
-    return UsageStats(**outcomes, saved=saved, seconds=median(timed) if timed else None)
+    return UsageStats(**outcomes, saved=saved, seconds=median(timed) if timed else None, timed=len(timed))

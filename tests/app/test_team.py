@@ -124,8 +124,8 @@ def test_joining_hides_no_tickets_but_ends_a_move_that_was_cut_short(workspace, 
     assert (len(cli("tickets", "--json").rows), workspace.database_file.exists()) == (1, False)
 
 
-def test_a_wrong_password_for_a_move_is_not_told_to_join(cli, url, secrets):
-    run = cli("team", "move", url.replace("@", ":wrong@"))
+def test_a_wrong_password_for_a_move_is_not_told_to_join(at, url, secrets):
+    run = at("b", "team", "move", url.replace("@", ":wrong@"))
     assert run.code == 1 and "team move` again" in run.err and "join" not in run.err
 
 

@@ -8,7 +8,8 @@ from store import models
 from store.schema import reviews
 from suggest_app.errors import UserError
 from suggest_app.workflows import training
-from suggest_app.workflows.evaluation import MEASURES, Comparison
+from suggest_app.workflows.comparison import Comparison
+from suggest_app.workflows.evaluation import MEASURES
 from suggest_app.workflows.models import all_models
 from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workflows.splits import make_split
@@ -62,13 +63,13 @@ def test_unchanged_suggestions_are_no_evidence(workspace, load):
 
 
 @pytest.mark.parametrize(
-    ("gain", "was_active", "activated"),
-    [(0.1, "starter", True), (0, "starter", False), (0.1, "other", False)],
+    ("chance", "was_active", "activated"),
+    [(0.01, "starter", True), (0.2, "starter", False), (0.01, "other", False)],
 )
-def test_only_a_win_over_the_active_model_activates(workspace, tmp_path, gain, was_active, activated):
+def test_only_a_win_over_the_active_model_activates(workspace, tmp_path, chance, was_active, activated):
     (out := tmp_path / "model").mkdir()
     old = dict.fromkeys(MEASURES, 0.2)
-    comparison = Comparison(10, 10, old, old | {"saved": 0.2 + gain}, old, [], {})
+    comparison = Comparison(10, 10, old, old | {"saved": 0.3}, old, [], {}, chance)
     outcome = training._keep(workspace, out, Trained("starter", {}, comparison, []), was_active)
     assert [(model.id, model.active) for model in all_models(workspace)] == [
         (outcome.model_id, activated),

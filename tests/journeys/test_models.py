@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 import pytest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QLabel, QMessageBox
 
 from suggest_app.ui.actions import WindowAction
 from suggest_app.workflows.models import find
@@ -31,22 +31,25 @@ def test_train_compare_roll_back_and_activate(page, window, workspace, press, se
     assert page.training.isVisible() and not page.train_button.isEnabled()
     qtbot.waitUntil(lambda: window.shell.tasks.idle, timeout=180_000)
     model = page.selected
-    assert page.training.curve.losses and page.detail.curve.losses
-    assert page.detail.isVisible()
-    assert page.detail.figures["saved"][2].text() == f"{model.comparison['new']['saved']:.1%}"
-    assert (
-        model.active
-        == (page.detail.verdict.text() == "Did better")
-        == ("now active" in window.toast.message.text())
-    )
+    assert page.training.curve.losses and page.detail.curves.losses
+    assert page.detail.isVisible() and page.name.text() == "Model 1"
+    figures = [each.text() for each in page.detail.scores.findChildren(QLabel)]
+    assert f"{model.comparison['new']['saved']:.1%}" in figures
+    verdict = page.detail.verdict.text()
+    assert model.active == ("worse nowhere" in verdict) == ("now active" in window.toast.message.text())
     press("J")
-    assert page.detail.examples.count.text() == "2 of 20"
+    assert page.detail.examples.count.text() == f"2 of {len(model.comparison['examples'])}"
 
-    for key, active in (("A", model.id), ("R", "starter"), ("A", model.id)):
-        press(key)
-        settle()
-        assert find(workspace).id == active
-        assert page.active.isVisible() == (active == model.id)
+    press("A")
+    settle()
+    press("R")
+    assert find(workspace).id == model.id and page.active.isVisible()
+    [yes] = [each for each in window.findChild(QMessageBox).buttons() if each.text() == "Roll back"]
+    yes.click()
+    settle()
+    assert find(workspace).id == "starter" and not page.active.isVisible()
+    page.activate()
+    settle()
     assert page.status.text().startswith("Training needs")
 
 

@@ -9,7 +9,7 @@ from store.errors import StoreError
 from suggest_app.errors import UserError
 from suggest_app.workflows import training
 from suggest_app.workflows.backup import back_up, restore
-from suggest_app.workflows.evaluation import Comparison
+from suggest_app.workflows.comparison import Comparison
 from suggest_app.workflows.importing import undo
 from suggest_app.workflows.models import activate, all_models, find
 from suggest_app.workflows.training import Trained

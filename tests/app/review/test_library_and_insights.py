@@ -109,7 +109,7 @@ def test_usage_adds_up_every_way_it_is_cut(workspace):
     answer(workspace, "One two three five.", "One two three four.", seconds=20, position=3, tone=0.9)
     answer(workspace, "By hand.", None, agent="Theo", seconds=3600, model_id="m2")
     report = usage.report(workspace, Filter())
-    assert report.overall == usage.UsageStats(1, 1, 1, pytest.approx(1.75 / 3), 20)
+    assert report.overall == usage.UsageStats(1, 1, 1, pytest.approx(1.75 / 3), 20, 3)
     assert (report.step, [day.total for day in report.over_time.values()]) == (
         timedelta(days=1),
         [1, 0, 0, 0, 2],
