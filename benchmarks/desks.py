@@ -4,6 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
+from engine.library.corpus import Corpus
 from engine.records import Conversation, Example, Message
 
 
@@ -14,6 +15,7 @@ def read_examples(path: Path) -> list[Example]:
         thread = json.loads(line)
         messages = [Message(message["role"], message["content"]) for message in thread["messages"]]
         name, first = thread.get("customer", {}).get("name", ""), 1
+        authors = [*(message.get("author", "") for message in thread["messages"]), thread.get("agent", "")]
         if "reply" in thread:
             first = len(messages)
             messages.append(Message("assistant", thread["reply"]))
@@ -21,13 +23,20 @@ def read_examples(path: Path) -> list[Example]:
             Example(
                 f"{thread['id']}/{at}",
                 thread["id"],
-                Conversation(tuple(messages[:at]), name),
+                Conversation(tuple(messages[:at]), name, agent=authors[at]),
                 messages[at].content,
             )
             for at in range(first, len(messages))
             if (messages[at - 1].role, messages[at].role) == ("user", "assistant")
         ]
     return examples
+
+
+def slotted_replies(examples: list[Example]) -> list[tuple[Example, str]]:
+    """Pair each example with its reply as the library words it, unless nothing of it is left."""
+    corpus = Corpus()
+    corpus.update(examples)
+    return [(each.example, "".join(each.sentences)) for each in corpus.replies if each.sentences]
 
 
 def split(examples: list[Example], conversations: int) -> tuple[list[Example], list[Example]]:
@@ -42,6 +51,6 @@ def add_engine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("desk", type=Path, help="a folder with history.jsonl and heldout.jsonl")
     parser.add_argument("--model", type=Path, default=Path(__file__).parents[1] / "assets" / "starter")
     parser.add_argument(
-        "--cache", type=Path, help="the workspace's cache folder, to spare encoding the history"
+        "--cache", type=Path, help="the workspace's cache/engine folder, to spare encoding the history"
     )
     parser.add_argument("--device", default="auto")

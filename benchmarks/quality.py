@@ -4,43 +4,33 @@ python -m benchmarks.quality DESK --model FOLDER [--ablate]
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
-
-from engine.retrieval.library import Entry
-from engine.suggesting.candidates import Candidate, whole
-from engine.text.framing import whole_reply
 
 import engine
 from benchmarks.desks import add_engine_options, read_examples
 from benchmarks.typist import Trigrams, Typist
 from engine.evaluation import score
-from engine.records import Example, Source
+from engine.records import Example
+from engine.text.cleaning import reply_body
 
 TYPED_REPLIES = 200
 
-
-def unshortened(text: str, source: Source, entry: Entry | None = None) -> list[Candidate]:
-    reply = whole(text, source, entry)
-    return [reply] if all(sentence.presentable for sentence in reply.sentences) else []
-
-
-# Each row switches one part off by replacing the named value.
+# Each row switches one part off, by replacing the named value or by changing weights.
 WITHOUT = {
     "NewGCA's candidates": ("engine.suggesting.writer.Writer.write", lambda *_, **__: []),
-    "joined sentences": ("engine.suggesting.candidates.endings", lambda _: []),
-    "shortened replies": ("engine.suggesting.candidates.openings", unshortened),
-    "shared phrases": ("engine.suggesting.closeness.PHRASE_WEIGHT", 0.0),
-    "shared meaning": ("engine.suggesting.closeness.MEANING_WEIGHT", 0.0),
-    "the check on particulars": ("engine.suggesting.manners.MISPLACED", 0.0),
-    "choosing as a set": ("engine.suggesting.selection.Selection._covered", lambda _, __, floor: floor),
-    "each card's own merit": ("engine.suggesting.selection.OWN_MERIT", 0.0),
-    "manners": ("engine.suggesting.manners.FORBIDDEN", 0.0),
+    "the central candidates": ("engine.suggesting.neighbours.CENTRAL", 1),
 }
 REWEIGHTED = {
     "the questions' likeness": {"question": 0, "answer": 10},
     "the replies' fit": {"question": 10, "answer": 0},
+    "shared rare words": {"words": 0},
     "voice and stage": {"voice": 0, "stage": 0},
+    "the agent and recency": {"agent": 0, "recency": 0},
+    "shared phrases": {"phrases": 0},
+    "shared meaning": {"meaning": 0},
+    "costs": {"blank": 0, "claim": 0, "off_topic": 0},
 }
 
 
@@ -50,10 +40,10 @@ def show(name: str, figures: dict[str, float]) -> None:
 
 def scores(desk: engine.Engine, tickets: list[Example]) -> dict[str, float]:
     sets = [[item.text for item in desk.suggest(ticket.context).items] for ticket in tickets]
-    return score(desk, sets, [whole_reply(ticket.reply) for ticket in tickets])
+    return score(desk, sets, [desk.as_sent(ticket.reply, ticket.context) for ticket in tickets])
 
 
-def ablate(desk: engine.Engine, tickets: list[Example]) -> None:
+def ablate(desk: engine.Engine, history: list[Example], tickets: list[Example]) -> None:
     everything = engine.evaluate(desk, tickets)
     show("plain search", everything.search)
     show("everything", everything.scores)
@@ -61,15 +51,16 @@ def ablate(desk: engine.Engine, tickets: list[Example]) -> None:
         with patch(name, replacement):
             show(f"without {part}", scores(desk, tickets))
     for part, change in REWEIGHTED.items():
-        with patch.object(desk, "_weighting", desk._weighting._replace(**change)):
+        with patch.multiple(desk, _weights=replace(desk._weights, **change), _given=()):
+            desk.update_library(history)
             show(f"without {part}", scores(desk, tickets))
 
 
 def type_replies(desk: engine.Engine, history: list[Example], tickets: list[Example]) -> None:
-    trigrams, ours, theirs = Trigrams(whole_reply(e.reply) for e in history), Typist(), Typist()
+    trigrams, ours, theirs = Trigrams(reply_body(e.reply).text for e in history), Typist(), Typist()
     for ticket in tickets[:TYPED_REPLIES]:
-        ours.type(whole_reply(ticket.reply), partial(desk.complete, ticket.context))
-        theirs.type(whole_reply(ticket.reply), trigrams.complete)
+        ours.type(reply_body(ticket.reply).text, partial(desk.complete, ticket.context))
+        theirs.type(reply_body(ticket.reply).text, trigrams.complete)
     show("completion", ours.figures())
     show("completion by trigrams", theirs.figures())
 
@@ -81,11 +72,11 @@ def main() -> None:
     options = parser.parse_args()
     history, tickets = (read_examples(options.desk / f"{name}.jsonl") for name in ("history", "heldout"))
     desk = engine.Engine(options.model, options.cache, options.device)
-    show("NewGCA alone, with no library", scores(desk, tickets))
+    show("with no library", scores(desk, tickets))
     desk.update_library(history)
     type_replies(desk, history, tickets)
     if options.ablate:
-        ablate(desk, tickets)
+        ablate(desk, history, tickets)
 
 
 if __name__ == "__main__":

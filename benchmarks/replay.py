@@ -16,10 +16,10 @@ from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
-from engine.measures import saved
 
 import engine
 from benchmarks.desks import read_examples
+from engine.evaluation import saved
 from engine.records import Example
 from store.models import STARTER
 from suggest_app.importers.saving import import_threads

@@ -6,12 +6,11 @@ import statistics
 import time
 from collections import Counter
 
-from engine.text.checks import lowered
-
 import engine
 from benchmarks.desks import add_engine_options, read_examples
 from engine.records import Example
 from engine.text import english
+from engine.text.tokens import lowered
 from engine.text.tone import tone_miss
 
 TONES = -0.8, 0.8

@@ -9,17 +9,17 @@ from statistics import fmean, median
 
 import numpy as np
 import torch
-from engine.measures import saved
-from engine.text.framing import whole_reply
-from engine.text.vocabulary import Vocabulary
 
 import engine
 from benchmarks.desks import add_engine_options, read_examples
 from benchmarks.local_llm import LocalLLM
 from benchmarks.thesis_form import ThesisNewGCA, training_words_a_second
+from engine.evaluation import saved
 from engine.networks.hardware import pick_device
 from engine.networks.newgca import Config, NewGCA
+from engine.networks.vocabulary import Vocabulary
 from engine.records import Example
+from engine.text.cleaning import reply_body
 from engine.text.tokens import tokens
 from engine.text.tone import tone_of
 from engine.training.loop import Plan, fit
@@ -38,7 +38,7 @@ def show(work: str, ours: float, rival: str, theirs: float, ratio: float, unit: 
 
 def our_training_words_a_second(history: list[Example], device: torch.device) -> float:
     """One whole epoch with the sentiment loss. A word is a token, as in the thesis, and not a piece."""
-    replies = [whole_reply(example.reply) for example in history]
+    replies = [reply_body(example.reply).text for example in history]
     vocabulary = Vocabulary.fit(replies)
     pairs = [
         Pair(
@@ -63,9 +63,9 @@ def time_suggestions(desk: engine.Engine, tickets: list[Example]) -> float:
     slow, reply = float(np.percentile(ours, 95)), median(theirs)
     show("Three suggestions, 95th centile", slow, "one reply in the thesis's form", reply, reply / slow)
     keys = [
-        milliseconds(partial(desk.complete, ticket.context, whole_reply(ticket.reply)[:typed]))
+        milliseconds(partial(desk.complete, ticket.context, reply_body(ticket.reply).text[:typed]))
         for ticket in tickets[:40]
-        for typed in range(len(whole_reply(ticket.reply)))
+        for typed in range(len(reply_body(ticket.reply).text))
     ]
     key = float(np.percentile(keys, 95))
     show("One completion, 95th centile", key, "one step in the thesis's form", reply / 25, reply / 25 / key)
@@ -76,13 +76,11 @@ def time_llm(desk: engine.Engine, tickets: list[Example], ours: float) -> None:
     torch.manual_seed(0)
     llm, times, scores = LocalLLM(), [], []
     for ticket in tickets:
-        started, pairs = (
-            time.perf_counter(),
-            [(found.question or "", found.text) for found in desk.search(ticket.context)],
-        )
+        pairs = [(each.question, each.reply) for each in desk.suggest(ticket.context).similar]
+        started = time.perf_counter()
         written = llm.suggest(ticket.context, pairs)
         times.append((time.perf_counter() - started) * 1000)
-        scores.append(max(saved(text, whole_reply(ticket.reply)) for text in written))
+        scores.append(max(saved(text, reply_body(ticket.reply).text) for text in written))
     show(
         "Three suggestions, 95th centile",
         ours,

@@ -14,37 +14,40 @@ class Weights:
     """The defaults suit an encoder that training has tuned."""
 
     # The logarithm of a past reply's chance of being the reply to this ticket.
-    question: float = 5.0  # its question's cosine to the ticket
-    answer: float = 6.5  # its own fit to the ticket, which only training makes reliable
-    words: float = 4.0  # the rare words that its question shares, which vectors blur
+    question: float = 4.0  # its question's cosine to the ticket
+    answer: float = 7.5  # its own fit to the ticket, which only training makes reliable
+    words: float = 2.0  # the rare words that its question shares, which vectors blur
     stage: float = 0.5  # being, like the ticket, a first message or a follow-up
     voice: float = 6.0  # the likeness of what the team had written before it, as agents have habits
-    agent: float = 2.0  # being by the agent who answers now
-    recency: float = 1.0  # the newest reply over the oldest, as products and staff change
+    agent: float = 3.5  # being by the agent who answers now
+    recency: float = 1.5  # the newest reply over the oldest, as products and staff change
     mood: float = 0.0  # a tone that goes with the customer's mood, which a tuned encoder has learned
     grave: float = 2.0  # offering condolences in a grave matter, which outweighs the parcel concerned
 
-    # A candidate's closeness to a likely reply, beside the share of typing that it saves.
-    phrases: float = 0.7  # shared pairs of words, without which short and bland replies win
-    meaning: float = 0.7
-    blandness: float = 0.85  # how much of what all replies have in common is left out of the meaning
+    # A candidate's closeness to a likely reply.
+    typing: float = 0.5  # the share of its typing saved, which alone favours short and bland replies
+    phrases: float = 1.0  # shared pairs of words
+    meaning: float = 0.6
+    blandness: float = 0.45  # how much of what all replies have in common is left out of the meaning
     own_merit: float = 0.1  # without it, the third card is a long shot that reads as a mistake
 
     # Costs, on the scale of closeness.
     blank: float = 0.15  # for each slot that the agent must fill
-    claim: float = 0.03  # a card that must be checked is slower to send
+    claim: float = 0.015  # a card that must be checked is slower to send
     off_topic: float = 0.1  # for a word that the team uses when its customer did, and this one did not
-    tactless: float = 0.5  # an apology for praise, or cheer at a complaint
     off_tone: float = 1.5  # paid only when no reply can be brought to the tone that was asked for
 
     # When a match is good.
-    familiar: float = 0.55  # the cosine from which past questions are about the same thing
+    familiar: float = 0.5  # the cosine from which past questions are about the same thing
     answering: float = 0.5  # the cosine from which a macro, an approved reply or an article answers
-    confident: float = 0.5  # the expected closeness from which the cards are likely to be used
+    confident: float = 0.58  # the expected closeness, with half the familiarity, from which cards get used
+
+    def is_confident(self, familiarity: float, expected: float) -> bool:
+        return familiarity >= 0 and expected + familiarity / 2 >= self.confident
 
 
 TUNED = Weights()
-PRETRAINED = replace(TUNED, question=13, answer=6, stage=1.5, voice=2, mood=3, familiar=0.45)
+PRETRAINED = replace(TUNED, question=10, answer=5, words=4, stage=1.5, voice=2, mood=3, familiar=0.45)
 WORD_VECTORS = replace(PRETRAINED, question=14, answer=5, familiar=0.25, answering=0.3)
 
 

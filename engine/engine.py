@@ -38,6 +38,7 @@ from engine.suggesting.neighbours import find_neighbours
 from engine.suggesting.reading import Ticket, classify, read_ticket
 from engine.suggesting.writer import Writer
 from engine.text.acts import NEEDS_CHECK, Act, Floats
+from engine.text.phrases import BarredPhrases
 from engine.text.tokens import sentences
 from engine.text.tone import NEUTRAL_BAND, tone_of
 
@@ -75,17 +76,19 @@ class Engine:
         retired: Iterable[str] = (),
         on_progress: OnProgress = None,
         articles: Sequence[Article] = (),
+        barred: Iterable[str] = (),
     ) -> None:
-        """Give the whole current set, oldest first. Retired texts are never offered, from any source."""
+        """Give the whole current set, oldest first. Retired texts and barred phrases are never offered."""
 
         def stage(start: float, end: float) -> Report:
             name = "Reading the reply library"
-            return lambda done: on_progress and on_progress(Progress(name, start + (end - start) * done))  # type: ignore[return-value]
+            return lambda done: on_progress and on_progress(Progress(name, start + (end - start) * done))
 
-        given = list(examples), list(macros), set(retired), list(articles)
+        given = list(examples), list(macros), set(retired), list(articles), set(barred)
         if given == self._given:
             return
         self._given, library = (), self._library  # an update that is cancelled must be done again
+        library.barred = BarredPhrases(given[4])
         library.update(*given[:3], stage(0, 0.4))
         self._index = Index(library, self._weights, stage(0.4, 0.9))
         passages = Articles(articles, self._index.questions.examples, library.encoding, stage(0.9, 1))
@@ -98,7 +101,7 @@ class Engine:
     def suggest(
         self, conversation: Conversation, tone: float | None = None, exclude: Sequence[str] = ()
     ) -> Suggestions:
-        """Suggest up to three replies at a tone from -1 to 1, or at the team's own, unlike those in `exclude`."""
+        """Suggest up to three replies at a tone from -1 to 1 or the team's own, unlike those in `exclude`."""
         return self._ready()._cards.suggest(self._read(conversation), tone, exclude)
 
     @torch.inference_mode()
@@ -115,9 +118,9 @@ class Engine:
             )
         ticket = self._read(conversation or Conversation((Message("user", draft),)))
         parts, encoding = sentences(draft), self._library.encoding
-        vectors, _, own = classify(parts, (), encoding)
-        acts = encoding.team.acts([part.strip() for part in parts], vectors.numpy())
-        is_grave = ticket.assessment.concerns or own.concerns or any(each & Act.CONDOLENCE for each in acts)
+        own = classify(parts, parts, encoding)
+        acts = encoding.team.acts([part.strip() for part in parts], own.vectors.numpy())
+        is_grave = ticket.is_grave or own.is_grave or any(each & Act.CONDOLENCE for each in acts)
         if is_grave and tone >= -NEUTRAL_BAND and (tone > NEUTRAL_BAND or tone_of(draft) < 0):
             return None  # it would bring cheer, or take the condolence away
         book = phrasebook_of(find_neighbours(self._ready()._index, ticket, ticket.whole, tone).likely)
@@ -136,7 +139,7 @@ class Engine:
     def assess(self, message: str) -> Assessment:
         """Tell a customer's mood and any grave matter. It needs no library."""
         parts = sentences(message[: 5 * MAX_CHARACTERS])
-        return classify(parts, parts, self._library.encoding)[2]
+        return classify(parts, parts, self._library.encoding).assessment
 
     @torch.inference_mode()
     def is_confident(self, conversation: Conversation) -> bool:
@@ -152,6 +155,13 @@ class Engine:
     def proposals(self) -> list[LibraryEntry]:
         """List the one-off replies that are most worth approving for reuse."""
         return proposals.proposals(self._ready()._index)
+
+    def contradictions(self) -> list[tuple[LibraryEntry, ...]]:
+        """Group the entries that differ only in a number or a negation."""
+        return proposals.contradictions(self._ready()._library)
+
+    def is_retired(self, text: str) -> bool:
+        return self._library.is_retired(text)
 
     def as_reusable(self, reply: str, conversation: Conversation) -> str:
         """Word a reply to this conversation as the next customer would get it, with slots."""

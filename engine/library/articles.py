@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor
 
 from engine.library.disk_cache import Report
@@ -36,13 +37,14 @@ class Articles:
         """`examples` are in the order of the index's rows."""
         cut = [(article, list(passages(article))) for article in articles]
         self._articles = [article for article, found in cut if found]
-        self._passages = [text for _, found in cut for text in found]
+        self._passages = [text for _, found in cut for _, text in found]
         self._starts = np.cumsum([0, *(len(found) for _, found in cut if found)])
         vectors = encoding.texts("passages", encoded_texts(self._articles), report)
         self._titles, self._vectors = vectors.split([len(self._articles), len(self._passages)])
         self._words = WordIndex(
             [word_codes(f"{each.title} {each.title} {each.text}") for each in self._articles]
         )
+        self._passage_words = WordIndex(list(map(word_codes, self._passages)))
         pages = {_page(each.url): place for place, each in enumerate(self._articles) if each.url}
         self._linked: defaultdict[int, set[int]] = defaultdict(set)
         for row, example in enumerate(examples if pages else ()):
@@ -50,42 +52,53 @@ class Articles:
                 if _page(link) in pages:
                     self._linked[row].add(pages[_page(link)])
 
-    def search(self, topic: Tensor, codes: str, rows: Sequence[int], weights: Sequence[float]) -> list[Match]:
-        """Find the best three articles, given a ticket's vector and words, and its likely replies' rows."""
+    def search(
+        self, topic: Tensor, codes: str, rows: NDArray[np.intp], weights: Floats, least: float
+    ) -> list[Match]:
+        """Find the best three articles, given a ticket's vector and words, and its likely replies' rows.
+
+        One that the team has not linked for such a ticket needs a passage with the `least` cosine.
+        """
         if not self._articles:
             return []
         cosines, votes = (self._vectors @ topic).numpy(), np.zeros(len(self._articles))
-        for row, weight in zip(rows, weights, strict=True):
+        for row, weight in zip(rows.tolist() if self._linked else (), weights, strict=False):
             votes[list(self._linked.get(row, ()))] += weight
-        best = np.maximum.reduceat(cosines, self._starts[:-1])
+        fits = cosines + WORDS / 2 * self._passage_words.cosines(codes)
+        best = np.maximum.reduceat(fits, self._starts[:-1])
         scores = best + TITLE * (self._titles @ topic).numpy() + WORDS * self._words.cosines(codes)
         matches = []
         for place in np.argsort(-scores - LINKS * np.sqrt(votes))[:3]:
             article, start = self._articles[place], self._starts[place]
-            row = start + cosines[start : self._starts[place + 1]].argmax()
+            row = start + fits[start : self._starts[place + 1]].argmax()
             passage = Passage(article.id, article.title, self._passages[row], article.url, article.internal)
-            matches.append(Match(passage, float(cosines[row]), self._vectors[row].numpy()))
+            if cosines[row] >= least or votes[place] > 0:
+                matches.append(Match(passage, float(cosines[row]), self._vectors[row].numpy()))
         return matches
 
 
 def encoded_texts(articles: Sequence[Article]) -> list[str]:
     """List the titles, and then each passage under its title."""
-    titled = [f"{article.title}: {text}" for article in articles for text in passages(article)]
+    titled = [f"{each.title}. {heading}: {text}" for each in articles for heading, text in passages(each)]
     return [article.title for article in articles] + titled
 
 
-def passages(article: Article) -> Iterator[str]:
-    """Cut an article at its headings, and a long section between paragraphs, but never within its steps."""
+def passages(article: Article) -> Iterator[tuple[str, str]]:
+    """Yield each passage with its heading. A long section is cut between paragraphs, never in a list."""
     blocks: list[str] = []
+    heading = ""
     for block in _blocks(article.text):
         is_heading, is_full = _HEADING.match(block), len(" ".join([*blocks, block]).split()) > PASSAGE_WORDS
         goes_on = _LIST_ITEM.match(block) or (blocks and blocks[-1].endswith(":"))
         if blocks and (is_heading or (is_full and not goes_on)):
-            yield "\n\n".join(blocks).strip()
+            yield heading, "\n\n".join(blocks).strip()
             blocks = []
-        blocks += [] if is_heading else [block]
+        if is_heading:
+            heading = block.lstrip("# ")
+        else:
+            blocks.append(block)
     if blocks:
-        yield "\n\n".join(blocks).strip()
+        yield heading, "\n\n".join(blocks).strip()
 
 
 def _blocks(text: str) -> Iterator[str]:

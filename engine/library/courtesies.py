@@ -3,7 +3,8 @@
 GREETING = "Hi {customer_name},"
 CLOSING = "Please let me know if there is anything else I can help with."
 
-# Each reply, after the kinds of message that it suits. It follows GREETING.
+GENERAL_COURTESIES = 4  # the first so many suit any message
+# Each reply, which follows GREETING, with the kinds of message that it suits.
 COURTESIES = {
     "thanks for getting in touch. Could you tell me a little more, so that I can help?": (
         "Hello, I need some help.",

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from engine.library.disk_cache import Report, Table, key_of
 from engine.networks.model_folder import Encoder
-from engine.text.acts import Classifier, Floats, labelled
+from engine.text.acts import Classifier, labelled
 
 Item = TypeVar("Item")
 
@@ -66,14 +66,15 @@ class Encoding:
     def _classifier(self, side: str, encoder_hash: str) -> Classifier:
         name = f"classifier-{side}-{encoder_hash}"
         if name not in _FITTED:
-            classifier = Classifier(*labelled(side))
-            encode = None if encoder_hash == "words" else self._numpy_vectors
-            [classifier.weights] = self.table(name, 1).get([0], [side], lambda _: [classifier.fit(encode)])
-            _FITTED[name] = classifier
+            sentences, acts = labelled(side)
+            vectors = (
+                None
+                if encoder_hash == "words"
+                else self.texts(f"classifier-{side}-vectors", sentences).numpy()
+            )
+            _FITTED[name] = classifier = Classifier(sentences, acts, vectors)
+            classifier.adopt(self.table(name, 1).get([0], [side], lambda _: [classifier.fit()])[0])
         return _FITTED[name]
-
-    def _numpy_vectors(self, texts: Sequence[str]) -> Floats:
-        return self.encoder.text_vectors(texts).numpy()
 
 
 _FITTED: dict[str, Classifier] = {}  # they depend on no team's text, so the engines of a process share them

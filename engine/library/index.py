@@ -15,7 +15,7 @@ from engine.library.corpus import example_key
 from engine.library.courtesies import COURTESIES
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
-from engine.library.library import Library
+from engine.library.library import Library, Reply
 from engine.records import Conversation, Example, Macro, Message, SimilarTicket
 from engine.text.acts import Act, Floats
 from engine.text.language import ENGLISH
@@ -47,6 +47,10 @@ def code_bags(texts: Sequence[str]) -> sparse.csr_array:
     codes = np.frombuffer("".join(texts).encode("utf-32-le"), np.int32)
     starts = np.cumsum([0, *map(len, texts)])
     return sparse.csr_array((np.ones(len(codes), np.float32), codes.copy(), starts), (len(texts), WORD_CODES))
+
+
+def _word_sets(texts: Sequence[str]) -> sparse.csr_array:
+    return code_bags(["".join(set(text)) for text in texts])
 
 
 class Questions:
@@ -96,7 +100,7 @@ class Index:
         self.library, self.weights, self.questions = library, weights, Questions(library)
         self.asked = self.questions.vectors(report)
         answers = encoding.encoder.as_answers(torch.from_numpy(library.reply_vectors))
-        self.fits = answers.mul_(weights.answer).add_(self.asked, alpha=weights.question)
+        self.fits = (weights.answer * answers).add_(self.asked, alpha=weights.question)
         self.words = WordIndex([row[1] for row in self.questions.rows])
         self.voices = WordIndex([row[2] for row in self.questions.rows])
         self.are_follow_ups = np.array([bool(row[2]) for row in self.questions.rows], bool)
@@ -112,19 +116,48 @@ class Index:
         self._masks: dict[tuple[str, str], NDArray[np.bool_]] = {}
         self.typical = library.reply_vectors.sum(0) / (len(replies) + 20)  # a few replies show no type
         self._rows = {reply.origin_id: row for row, reply in enumerate(library.replies)}
-        self.masked = lru_cache(maxsize=2048)(self._masked)
+        free = {each.text: row for row, each in enumerate(replies) if each.needs == frozenset()}
+        self.stock = np.array(list(free.values()), int)  # a row for each wording that any customer may get
+        self._stock_words = _word_sets([replies[row].codes for row in self.stock])
+        self._stock_lengths = np.array([len(replies[row].codes) for row in self.stock], np.float32)
+        self._stock_vectors = torch.from_numpy(library.reply_vectors[self.stock])
+        self.masked_question = lru_cache(maxsize=2048)(self._masked_question)
+        self.similar_ticket = lru_cache(maxsize=2048)(self._similar_ticket)
         self._read_written(encoding)
+
+    def centrality(self, likely: Sequence[Reply], weights: Floats) -> Floats:
+        """Estimate how close each of `stock` is to the likely replies, from their mean words and vector."""
+        lengths = np.array([len(each.codes) for each in likely], np.float32)
+        words = self._stock_words @ (_word_sets([each.codes for each in likely]).T @ weights)
+        mean = weights @ np.stack([each.vector for each in likely]) - self.weights.blandness * self.typical
+        shared = 2 * words / (self._stock_lengths + weights @ lengths + 1e-6)
+        return shared + self.weights.meaning * (self._stock_vectors @ torch.from_numpy(mean)).numpy()
+
+    def familiarity(self, cosines: Floats) -> float:
+        """Rate a question by its cosines to past ones: above 0 when the team has answered such a question.
+
+        It takes one very close question, or several fairly close ones, as one fair match is often chance.
+        """
+        closest = np.sort(cosines)[::-1][:5]
+        return float(max(closest[0] - 0.15, closest.mean())) - self.weights.familiar if len(closest) else -1.0
+
+    def familiarities(self, vectors: Sequence[Tensor]) -> list[float]:
+        return [self.familiarity(row) for row in (torch.stack(list(vectors)) @ self.asked.T).numpy()]
 
     def row_of(self, example_id: str | None) -> int | None:
         return self._rows.get(example_id)
 
-    def _masked(self, row: int) -> SimilarTicket:
-        """Give a past reply and its question with slots for all that identifies their customer."""
+    def _masked_question(self, row: int) -> str:
+        """Give what a past customer asked, with slots for all that identifies them."""
+        asked = self.questions.examples[row].context
+        return self.library.corpus.masker.question(
+            "".join(unanswered(asked))[:SHOWN_CHARACTERS], asked
+        ).strip()
+
+    def _similar_ticket(self, row: int) -> SimilarTicket:
         example = self.questions.examples[row]
-        asked, masker = example.context, self.library.corpus.masker
-        question = masker.question("".join(unanswered(asked))[:SHOWN_CHARACTERS], asked)
-        reply = masker.named(self.library.replies[row].text, asked)
-        return SimilarTicket(example.id, example.conversation_id, question.strip(), reply)
+        reply = self.library.corpus.masker.named(self.library.replies[row].text, example.context)
+        return SimilarTicket(example.id, example.conversation_id, self.masked_question(row), reply)
 
     def written_by(self, agent: str) -> NDArray[np.bool_]:
         return self._mask("agent", self._agents, agent)
@@ -143,9 +176,7 @@ class Index:
         rows = [n for n, each in enumerate(examples) if each.reusable_text or n >= len(self.library.past)]
         cues = [cue for each in COURTESIES.values() for cue in each]
         vectors = encoding.texts("cues", [*(self.questions[row][-1].content for row in rows), *cues])
-        self.endorsed, self.endorsed_questions, self.cues = (
-            np.array(rows, int),
-            *vectors.split([len(rows), len(cues)]),
-        )
+        self.endorsed = np.array(rows, int)
+        self.endorsed_questions, self.cues = vectors[: len(rows)], vectors[len(rows) :]
         self.endorsed_replies = torch.from_numpy(self.library.reply_vectors[self.endorsed])
         self.cue_starts = np.cumsum([0, *map(len, COURTESIES.values())])[:-1]

@@ -19,13 +19,16 @@ from engine.library.disk_cache import Report, key_of
 from engine.library.encoding import Encoding
 from engine.networks.model_folder import Encoder
 from engine.privacy.gate import Gate, Needs, Use
-from engine.privacy.names import capitalised, introduced, is_ordinary, split_greeting
+from engine.privacy.names import capitalised, introduced, is_ordinary, split_greeting, without_vocatives
 from engine.records import Conversation, Example, Macro, Source
-from engine.text.acts import Floats
-from engine.text.language import ENGLISH, content_words, language_of, stem
+from engine.text import english
+from engine.text.acts import STATEMENT, Floats
+from engine.text.language import ENGLISH, NEGATION, content_words, language_of, stem
+from engine.text.phrases import BarredPhrases
 from engine.text.tokens import identity, sentences, word_codes, words
 from engine.text.tone import Feeling, feeling, joint_tone
 
+_VARYING = frozenset([NEGATION, *map(stem, english.NUMBERS)])
 _LENGTH_POWER = 0.6  # a long sentence says more than a short one, but not in proportion
 
 
@@ -41,6 +44,8 @@ class Sentence:
     needs: Needs = None
     language: str = ""
     row: int = 0  # of its vector
+    # A reusable statement's words but for its numbers and negations, if another statement has the same.
+    frame: tuple[str, ...] = ()
 
 
 @dataclass(slots=True, eq=False)
@@ -76,6 +81,7 @@ class Library:
         self.encoding, self.corpus, self.gate = Encoding(encoder, cache), Corpus(cache), Gate()
         self._sentences: dict[str, Sentence] = {}
         self._retired: set[str] = set()
+        self.barred = BarredPhrases(())  # counts from the next update
         self.past: list[PastReply] = []  # oldest first
         self.replies: list[Reply] = []  # one for each of `past`, and then one for each of `macros`
         self.macros: list[Macro] = []
@@ -97,6 +103,7 @@ class Library:
         }
         self._read(chain(*(each.sentences for each in self.past), *written.values()), report)
         self._judge(chain(*written.values()))
+        self._find_rivals()
         self.replies = [
             self._verbatim(text, "library", each.example.id, each.language)
             if (text := each.example.reusable_text)
@@ -110,8 +117,8 @@ class Library:
             self.__dict__.pop(name, None)
 
     def is_retired(self, text: str) -> bool:
-        """Whether a supervisor has withdrawn this text, whomever it greets."""
-        return bool(self._retired) and _core(text) in self._retired
+        """Whether a supervisor has withdrawn this text, whomever it greets, or barred a phrase in it."""
+        return (bool(self._retired) and _core(text) in self._retired) or self.barred.occur_in(text)
 
     def composed(self, paths: Iterable[Sequence[Step]], source: Source) -> list[Reply]:
         """Make a reply of each path along `steps`."""
@@ -136,9 +143,8 @@ class Library:
             whole = [*[("", None)] * past.has_start, *path, *[("", None)] * past.has_end]
             for (_, before), step in pairwise(whole):
                 if all(each is None or each.needs == frozenset() for each in (before, step[1])):
-                    taken[before and before.identity, step[1] and step[1].identity].append(
-                        (past.customer, step)
-                    )
+                    start, end = (each.identity if each else None for each in (before, step[1]))
+                    taken[start, end].append((past.customer, step))
         steps: defaultdict[str | None, list[Step]] = defaultdict(list)
         for (start, _), uses in taken.items():
             if len(uses) >= MIN_CUSTOMERS and len({customer for customer, _ in uses}) >= MIN_CUSTOMERS:
@@ -147,13 +153,13 @@ class Library:
 
     @cached_property
     def word_pairs(self) -> set[tuple[str, str]]:
-        """Each word of the sentences that any customer may get, after its neighbour and after nothing."""
-        texts = [words(each.text) for each in self._sentences.values() if each.needs == frozenset()]
-        return {pair for text in texts for pair in (*pairwise(text), *(("", word) for word in text))}
+        """The `word_pairs` of the sentences that any customer may get."""
+        return set(word_pairs(each.text for each in self._sentences.values() if each.needs == frozenset()))
 
     def _retire(self, texts: Iterable[str]) -> None:
         """A rejected reply comes as it was sent, and must be known with slots too."""
-        forms = [form for text in texts for form in (text, self.corpus.as_reusable(text, Conversation(())))]
+        slotted = [form for text in texts for form in (text, self.corpus.as_reusable(text, Conversation(())))]
+        forms = [*slotted, *map(without_vocatives, slotted)]
         self._retired = set(map(_core, forms)) - {""}
 
     def _stands(self, past: PastReply) -> bool:
@@ -201,6 +207,19 @@ class Library:
         for part in written:
             self._sentences[part.strip()].needs = frozenset()
 
+    def _find_rivals(self) -> None:
+        """Give a frame to the statements that differ only in a number or a negation."""
+        rivals: defaultdict[tuple[str, ...], list[Sentence]] = defaultdict(list)
+        for sentence in self._sentences.values():
+            sentence.frame = ()
+            if sentence.needs is not None and sentence.acts & STATEMENT:
+                rivals[tuple([w for w in sentence.words if w[0].isalpha() and w not in _VARYING])].append(
+                    sentence
+                )
+        for frame, same in rivals.items():
+            for sentence in same if len(frame) > 1 and any(s.words != same[0].words for s in same) else ():
+                sentence.frame = frame
+
     def _from_history(self, past: PastReply) -> Reply:
         parts = [self._sentences[part.strip()] for part in past.sentences]
         needs = [each.needs for each in parts if each.needs is not None]
@@ -231,6 +250,12 @@ class Library:
 def reusable_sentences(reply: Reply) -> Iterator[str]:
     """Yield those of a reply's sentences that any customer may get."""
     return (each.text for each in reply.sentences if each.needs == frozenset())
+
+
+def word_pairs(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield each word of the texts after the word before it, and again after nothing."""
+    for found in map(words, texts):
+        yield from (*pairwise(found), *(("", word) for word in found))
 
 
 def _describe(text: str) -> list:

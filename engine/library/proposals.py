@@ -33,6 +33,19 @@ def entries(library: Library) -> list[LibraryEntry]:
     return [LibraryEntry(macro.text, macro=macro) for macro in macros] + wordings
 
 
+def contradictions(library: Library) -> list[tuple[LibraryEntry, ...]]:
+    """Group the entries that state a rule with different numbers, or with and without a negation."""
+    texts = {reply.text: reply for reply in library.replies if reply.needs is not None}
+    rivals: defaultdict[tuple[str, ...], dict[tuple[str, ...], LibraryEntry]] = defaultdict(dict)
+    for entry in entries(library):
+        for sentence in texts[entry.text.strip()].sentences:
+            if sentence.frame and not sentence.acts & Act.CLAIM:
+                rivals[sentence.frame].setdefault(tuple(sentence.words), entry)
+    return list(
+        dict.fromkeys(tuple(each.values()) for each in rivals.values() if len(set(each.values())) > 1)
+    )
+
+
 def proposals(index: Index) -> list[LibraryEntry]:
     """List the one-off replies that look general, by how many past tickets each would have answered.
 
@@ -40,7 +53,7 @@ def proposals(index: Index) -> list[LibraryEntry]:
     """
     library = index.library
     unserved = np.flatnonzero(~index.are_reusable)
-    general = [row for row in unserved if _looks_general(library, row)][-CONSIDERED:]
+    general = [row for row in unserved.tolist() if _looks_general(library, row)][-CONSIDERED:]
     replies = torch.from_numpy(library.reply_vectors)
     asked, answered = index.asked[unserved].T, replies[unserved].T
     covers = np.zeros((len(general), len(unserved)), bool)
@@ -50,7 +63,8 @@ def proposals(index: Index) -> list[LibraryEntry]:
             replies[rows] @ answered >= SAME_ANSWER
         )
         covers[start : start + 256] = alike.numpy()
-    counts, is_open, found = covers.sum(1), np.ones(len(unserved), bool), {}
+    counts, is_open = covers.sum(1), np.ones(len(unserved), bool)
+    found: dict[str, LibraryEntry] = {}
     while len(found) < PROPOSED and counts.max(initial=0) > 0:
         best = len(counts) - 1 - int(counts[::-1].argmax())  # the newest of equals
         reply, served = library.replies[general[best]], covers[best] & is_open

@@ -30,9 +30,7 @@ def device_notice(wanted: Device) -> str:
 
 
 def _is_present(name: str) -> bool:
-    return {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}[
-        name
-    ]()
+    return {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}.get(name, True)
 
 
 @cache

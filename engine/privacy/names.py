@@ -19,14 +19,17 @@ _SALUTATION = (
 )
 _TITLE = r"(?i:mrs?|ms|miss|mx|dr|prof|herr|frau|mme|sra?)(?:\. ?| )"
 _NAME = r"(?!I\b)\p{Lu}[\p{L}\p{M}]*(?:['-]\p{Lu}[\p{L}\p{M}]*)*"
+_USERNAME = r"(?!there\b)\w[\w.-]{2,30}"
 _ENDS = r"(?= ?(?:[,.!?;:\n–—]|- |$|\p{So}|https?:))"
 _ADDRESSING = regex.compile(
-    rf"\b{_SALUTATION}[,!]? (?P<greeted>(?:{_TITLE})?{_NAME}(?:(?: {_NAME})?{_ENDS}|(?<!, {_NAME})(?= )))"
+    rf"\b{_SALUTATION}[,!]? (?P<greeted>(?:{_TITLE})?{_NAME}(?:(?: {_NAME})?{_ENDS}|(?<!, {_NAME})(?= ))"
+    rf"|{_USERNAME}(?=,))"
     rf"|\b(?P<lead>[\p{{L}}']+,?) (?P<inside>(?:{_TITLE})?{_NAME}){_ENDS}"
     rf"|(?:^|(?<=[.!?] ))(?P<opening>(?:{_TITLE})?{_NAME})(?=,| - )"
 )
 _GREETING = regex.compile(
-    rf"\s*({_SALUTATION}(?:[,!]? (?:\{{customer_name\}}|(?:{_TITLE})?{_NAME}{_ENDS}))?)(?: ?[,.!:–—-]+\s*|\n\s*)"
+    rf"\s*({_SALUTATION}(?:[,!]? (?:\{{customer_name\}}|(?:{_TITLE})?{_NAME}{_ENDS}))?)"
+    r"(?: ?[,.!:–—-]+\s*|\n\s*)"
 )
 _CAPITALISED = regex.compile(rf"(?<=[\p{{L}}\d,;&}}] ){_NAME}")
 _INTRODUCED = regex.compile(
@@ -52,6 +55,12 @@ def vocatives(text: str) -> Iterator[Vocative]:
         lead = GREETED if group == "greeted" else (found["lead"] or "").lower()
         if group != "inside" or lead.endswith(",") or lead in ("thanks", "you", "ok", "okay", "welcome"):
             yield Vocative(lead, found[group], found.start(group))
+
+
+def without_vocatives(text: str) -> str:
+    for _, name, start in reversed(list(vocatives(text))):
+        text = text if is_ordinary(name) else text[:start] + text[start + len(name) :]
+    return text
 
 
 def split_greeting(text: str) -> tuple[str, str]:
@@ -114,7 +123,8 @@ def given_name(name: str) -> str:
     if not person.isupper() and parts[0].isupper() and len(parts[0]) > 2:
         person = f"{parts[0]}, {' '.join(parts[1:])}"  # a family name in capitals comes first
     parsed = parse(person)
-    is_company = is_ordinary(parsed.given) or any(map(english.names_a_business, [*parts, *rest.split()[:1]]))
+    is_word = is_ordinary(parsed.given) and english.is_everyday(parsed.given.lower())
+    is_company = is_word or any(map(english.names_a_business, [*parts, *rest.split()[:1]]))
     if is_company or not regex.fullmatch(r"\p{L}[\p{L}\p{M}]+(?:['-]\p{L}+)*", parsed.given):
         return ""
     return parsed.given.title() if parsed.given.islower() or parsed.given.isupper() else parsed.given

@@ -23,7 +23,7 @@ _OMISSIONS = [
 
 
 def fill(text: str, values: dict[str, str]) -> str:
-    """Fill the slots that have a value, drop those the sentence stands without, and leave the rest visible."""
+    """Fill the slots that have a value, drop those that the sentence can do without, and keep the rest."""
     if "{" not in text:
         return text
     text = SLOT.sub(lambda slot: values.get(slot[0][1:-1], slot[0]), text)
@@ -39,6 +39,7 @@ def slot_values(conversation: Conversation) -> dict[str, str]:
     references = {each.text.lstrip("#") for each in found if each.kind == "reference"}
     names = [conversation.customer_name] if conversation.customer_name else _STATED_NAME.findall(said)
     candidates = {
+        "agent_name": {conversation.agent.partition(" ")[0]},
         "customer_name": set(map(given_name, names)),
         # A second number may be another order, whatever the customer calls it.
         "order_number": (orders := order_numbers(said)) and orders | references,

@@ -1,39 +1,38 @@
-"""From a ticket to its cards: the candidates from every source, the choice, and the letter for a long mail."""
+"""From a ticket to its cards: gathering candidates from every source, and choosing among them."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from engine.library.articles import Articles, Match
-from engine.library.courtesies import CLOSING, GREETING
+from engine.library.courtesies import GREETING
 from engine.library.index import Index
 from engine.library.library import Reply, Sentence, reusable_sentences
-from engine.privacy.names import split_greeting
 from engine.privacy.slots import fill
-from engine.records import Letter, Request, SimilarTicket, Suggestion, Suggestions
+from engine.records import SimilarTicket, Suggestion, Suggestions
 from engine.rewriting.phrasebook import Phrasebook
 from engine.rewriting.rewriter import rewrites
-from engine.rewriting.splicing import capitalised
-from engine.suggesting.neighbours import Neighbours, find_neighbours
-from engine.suggesting.penalties import Penalties, is_safe_anyway
-from engine.suggesting.reading import Query, Ticket
-from engine.suggesting.selection import SET_SIZE, Selection
+from engine.suggesting import letters
+from engine.suggesting.neighbours import Neighbours, endorse, find_neighbours
+from engine.suggesting.penalties import Penalties
+from engine.suggesting.reading import Query, Ticket, is_question
+from engine.suggesting.selection import SET_SIZE, Selection, most_typical
 from engine.suggesting.writer import Writer
-from engine.text.acts import NEEDS_CHECK, SUBSTANCE, Act
+from engine.text.acts import NEEDS_CHECK, Act
 from engine.text.language import ENGLISH, content_words, language_of
-from engine.text.tokens import sentences, word_codes
+from engine.text.tokens import word_codes
 from engine.text.tone import feeling, feelings, joint_tone, tone_of
 
-SAMPLES = 16  # replies that NewGCA writes for a ticket
-RETONED = 20  # of the likeliest replies, brought to the tone that was asked for
-ARTICLE_MARGIN = 0.1  # a passage is long, so it lies nearer to any question than a macro does
+SAMPLES = 12  # replies that NewGCA writes for a ticket
+RETONED = 24  # of the candidates, brought to the tone that was asked for
+ARTICLE_MARGIN = 0.1  # what a passage must gain over a macro's cosine to outrank a history that has answers
+RELATED = 0.4  # of the cosine from which a passage answers; below it, an article is not worth a look
+LETTER_MARGIN = 0.08  # of familiarity, for a paragraph that may not ask anything
+SIMILAR_POOL = 12  # of the likeliest past replies, among which the similar tickets are chosen
 
-_FRAME = int(Act.GREETING | Act.CLOSING | Act.SIGNOFF)
 
-
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     """What was found for one query."""
 
     cards: list[Reply]
@@ -41,6 +40,7 @@ class Answer:
     tone: float
     neighbours: Neighbours
     matches: list[Match]
+    for_letter: list[Reply]  # those cards that are sure enough to stand among other answers
 
 
 class Cards:
@@ -49,24 +49,31 @@ class Cards:
         self._library = index.library
 
     def suggest(self, ticket: Ticket, tone: float | None, exclude: Sequence[str]) -> Suggestions:
+        def present(reply: Reply, text: str) -> Suggestion:
+            row = self._index.row_of(reply.origin_id) if reply.source == "library" else None
+            question = None if row is None else self._index.masked_question(row)
+            is_marked = bool(reply.acts & NEEDS_CHECK)
+            return Suggestion(
+                fill(text, ticket.slots), reply.source, reply.tone, reply.origin_id, question, is_marked
+            )
+
         whole = self.answer(ticket, ticket.whole, tone, exclude, writes=not ticket.requests)
-        cards = [self._present(reply, ticket) for reply in whole.cards]
-        answers = [self.answer(ticket, request, tone, ()) for request in ticket.requests if not exclude]
-        if letter := self._letter(ticket, answers):
-            first = [request.answers[0] for request in letter.requests if request.answers]
-            text, is_checked = letter.text(), any(each.needs_check for each in first)
-            cards = [Suggestion(text, first[0].source, tone_of(text), needs_check=is_checked), *cards][
-                :SET_SIZE
-            ]
-        matches = [each.matches[0] for each in answers if letter and each.matches] + whole.matches
-        passages = {match.passage.article_id: match.passage for match in reversed(matches)}
+        cards, matches = [present(reply, reply.text) for reply in whole.cards], whole.matches
+        is_several = not exclude and letters.has_several_requests(ticket, self._index)
+        parts = [self.answer(ticket, request, tone, ()) for request in ticket.requests if is_several]
+        if letter := letters.compose(ticket, [each.for_letter for each in parts], present) if parts else None:
+            used = [request.answers[0] for request in letter.requests if request.answers]
+            text, is_marked = letter.text(), any(each.needs_check for each in used)
+            cards = [Suggestion(text, used[0].source, tone_of(text), needs_check=is_marked), *cards]
+            matches = [*matches[:1], *(match for each in parts for match in each.matches[:1]), *matches]
+        passages = {match.passage.article_id: match.passage for match in matches}
         return Suggestions(
-            tuple(cards),
+            tuple(cards[:SET_SIZE]),
             round(whole.tone, 2),
             bool(letter) or whole.is_confident,
             ticket.assessment.concerns,
-            tuple(islice(self._similar(ticket, whole.neighbours), SET_SIZE)),
-            tuple(passages[key] for key in dict.fromkeys(m.passage.article_id for m in matches))[:SET_SIZE],
+            self._similar(ticket, whole.neighbours),
+            tuple(passages.values())[:SET_SIZE],
             letter,
             ticket.language,
             lacks_language=not cards and not whole.neighbours.candidates,
@@ -75,42 +82,51 @@ class Cards:
     def answer(
         self, ticket: Ticket, query: Query, tone: float | None, exclude: Sequence[str], writes: bool = False
     ) -> Answer:
+        """Choose the cards for a whole ticket or for one request. NewGCA takes part if it `writes`."""
         neighbours = find_neighbours(self._index, ticket, query, tone)
         codes = word_codes(query.question[-1].content)
-        matches = self._articles.search(query.topic, codes, neighbours.rows, neighbours.row_weights)
-        if not neighbours.endorsed and (article := self._article_card(matches, ticket, neighbours)):
-            neighbours = find_neighbours(self._index, ticket, query, tone, article)
+        least = RELATED * self._index.weights.answering
+        matches = self._articles.search(query.topic, codes, neighbours.rows, neighbours.row_weights, least)
+        if matches and not neighbours.endorsed:
+            neighbours = endorse(neighbours, self._article_card(matches[0], ticket, neighbours))
         penalties = Penalties(self._index, ticket, neighbours, tone)
         candidates = list(neighbours.candidates)
         if writes and len(neighbours.rows):
-            conditions = self._writer.conditions(query.question, query.vector, penalties.tones(SAMPLES))
-            written = self._library.composed(self._writer.write(conditions, len(exclude)), "generated")
-            language = neighbours.likely[0].language
-            candidates += [
-                w for w in written if w.language == language and not self._library.is_retired(w.text)
-            ]
-        if penalties.asked is not None and not ticket.assessment.concerns:
-            candidates += _retoned([each for each in candidates if penalties.allows(each)], penalties)
-        shown = [word_codes(_nameless(text, ticket)) for text in exclude]
+            candidates += self._written(query, penalties.tones(SAMPLES), neighbours, seed=len(exclude))
+        if penalties.asked is not None and not ticket.is_grave:
+            candidates += _retoned(candidates, penalties)
+        shown = [word_codes(_without_values(text, ticket)) for text in exclude]
         selection = Selection(self._index, neighbours, penalties, candidates, shown)
         cards, expected = selection.choose()
-        self.debug = expected, neighbours.familiarity
-        is_confident = bool(cards) and self._is_confident(neighbours, cards, expected)
+        is_confident = self._is_confident(neighbours, cards, expected)
         if not is_confident:
-            cards, _ = selection.choose([is_safe_anyway(each) for each in selection.candidates])
-        return Answer(cards, is_confident, penalties.tones(1)[0], neighbours, matches)
+            cards, _ = selection.choose(penalties.is_safe_anyway)
+        is_sure = is_confident and (
+            neighbours.endorsed or is_question(query.text) or neighbours.familiarity >= LETTER_MARGIN
+        )
+        sure = [
+            each for each in cards if is_sure and not (each.acts & Act.CLAIM and penalties.is_unproven(each))
+        ]
+        return Answer(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure)
+
+    def _written(self, query: Query, tones: list[float], neighbours: Neighbours, seed: int) -> list[Reply]:
+        paths = self._writer.write(self._writer.conditions(query.question, query.vector, tones), seed)
+        language = self._library.replies[neighbours.rows[0]].language
+        written = self._library.composed(paths, "generated")
+        return [
+            each for each in written if each.language == language and not self._library.is_retired(each.text)
+        ]
 
     def _is_confident(self, neighbours: Neighbours, cards: list[Reply], expected: float) -> bool:
+        """Whether the team has answered such a question, and in a way that the cards come close to."""
         if neighbours.endorsed and any(card.origin_id == neighbours.endorsed.origin_id for card in cards):
             return True
         is_the_teams = any(card.source != "courtesy" for card in cards)
-        return is_the_teams and neighbours.familiarity >= 0 and expected >= self._index.weights.confident
+        return is_the_teams and self._index.weights.is_confident(neighbours.familiarity, expected)
 
-    def _article_card(self, matches: list[Match], ticket: Ticket, neighbours: Neighbours) -> Reply | None:
-        """Make a card of the best article's passage and link, if it answers and the customer can read it."""
-        if not matches:
-            return None
-        passage, cosine, vector = matches[0]
+    def _article_card(self, match: Match, ticket: Ticket, neighbours: Neighbours) -> Reply | None:
+        """Make a card of an article's passage and link, if it answers and the customer can read it."""
+        passage, cosine, vector = match
         language = ticket.language or self._index.usual_language
         needed = self._index.weights.answering + ARTICLE_MARGIN * (neighbours.familiarity >= 0)
         if passage.internal or cosine < needed or (language_of(passage.text) or language) != language:
@@ -124,40 +140,15 @@ class Cards:
         reply.vector = vector
         return None if self._library.is_retired(text) else reply
 
-    def _letter(self, ticket: Ticket, answers: list[Answer]) -> Letter | None:
-        """Answer each request in turn. None when the requests turn out to be one, or none has an answer."""
-        useful = [
-            [c for c in each.cards if c.acts & SUBSTANCE] if each.is_confident else [] for each in answers
-        ]
-        best = [cards[0] for cards in useful if cards]
-        if not best or (len({card.codes for card in best}) == 1 and all(useful)):
-            return None
-        greetings, _, closings = zip(*map(_unframed, best), strict=True)
-        greeting, closing = (GREETING, CLOSING) if best[0].language in (ENGLISH, "") else ("", "")
-        requests = [
-            Request(query.text, tuple(self._present(card, ticket, _unframed(card)[1]) for card in cards))
-            for query, cards in zip(ticket.requests, useful, strict=True)
-        ]
-        greeting, closing = (
-            next(filter(None, greetings), greeting),
-            next(filter(None, closings[::-1]), closing),
-        )
-        return Letter(fill(greeting, ticket.slots), tuple(requests), fill(closing, ticket.slots))
-
-    def _present(self, reply: Reply, ticket: Ticket, text: str = "") -> Suggestion:
-        row = self._index.row_of(reply.origin_id) if reply.source == "library" else None
-        question = None if row is None else self._index.masked(row).question
-        filled = fill(text or reply.text, ticket.slots)
-        return Suggestion(
-            filled, reply.source, reply.tone, reply.origin_id, question, bool(reply.acts & NEEDS_CHECK)
-        )
-
-    def _similar(self, ticket: Ticket, neighbours: Neighbours) -> Iterator[SimilarTicket]:
-        seen = {ticket.conversation.id, ""}
-        for row in neighbours.rows.tolist():
-            if (conversation := self._index.questions.examples[row].conversation_id) not in seen:
-                seen.add(conversation)
-                yield self._index.masked(row)
+    def _similar(self, ticket: Ticket, neighbours: Neighbours) -> tuple[SimilarTicket, ...]:
+        """Choose likely past replies, each from another conversation, that cover the ways to answer."""
+        examples, rows = self._index.questions.examples, dict[str, int]()
+        for row in neighbours.rows[:SIMILAR_POOL].tolist():
+            if examples[row].conversation_id not in (ticket.conversation.id, ""):
+                rows.setdefault(examples[row].conversation_id, row)
+        pool = list(rows.values())
+        chosen = most_typical([self._library.replies[row] for row in pool], neighbours)
+        return tuple(self._index.similar_ticket(pool[place]) for place in sorted(chosen))
 
 
 def phrasebook_of(replies: Sequence[Reply]) -> Phrasebook:
@@ -165,37 +156,23 @@ def phrasebook_of(replies: Sequence[Reply]) -> Phrasebook:
     return Phrasebook(" ".join(reusable_sentences(reply)) for reply in replies)
 
 
-def _retoned(candidates: Sequence[Reply], penalties: Penalties) -> Iterator[Reply]:
+def _retoned(candidates: Sequence[Reply], penalties: Penalties) -> list[Reply]:
     """Bring the likeliest replies to the tone that was asked for. Only their courtesies change."""
-    book, tone = phrasebook_of(candidates), penalties.asked or 0.0
-    elsewhere = [
-        each for each in candidates if each.source not in ("macro", "article") and penalties.miss(each)
-    ]
-    for reply in [
-        *elsewhere[:RETONED],
-        *(each for each in elsewhere[RETONED:] if each.source == "generated"),
-    ]:
+    book, tone, versions = phrasebook_of(candidates[: 4 * RETONED]), penalties.asked or 0.0, []
+    for reply in islice(_off_tone(candidates, penalties), RETONED):
         for text in islice(rewrites(reply.text, tone, book), 1):
-            version = copy(reply)
+            versions.append(version := copy(reply))
             version.text, version.codes, version.feelings = text, word_codes(text), feelings(text)
             version.tone = joint_tone(version.feelings)
-            yield version
+    return versions
 
 
-def _unframed(reply: Reply) -> tuple[str, str, str]:
-    """Split a reply into its greeting, its answer and its closing."""
-    greeting, rest = split_greeting(reply.text)
-    closings = {each.text for each in reply.sentences if each.acts & _FRAME and not each.acts & SUBSTANCE}
-    parts = sentences(rest)
-    end = max((n + 1 for n, part in enumerate(parts) if part.strip() not in closings), default=len(parts))
-    return (
-        greeting and f"{greeting},",
-        capitalised("".join(parts[:end]).strip()),
-        "".join(parts[end:]).strip(),
-    )
+def _off_tone(candidates: Sequence[Reply], penalties: Penalties) -> Iterator[Reply]:
+    editable = (each for each in candidates if each.source not in ("macro", "article"))
+    return (each for each in editable if penalties.miss(each) and penalties.allows(each))
 
 
-def _nameless(text: str, ticket: Ticket) -> str:
+def _without_values(text: str, ticket: Ticket) -> str:
     for value in ticket.slots.values():
         text = text.replace(value, "")
     return text

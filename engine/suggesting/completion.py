@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.library.library import Library, Reply
+from engine.library.library import Library, Reply, word_pairs
 from engine.networks.newgca import State
 from engine.networks.vocabulary import END, START
 from engine.suggesting.neighbours import Neighbours
@@ -79,6 +79,10 @@ class Completer:
         said = " ".join(message.content[:1000] for message in ticket.conversation.messages[-3:])
         self._ticket = {" " + token.strip() for token in tokens(said) if len(token) > 3}
         self._ticket_words = set(words(f"{said} {' '.join(ticket.slots.values())}"))
+        opened = {
+            s.text for r in neighbours.likely for s in r.sentences if s.needs and s.needs <= ticket.words
+        }
+        self._opened_pairs = set(word_pairs(opened))
         self._read: list[str] = []
         even = torch.full((len(conditions),), 1 / len(conditions), device=conditions.device)
         self._steps = [self._step((writer.network.first_state(conditions[:1]), even, None), [START])]
@@ -108,15 +112,12 @@ class Completer:
 
         A model from before the gate has learned every reply, so what it writes is checked too.
         """
-        last = (
-            ""
-            if len(begun.strip()) > 1 or not before or not before[-1][-1].isalnum()
-            else words(before[-1])[-1]
-        )
-        found = words(SLOT.sub("", token if token[0] == " " or not before else before[-1] + token))
-        pairs = pairwise([last if token[0] == " " else "", *found])
+        joins = token[0] != " " and bool(before)  # as the letters of a rare word do
+        is_free = joins or len(begun.strip()) > 1 or not before or not before[-1][-1].isalnum()
+        found = words(SLOT.sub("", before[-1] + token if joins else token))
         return token == begun or all(
-            pair in self._library.word_pairs or pair[1] in self._ticket_words for pair in pairs
+            pair in self._library.word_pairs or pair in self._opened_pairs or pair[1] in self._ticket_words
+            for pair in pairwise(["" if is_free else "".join(words(before[-1])[-1:]), *found])
         )
 
     def _predict(self, before: list[str], begun: str) -> tuple[str, float, float]:

@@ -2,27 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
+from engine.library.courtesies import GENERAL_COURTESIES
 from engine.library.index import Index, voice_of
 from engine.library.library import Reply, Sentence
 from engine.suggesting.reading import Query, Ticket
-from engine.text import english
-from engine.text.acts import Act, Floats
-from engine.text.language import ENGLISH, NEGATION, stem
+from engine.text.acts import Floats
+from engine.text.language import ENGLISH
 from engine.text.tokens import word_codes
 
-NEIGHBOURS, CANDIDATES = 300, 150  # more changed no measure
+NEIGHBOURS, LIKELIEST, CENTRAL = 300, 100, 100  # more changed no measure
 WORD_BUDGET = 9000  # of each, so that long replies take no longer to compare than short ones
 ON_TONE_SHARE = 0.12  # of the weight, for replies at the tone asked for; the rest keep to the subject
 ENDORSED_SHARE = 0.5  # enough to outvote the habit that a macro or an approval corrects
+CUED = 0.75  # of the cosine from which a macro answers, as a courtesy that misses does less harm
 AS_CLOSE = 0.1  # two questions whose cosines to the ticket differ by less are equally good evidence
-
-_NUMBERS = frozenset(map(stem, english.NUMBERS))
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,7 @@ class Neighbours:
     outdated: frozenset[Sentence]
 
 
-def find_neighbours(
-    index: Index, ticket: Ticket, query: Query, tone: float | None = None, article: Reply | None = None
-) -> Neighbours:
+def find_neighbours(index: Index, ticket: Ticket, query: Query, tone: float | None = None) -> Neighbours:
     replies, language = index.library.replies, ticket.language or index.usual_language
     scores = np.where(index.written_in(language), _scores(index, ticket, query), -np.inf)
     rows = _top(scores, NEIGHBOURS)
@@ -56,20 +53,44 @@ def find_neighbours(
         scores = scores - 20 * np.maximum(0, abs(index.tones.clip(-0.5) - max(tone, -0.5)) - 0.2)
         on_tone = _top(scores, NEIGHBOURS // 4)
         _mix(shares, [replies[row] for row in on_tone], _softmax(scores[on_tone]), ON_TONE_SHARE)
-    pool = [replies[row] for row in _top(np.where(index.are_reusable, scores, -np.inf), 2 * CANDIDATES)]
-    pool = [*(replies[row] for row in rows[:40] if index.are_reusable[row]), *pool]
-    candidates = list({reply.text: reply for reply in reversed(pool)}.values())[::-1][:CANDIDATES]
-    candidates = candidates[: _within_budget(candidates)]
-    familiarity = _familiarity(asked) - index.weights.familiar
+    candidates = _candidates(index, scores, shares)
+    familiarity = index.familiarity(asked)
     if language == ENGLISH:  # the less the history knows, the more the shipped courtesies stand in
-        courtesies = index.library.courtesies
-        _mix(shares, courtesies, _courtesy_weights(index, ticket, query), expit(-20 * (familiarity + 0.1)))
+        courtesies, chances = _courtesies(index, ticket, query)
+        _mix(shares, courtesies, chances, expit(-20 * (familiarity + 0.15)))
         candidates += courtesies
-    if endorsed := _endorsed(index, query, language) or article:
-        _mix(shares, [endorsed], [1.0], ENDORSED_SHARE)
-        candidates.insert(0, endorsed)
     weights = np.array(list(shares.values()), np.float32)
-    return Neighbours(rows, row_weights, list(shares), weights, candidates, familiarity, endorsed, outdated)
+    found = Neighbours(rows, row_weights, list(shares), weights, candidates, familiarity, None, outdated)
+    return endorse(found, _endorsed(index, query, language))
+
+
+def endorse(neighbours: Neighbours, reply: Reply | None) -> Neighbours:
+    """Let a macro, an approved reply or an article that answers the request outrank the history."""
+    if reply is None:
+        return neighbours
+    weights = np.append(neighbours.weights * (1 - ENDORSED_SHARE), np.float32(ENDORSED_SHARE))
+    likely, candidates = [*neighbours.likely, reply], [reply, *neighbours.candidates]
+    return replace(
+        neighbours, likely=likely, weights=weights / weights.sum(), candidates=candidates, endorsed=reply
+    )
+
+
+def _candidates(index: Index, scores: Floats, shares: dict[Reply, float]) -> list[Reply]:
+    """Gather the reusable replies that are likeliest themselves, and those most like all the likely ones."""
+    if not shares:
+        return []
+    replies, weights = index.library.replies, np.array(list(shares.values()), np.float32)
+    likeliest = _top(np.where(index.are_reusable, scores, -np.inf), 2 * LIKELIEST)
+    centrality = np.where(np.isfinite(scores[index.stock]), index.centrality(list(shares), weights), -np.inf)
+    found: dict[str, Reply] = {}
+    for rows, count in ((likeliest, LIKELIEST), (index.stock[_top(centrality, CENTRAL)], CENTRAL)):
+        some = list({replies[row].text: replies[row] for row in rows[::-1]}.values())[::-1][:count]
+        found |= {
+            each.text: each
+            for each in some[: _within_budget(some, WORD_BUDGET // 2)]
+            if each.text not in found
+        }
+    return list(found.values())
 
 
 def _scores(index: Index, ticket: Ticket, query: Query) -> Floats:
@@ -112,23 +133,15 @@ def _outdated(replies: Sequence[Reply], rows: NDArray[np.intp], asked: Floats) -
     rivals: defaultdict[tuple[str, ...], list[tuple[float, int, Sentence]]] = defaultdict(list)
     for row, cosine in zip(rows[:60].tolist(), asked.tolist(), strict=False):
         for sentence in replies[row].sentences:
-            if sentence.needs is not None and sentence.acts & _STATING:
-                frame = tuple(word for word in sentence.words if not _varies(word))
-                rivals[frame].append((cosine, row, sentence))
+            if sentence.frame:
+                rivals[sentence.frame].append((cosine, row, sentence))
     outdated: set[Sentence] = set()
-    for frame, uses in rivals.items():
-        if len(frame) > 1 and len(uses) > 1:
+    for uses in rivals.values():
+        if len(uses) > 1:
             closest = max(cosine for cosine, _, _ in uses)
             newest = max((use for use in uses if use[0] >= closest - AS_CLOSE), key=lambda use: use[1])[2]
             outdated.update(sentence for _, _, sentence in uses if sentence.words != newest.words)
     return frozenset(outdated)
-
-
-_STATING = int(Act.RULE | Act.INSTRUCTION | Act.CLAIM | Act.PROMISE)
-
-
-def _varies(word: str) -> bool:
-    return word == NEGATION or word in _NUMBERS or not word[0].isalpha()
 
 
 def _endorsed(index: Index, query: Query, language: str) -> Reply | None:
@@ -141,20 +154,19 @@ def _endorsed(index: Index, query: Query, language: str) -> Reply | None:
     return index.library.replies[index.endorsed[fits.argmax()]]
 
 
-def _courtesy_weights(index: Index, ticket: Ticket, query: Query) -> Floats:
+def _courtesies(index: Index, ticket: Ticket, query: Query) -> tuple[list[Reply], Floats]:
+    """Choose the shipped courtesies that suit a request, with their chances."""
+    replies, library = index.library.courtesies, index.library
     cosines = np.maximum.reduceat((index.cues @ query.topic).numpy(), index.cue_starts)
-    tones = np.array([reply.tone for reply in index.library.courtesies])
-    return _softmax(12 * cosines + 2 * ticket.assessment.mood * tones)
+    is_cued = (cosines >= CUED * index.weights.answering) | (np.arange(len(replies)) < GENERAL_COURTESIES)
+    scores = 12 * cosines + 2 * ticket.assessment.mood * np.array([reply.tone for reply in replies])
+    is_open = is_cued & [not library.is_retired(reply.text) for reply in replies]
+    rows = _top(np.where(is_open, scores, -np.inf), len(replies))
+    return [replies[row] for row in rows], _softmax(scores[rows])
 
 
-def _familiarity(cosines: Floats) -> float:
-    """Take one very close question, or several fairly close ones: a single fair match is often chance."""
-    closest = np.sort(cosines)[::-1][:5]
-    return float(max(closest[0] - 0.15, closest.mean())) if len(closest) else -1.0
-
-
-def _within_budget(replies: Sequence[Reply]) -> int:
-    return max(20, int(np.searchsorted(np.cumsum([len(reply.codes) for reply in replies]), WORD_BUDGET)))
+def _within_budget(replies: Sequence[Reply], budget: int = WORD_BUDGET) -> int:
+    return max(20, int(np.searchsorted(np.cumsum([len(reply.codes) for reply in replies]), budget)))
 
 
 def _softmax(scores: Floats) -> Floats:

@@ -5,7 +5,7 @@ from rapidfuzz.distance import Levenshtein
 
 from engine.library.index import Index
 from engine.library.library import Reply, Sentence
-from engine.privacy.slots import CUSTOMER_NAME, fill
+from engine.privacy.slots import fill
 from engine.suggesting.neighbours import Neighbours
 from engine.suggesting.reading import Ticket
 from engine.text.acts import NEEDS_CHECK, STATEMENT, SUBSTANCE, Act
@@ -15,23 +15,24 @@ from engine.text.questions import team_text
 from engine.text.tokens import SLOT, word_codes
 from engine.text.tone import NEUTRAL_BAND, joint_miss
 
+TACTLESS = 0.3  # the miss of an apology for praise, or of cheer at a complaint
 UNLIKELY = 0.15  # a manner that fewer of the likely replies have is a gamble that reads as a blunder
 REPEATED = 0.7  # the share of a sentence's words from which it says what an earlier message said
 USUAL_ECHO = 0.25  # customers write the commonest words by chance about so often
 STANDING_SHARE, STANDING_REPLIES = 0.75, 10  # a claim that is made so constantly is the team's set answer
 
+_CLAIM = int(Act.CLAIM)
 _JOY = int(Act.CHEER | Act.RESOLVED)
 
 
 class Penalties:
     def __init__(self, index: Index, ticket: Ticket, neighbours: Neighbours, tone: float | None) -> None:
         self._index, self._ticket, self._neighbours = index, ticket, neighbours
-        self._is_grave = bool(ticket.assessment.concerns)
+        self._is_grave = ticket.is_grave
         self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
         told = [reply_body(text).text for text in team_text(ticket.conversation)]
         self._told_codes, self._told_words = list(map(word_codes, told)), list(map(content_words, told))
         self._support = content_words(" ".join(ticket.conversation.notes))
-        self._sentence_costs: dict[Sentence, float] = {}
         likely, weights = neighbours.likely, neighbours.weights
         self._tones, acts = (
             np.array([each.tone for each in likely]),
@@ -48,7 +49,7 @@ class Penalties:
         self._barred = int(self._barred)
 
     def tones(self, count: int) -> list[float]:
-        """Give tones to write in: the one asked for, or an even spread of those that the team is likely to use."""
+        """Give tones to write in: the one asked for, or an even spread of the likely ones."""
         if self.asked is not None or not len(self._tones):
             return [self.asked or 0.0] * count
         tones, shares = self._tones.clip(self._lowest, self._highest), (np.arange(count) + 0.5) / count
@@ -70,22 +71,45 @@ class Penalties:
         return not self._told_codes or not self._repeats(reply)
 
     def cost(self, reply: Reply) -> float:
-        """Give what is held against a reply, but for missing a tone that was asked for."""
-        weights, cost = self._index.weights, 0.0
-        if reply is not self._neighbours.endorsed:
-            cost = sum(map(self._sentence_cost, reply.sentences)) + weights.claim * self.is_unproven(reply)
-        if self.asked is None and not self._lowest <= reply.tone <= self._highest:
-            cost += weights.tactless * (reply is not self._neighbours.endorsed)
-        return cost
+        """Give what is held against a reply, but for its tone."""
+        if reply is self._neighbours.endorsed:
+            return 0.0
+        weights, rates, said = self._index.weights, self._index.library.gate.echo_rates, self._ticket.words
+        blanks = len(SLOT.findall(fill(reply.text, self._ticket.slots)))
+        echoes = [
+            rates.get(word, 0.0)
+            for each in reply.sentences
+            for word in each.words
+            if word.lower() not in said
+        ]
+        # In a long answer, one such word is only a detail.
+        off_topic = (
+            sum(max(0.0, rate - USUAL_ECHO) for rate in echoes) / max(1.0, len(reply.codes) / 12) ** 1.5
+        )
+        return (
+            weights.blank * blanks + weights.off_topic * off_topic + weights.claim * self.is_unproven(reply)
+        )
+
+    def _gloats(self, reply: Reply) -> bool:
+        """An agent may ask to answer a complaint cheerfully, but it is never good to hear."""
+        is_joyful = bool(reply.acts & Act.CHEER and reply.acts & Act.THANKS and not reply.acts & SUBSTANCE)
+        return is_joyful and self._ticket.assessment.mood < 0
 
     def miss(self, reply: Reply) -> float:
-        return 0.0 if self.asked is None else joint_miss(reply.feelings, self.asked)
+        """Give how far a reply is from the tone asked for, or else from those that suit the ticket."""
+        if self.asked is not None:
+            return joint_miss(reply.feelings, self.asked) + TACTLESS * self._gloats(reply)
+        return TACTLESS * (
+            reply is not self._neighbours.endorsed and not self._lowest <= reply.tone <= self._highest
+        )
 
     def is_unproven(self, reply: Reply) -> bool:
         """Whether it claims or promises what no note bears out, and is not what the team always answers."""
-        if not reply.acts & NEEDS_CHECK or reply is self._neighbours.endorsed:
-            return False
-        return not all(self._is_supported(each) for each in reply.sentences if each.acts & NEEDS_CHECK)
+        endorsed = self._neighbours.endorsed  # a supervisor may promise for such tickets, but knows no case
+        doubtful = _CLAIM if endorsed and reply.origin_id == endorsed.origin_id else NEEDS_CHECK
+        return bool(reply.acts & doubtful) and not all(
+            self._is_supported(each) for each in reply.sentences if each.acts & doubtful
+        )
 
     def _is_supported(self, claim: Sentence) -> bool:
         words = {word.lower() for word in claim.words}
@@ -113,17 +137,8 @@ class Penalties:
             for told in self._told_words
         )
 
-    def _sentence_cost(self, sentence: Sentence) -> float:
-        if sentence not in self._sentence_costs:
-            weights, rates, text = self._index.weights, self._index.library.gate.echo_rates, sentence.text
-            has_slots = "{" in text.replace(CUSTOMER_NAME, "")
-            blanks = len(SLOT.findall(fill(text, self._ticket.slots))) if has_slots else 0
-            unsaid = (word for word in sentence.words if word.lower() not in self._ticket.words)
-            off_topic = sum(max(0.0, rates.get(word, 0.0) - USUAL_ECHO) for word in unsaid)
-            self._sentence_costs[sentence] = weights.blank * blanks + weights.off_topic * off_topic
-        return self._sentence_costs[sentence]
-
-
-def is_safe_anyway(reply: Reply) -> bool:
-    """Whether it states nothing, so that it cannot be wrong even where the ticket is not understood."""
-    return not reply.acts & STATEMENT and not reply.needs
+    def is_safe_anyway(self, reply: Reply) -> bool:
+        """Whether it is harmless when beside the point. On a new subject, it may state nothing."""
+        if self._neighbours.familiarity < 0:
+            return not reply.acts & STATEMENT and not reply.needs
+        return not self.is_unproven(reply)

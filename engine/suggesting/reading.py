@@ -1,9 +1,12 @@
 """Reading a ticket: what is asked, in which language and mood, and what has been said and given already."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,10 +28,14 @@ from engine.text.tokens import sentences
 
 MAX_SENTENCES = 40  # that the encoder reads of one ticket; the rest are judged by their words alone
 MAX_REQUESTS = 5
-SAME_REQUEST = 0.3  # the cosine from which two parts of a mail are about one thing
-SURE = 0.6  # the chance from which a mood is shown
+TELLING_WORDS = 2  # with fewer, a question says nothing by itself
+SAME_REQUEST = 0.45  # the cosine from which two parts of a mail are about one thing
+SURE = 0.5  # the chance from which a mood is shown
+MAYBE_GRAVE = 0.33  # cheer is held back well before a warning is shown, as a sober card does no harm
+MAYBE_ASKING = 0.2  # such a paragraph joins a letter only if the team has a good answer to it
+HINTED = 0.08  # by its words alone, from which an earlier sentence is worth encoding
 
-_ASKING = int(Act.REQUEST | Act.COMPLAINT)
+_QUESTION = re.compile(r"[?？؟]|^\s*\(\d\) ")
 _GIVES = {
     "email": Act.ASK_EMAIL,
     "phone": Act.ASK_PHONE,
@@ -55,18 +62,28 @@ class Ticket:
     requests: tuple[Query, ...]  # when there are several
     language: str
     assessment: Assessment
+    is_grave: bool
     words: frozenset[str]  # the content words of the conversation
     slots: dict[str, str]
     given: int  # the acts that would ask for what was given, or asked for, before
+
+
+class Classified(NamedTuple):
+    vectors: Tensor  # [sentences, D]
+    acts: list[int]
+    asking: list[float]  # each one's chance of being a request
+    assessment: Assessment
+    is_grave: bool
 
 
 def read_ticket(conversation: Conversation, encoding: Encoding, languages: Collection[str]) -> Ticket:
     """`languages` are those that the team writes in."""
     parts, said = unanswered(conversation), customer_text(replace(conversation, messages=conversation.recent))
     said = said[-5 * MAX_CHARACTERS :]
-    vectors, acts, assessment = classify(parts, sentences(said), encoding)
+    vectors, acts, asking, assessment, is_grave = classify(parts, sentences(said), encoding)
+    acts = [each | Act.REQUEST * is_question(part) for each, part in zip(acts, parts, strict=True)]
     kept = telling(parts, lambda _: acts)
-    groups = [kept, *_requests(parts, kept, acts, vectors)]
+    groups = [kept, *_requests(parts, kept, acts, asking, vectors)]
     texts = ["".join(parts[n] for n in group).strip() for group in groups]
     questions = [question_of(conversation, text) for text in texts]
     whole, *requests = (
@@ -85,61 +102,75 @@ def read_ticket(conversation: Conversation, encoding: Encoding, languages: Colle
         tuple(requests),
         language,
         assessment,
+        is_grave,
         frozenset(words),
         slot_values(conversation),
         given,
     )
 
 
-def classify(
-    latest: Sequence[str], earlier: Sequence[str], encoding: Encoding
-) -> tuple[Tensor, list[int], Assessment]:
-    """Give the vectors and acts of a customer's latest sentences, and their mood and all their concerns.
-
-    The encoder reads an earlier sentence only when its words hint at a grave matter.
-    """
-    texts, rough = [part.strip() for part in latest], encoding.customer_by_words
-    others = list({part.strip() for part in earlier} - set(texts[:MAX_SENTENCES]))
-    grave = [rough.labels.index(act) for act in CONCERNS]
-    hints = rough.chances(others)[:, grave].max(1)
-    hinted = [others[n] for n in np.argsort(-hints)[:5] if hints[n] > 0.03]
-    read = [*hinted, *texts[:MAX_SENTENCES]]
-    vectors = encoding.encoder.text_vectors(read)
-    chances = encoding.customer.chances(read, vectors.numpy())
-    acts = [*encoding.customer.decide(chances), *rough.acts(texts[MAX_SENTENCES:])]
-    raised = reduce(or_, [each for each in acts if not each & Act.BOILERPLATE], 0)
+def classify(latest: Sequence[str], earlier: Sequence[str], encoding: Encoding) -> Classified:
+    """Classify a customer's latest sentences. An earlier one counts only if it tells of a grave matter."""
+    texts, rough, fine = [part.strip() for part in latest], encoding.customer_by_words, encoding.customer
+    read, grave = texts[:MAX_SENTENCES], [fine.labels.index(act) for act in CONCERNS]
+    others = sorted({part.strip() for part in earlier} - set(read))
+    hints = rough.chances(others)[:, grave].max(1)  # the words choose which are worth the encoder's time
+    hinted = [others[n] for n in np.argsort(-hints)[:5] if hints[n] > HINTED]
+    vectors = encoding.encoder.text_vectors([*read, *hinted])
+    chances = fine.chances([*read, *hinted], vectors.numpy())
+    acts = fine.decide(chances)
+    meant = [not each & Act.BOILERPLATE for each in acts]  # a disclaimer is no threat
+    raised = reduce(or_, compress(acts, meant), 0)
     concerns = tuple(name for act, name in CONCERNS.items() if raised & act)
-    best = dict(zip(encoding.customer.labels, chances[len(hinted) :].max(0, initial=0).tolist(), strict=True))
-    pleased = max(best[Act.PRAISE], best[Act.THANKS]) * (1 - best[Act.REQUEST])
-    mood = -best[Act.COMPLAINT] if best[Act.COMPLAINT] >= SURE else pleased * (1 - best[Act.COMPLAINT])
-    assessment = Assessment(round(mood, 2) if abs(mood) >= SURE else 0.0, concerns)
-    return (
-        F.pad(vectors[len(hinted) :], (0, 0, 0, max(0, len(texts) - MAX_SENTENCES))),
-        acts[len(hinted) :],
-        assessment,
+    best = dict(zip(fine.labels, chances[: len(read)].max(0, initial=0).tolist(), strict=True))
+    pleased = max(best[Act.PRAISE], best[Act.THANKS]) * (1 - max(best[Act.REQUEST], best[Act.COMPLAINT]))
+    mood = -best[Act.COMPLAINT] if best[Act.COMPLAINT] >= SURE else pleased * (pleased >= SURE)
+    return Classified(
+        F.pad(vectors[: len(read)], (0, 0, 0, len(texts) - len(read))),
+        [*acts[: len(read)], *rough.acts(texts[len(read) :])],
+        [*chances[: len(read), fine.labels.index(Act.REQUEST)].tolist(), *[0.0] * (len(texts) - len(read))],
+        Assessment(round(mood, 2), concerns),
+        bool(chances[meant][:, grave].max(initial=0) > MAYBE_GRAVE),
     )
 
 
-def _requests(parts: Sequence[str], kept: list[int], acts: list[int], vectors: Tensor) -> list[list[int]]:
+def _requests(
+    parts: Sequence[str], kept: list[int], acts: list[int], asking: list[float], vectors: Tensor
+) -> list[list[int]]:
     """Group a mail's sentences by what they ask for. A message with one request gives no groups."""
-    runs: list[list[int]] = []
-    for place in kept:  # a run ends with its paragraph, or before a further question
-        asks_again = runs and parts[place].endswith("?") and parts[runs[-1][-1]].endswith("?")
-        if not runs or asks_again or any("\n\n" in part for part in parts[runs[-1][-1] + 1 : place + 1]):
-            runs.append([])
-        runs[-1].append(place)
-    groups = [run for run in runs if any(acts[n] & _ASKING for n in run)]
+    groups = [
+        run
+        for run in _runs(parts, kept, acts)
+        if any(acts[n] & Act.REQUEST or asking[n] > MAYBE_ASKING for n in run)
+    ]
     while len(groups) > 1:
         topics = torch.stack([_topic(parts, group, vectors) for group in groups])
         cosines = (topics @ topics.T).fill_diagonal_(-1)
         for row, group in enumerate(groups):  # "What can I do?" belongs to whatever it stands beside
-            if len(content_words(" ".join(parts[n] for n in group))) < 2:
+            if len(content_words(" ".join(parts[n] for n in group))) < TELLING_WORDS:
                 cosines[row, abs(row - 1)] = 1
         first, second = sorted(divmod(int(cosines.argmax()), len(groups)))
         if cosines.max() < SAME_REQUEST and len(groups) <= MAX_REQUESTS:
             return groups
         groups[first] = sorted(groups[first] + groups.pop(second))
     return []
+
+
+def _runs(parts: Sequence[str], kept: list[int], acts: list[int]) -> list[list[int]]:
+    """Cut a mail at its paragraphs and before each further question, leaving out its title."""
+    runs: list[list[int]] = []
+    has_title = len(parts) > 1 and "\n\n" in parts[1] and not parts[0].endswith(".")
+    for place in kept[has_title and kept[0] == 0 :]:
+        is_asked = runs and any(is_question(parts[n]) for n in runs[-1])
+        breaks = runs and any("\n\n" in part for part in parts[runs[-1][-1] + 1 : place + 1])
+        if not runs or breaks or (is_asked and acts[place] & Act.REQUEST):
+            runs.append([])
+        runs[-1].append(place)
+    return runs if any("\n\n" in part for part in parts) or len(parts) > 4 else []
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.search(text))
 
 
 def _topic(parts: Sequence[str], group: list[int], vectors: Tensor) -> Tensor:

@@ -4,11 +4,11 @@ An agent takes the best of the three, so a set is worth the expectation, over th
 likely to give, of its best member's closeness. A second way to say the same thing adds nothing to that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy import sparse
@@ -17,15 +17,22 @@ from engine.library.index import Index, code_bags
 from engine.library.library import Reply
 from engine.suggesting.neighbours import Neighbours
 from engine.suggesting.penalties import Penalties
-from engine.text.acts import Floats
+from engine.text.acts import SUBSTANCE, Floats
 
 SET_SIZE = 3
 TOO_ALIKE = 0.7  # the share of words in common from which two cards read as one
 WORTH_A_CARD = 0.002  # a card that adds less to the set is filler
+SAME_MEANING = 0.85  # the cosine from which they do so too
+COURTESY = 0.05  # what a shipped courtesy must add to a set of the team's own replies
+SAME_ANSWER = 0.65  # the cosine from which a likely reply bears a card out
+STRAY = 0.12  # a card that is borne out less than this share of the best is about something else
+_NOTHING = -0.5  # less than any closeness
 _BUCKETS = 16381  # a prime, into which pairs of words are hashed
 
 
 class Selection:
+    """Prices a candidate only once its closeness alone could win it a place, as most never come near."""
+
     def __init__(
         self,
         index: Index,
@@ -35,59 +42,82 @@ class Selection:
         shown: Sequence[str],
     ) -> None:
         """`shown` holds the `word_codes` of cards that the agent has passed over."""
-        allowed = {(each.codes, each.tone): each for each in reversed(candidates) if penalties.allows(each)}
-        self.candidates = [
-            each for each in reversed(allowed.values()) if not any(_alike(each.codes, s) for s in shown)
-        ]
-        self._weights, self._penalties = neighbours.weights, penalties
-        self._close = closeness(self.candidates, neighbours.likely, index)
-        self._merits = self._close @ self._weights
-        self._costs = np.array(list(map(penalties.cost, self.candidates)), np.float32)
-        self._misses = index.weights.off_tone * np.array(
-            list(map(penalties.miss, self.candidates)), np.float32
+        self._candidates, self._penalties, self._shown = candidates, penalties, shown
+        self._weights, self._config = neighbours.weights, index.weights
+        self._close, cosines = closeness(candidates, neighbours.likely, index)
+        support = (cosines >= SAME_ANSWER) @ self._weights
+        self._are_stray = support < STRAY * support[[bool(each.acts & SUBSTANCE) for each in candidates]].max(
+            initial=0
         )
-        self._bias = index.weights.own_merit * self._merits - self._costs - self._misses
+        self._merits = self._close @ self._weights
+        self._is_familiar = neighbours.familiarity >= 0
+        self._price = cache(self._price_of)
 
-    def choose(self, among: Sequence[bool] | None = None) -> tuple[list[Reply], float]:
-        """Give the best set, best first, and its expected closeness. `among` narrows the candidates."""
-        bias = self._bias if among is None else np.where(among, self._bias, -np.inf)
+    def choose(self, fits: Callable[[Reply], bool] = lambda _: True) -> tuple[list[Reply], float]:
+        """Give the best set of the candidates that fit, best first, and its expected closeness."""
         chosen: list[int] = []
         for _ in range(SET_SIZE):
-            chosen += self._best(chosen, bias)
+            chosen += self._best(chosen, fits)
         for _ in range(len(chosen)):  # the first was chosen to stand alone; now it can specialise
-            chosen = chosen[1:] + (self._best(chosen[1:], bias) or chosen[:1])
-        chosen.sort(key=lambda row: self._costs[row] + self._misses[row] - self._merits[row])
-        chosen = self._led_by_a_proven_card(chosen, bias)
-        return [self.candidates[row] for row in chosen], float(self._covered(chosen) @ self._weights)
+            chosen = chosen[1:] + (self._best(chosen[1:], fits) or chosen[:1])
+        chosen.sort(key=lambda row: sum(self._price(row)) - self._merits[row])
+        chosen = self._led_by_a_proven_card(chosen, fits)
+        return [self._candidates[row] for row in chosen], float(self._covered(chosen) @ self._weights)
 
-    def _led_by_a_proven_card(self, chosen: list[int], bias: NDArray) -> list[int]:
+    def _led_by_a_proven_card(self, chosen: list[int], fits: Callable[[Reply], bool]) -> list[int]:
         """Keep a claim that nothing supports from being the card that two keys send."""
         is_unproven = self._penalties.is_unproven
-        if chosen and all(is_unproven(self.candidates[row]) for row in chosen):
-            proven = np.where(list(map(is_unproven, self.candidates)), -np.inf, bias)
-            return self._best(chosen[:2], proven, is_needed=True) + chosen[:2]
-        first = next((row for row in chosen if not is_unproven(self.candidates[row])), None)
-        return sorted(chosen, key=lambda row: row != first)
+        first = [row for row in chosen if not is_unproven(self._candidates[row])][:1]
+        first = first or self._best(
+            chosen[:2], lambda each: fits(each) and not is_unproven(each), is_needed=True
+        )
+        return list(dict.fromkeys([*first, *chosen]))[:SET_SIZE]
 
     def _covered(self, chosen: list[int]) -> Floats:
-        return self._close[chosen].max(0, initial=-0.5 * (not chosen) or -np.inf)
+        return self._close[chosen].max(0) if chosen else np.full_like(self._weights, _NOTHING)
 
-    def _best(self, others: list[int], bias: NDArray, is_needed: bool = False) -> list[int]:
+    def _best(self, others: list[int], fits: Callable[[Reply], bool], is_needed: bool = False) -> list[int]:
         gains = np.maximum(self._close - self._covered(others), 0) @ self._weights
-        is_worthy = (gains - self._misses > WORTH_A_CARD) | (is_needed or not others)
-        scores = np.where(is_worthy, gains + bias, -np.inf)
-        for row in np.argsort(-scores, kind="stable").tolist():
-            if scores[row] == -np.inf:
+        hopes, best, highest = gains + self._config.own_merit * self._merits, [], -np.inf
+        least = -np.inf if is_needed or not others else WORTH_A_CARD
+        for row in np.argsort(-hopes, kind="stable").tolist():
+            if hopes[row] <= highest:
                 break
-            if not any(_alike(self.candidates[row].codes, self.candidates[other].codes) for other in others):
-                return [row]
-        return []
+            if gains[row] > least and fits(candidate := self._candidates[row]):
+                cost, miss = self._price(row)
+                filler = miss + COURTESY * (candidate.source == "courtesy" and self._is_familiar)
+                is_better = hopes[row] - cost - miss > highest and gains[row] - filler > least
+                if is_better and not any(_say_the_same(candidate, self._candidates[n]) for n in others):
+                    best, highest = [row], hopes[row] - cost - miss
+        return best
+
+    def _price_of(self, row: int) -> tuple[float, float]:
+        """Give what is held against a candidate, and the cost of its missing the tone that was asked for."""
+        reply, penalties = self._candidates[row], self._penalties
+        is_stray = self._are_stray[row] and reply.acts & SUBSTANCE and reply.source != "courtesy"
+        if is_stray or not penalties.allows(reply) or any(_alike(reply.codes, each) for each in self._shown):
+            return np.inf, 0.0
+        return penalties.cost(reply), self._config.off_tone * penalties.miss(reply)
 
 
-def closeness(candidates: Sequence[Reply], likely: Sequence[Reply], index: Index) -> Floats:
-    """Add the typing saved, the shared phrases and the shared meaning: [candidates, likely]."""
+def most_typical(replies: Sequence[Reply], neighbours: Neighbours) -> list[int]:
+    """Choose the places of up to three replies, so that each likely reply has one near it in meaning."""
+    if len(replies) <= SET_SIZE:
+        return list(range(len(replies)))
+    own, likely = (np.stack([each.vector for each in side]) for side in (replies, neighbours.likely))
+    cosines, chosen = (torch.from_numpy(own) @ torch.from_numpy(likely).T).numpy(), [0]
+    while len(chosen) < SET_SIZE:
+        gains = np.maximum(cosines, cosines[chosen].max(0)) @ neighbours.weights
+        gains[chosen] = -np.inf
+        chosen.append(int(gains.argmax()))
+    return chosen
+
+
+def closeness(candidates: Sequence[Reply], likely: Sequence[Reply], index: Index) -> tuple[Floats, Floats]:
+    """Add up typing saved, shared phrases and shared meaning [candidates, likely]. Also give the cosines."""
     if not candidates:
-        return np.zeros((0, len(likely)), np.float32)
+        return (np.zeros((0, len(likely)), np.float32),) * 2
+    weights = index.weights
     ours, theirs = [each.codes for each in candidates], [each.codes for each in likely]
     own_lengths, lengths = (
         np.array([max(1, len(each)) for each in side], np.float32) for side in (ours, theirs)
@@ -96,10 +126,9 @@ def closeness(candidates: Sequence[Reply], likely: Sequence[Reply], index: Index
     phrases = 2 * (_word_pairs(ours) @ _word_pairs(theirs).T).toarray() / (own_lengths[:, None] + lengths)
     own_vectors, vectors = (np.stack([each.vector for each in side]) for side in (candidates, likely))
     # In torch, as NumPy's own threads would fight with those of the networks.
-    meaning = (
-        torch.from_numpy(own_vectors) @ torch.from_numpy(vectors - index.weights.blandness * index.typical).T
-    )
-    return saved + index.weights.phrases * phrases + index.weights.meaning * meaning.numpy()
+    cosines = (torch.from_numpy(own_vectors) @ torch.from_numpy(vectors).T).numpy()
+    meaning = cosines - weights.blandness * (own_vectors * index.typical).sum(1, keepdims=True)
+    return weights.typing * saved + weights.phrases * phrases + weights.meaning * meaning, cosines
 
 
 def _word_pairs(texts: Sequence[str]) -> sparse.csr_array:
@@ -110,6 +139,13 @@ def _word_pairs(texts: Sequence[str]) -> sparse.csr_array:
     pairs.sum_duplicates()
     pairs.data.clip(max=1, out=pairs.data)  # or a long reply that repeats itself would be close to all
     return pairs
+
+
+def _say_the_same(one: Reply, other: Reply) -> bool:
+    ours, theirs = ({word for each in reply.sentences for word in each.words} for reply in (one, other))
+    return (
+        ours == theirs or float(one.vector @ other.vector) >= SAME_MEANING or _alike(one.codes, other.codes)
+    )
 
 
 def _alike(one: str, other: str) -> bool:

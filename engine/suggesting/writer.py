@@ -18,7 +18,7 @@ from engine.networks.hardware import fast_dtype
 from engine.networks.model_folder import Model
 from engine.networks.vocabulary import END, PAD, START, UNKNOWN
 
-MAX_TOKENS = 40  # of a written reply, and of a scored one; whole replies from the library serve beyond it
+MAX_TOKENS = 32  # of a written reply, and of a scored one; whole replies from the library serve beyond it
 TEMPERATURE = 0.8
 
 Trie = dict[int, Any]  # from each token to a further trie, or to the `Step` that it completes

@@ -4,18 +4,17 @@ Sentences are shipped instead of weights, so that the classifier follows whichev
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntFlag, auto
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 import regex
+import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from engine.text.tokens import LINK, SLOT, UNSPACED
 
@@ -23,8 +22,8 @@ Floats = NDArray[np.float32]
 
 _FEATURE = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|[?!]|'\w+")
 _NOT_WORDS = regex.compile(rf"{LINK}|{SLOT.pattern}")
-_VECTOR_SCALE = 4.0  # a unit vector would count for less than a handful of words
-_DECAY = 0.3  # the weights' L2 penalty
+# The kernel's weights, as cross-validation on the labelled sentences chose them.
+_MEANING, _SHARPNESS, _WORDS, _RIDGE = 3.0, 1.5, 1.4, 0.7
 
 
 class Act(IntFlag):
@@ -41,7 +40,8 @@ class Act(IntFlag):
 
 # Plain integers, as they are tested many times for each suggestion.
 NEEDS_CHECK = int(Act.CLAIM | Act.PROMISE)
-STATEMENT = int(Act.INSTRUCTION | Act.RULE | NEEDS_CHECK)
+_GENERAL = int(Act.INSTRUCTION | Act.RULE)
+STATEMENT = _GENERAL | NEEDS_CHECK
 SUBSTANCE = int(Act.ASK | STATEMENT)
 ASKS_FOR_DETAIL = sum(act for act in Act if str(act.name).startswith("ASK_"))
 CONCERNS = {
@@ -50,8 +50,9 @@ CONCERNS = {
     Act.INJURY: "injury",
     Act.LEGAL: "legal threat",
 }
-# Missing a claim or a condolence is worse than a needless mark. A false alarm blunts the next warning.
-_THRESHOLDS = {Act.CLAIM: 0.35, Act.PROMISE: 0.35, Act.CONDOLENCE: 0.4, Act.BOILERPLATE: 0.6}
+_USUAL_THRESHOLD = 0.38
+# Missing a claim is worse than a needless mark, while a false alarm blunts the next warning.
+_THRESHOLDS = {Act.CLAIM: 0.33, Act.PROMISE: 0.33, Act.BOILERPLATE: 0.45} | dict.fromkeys(CONCERNS, 0.4)
 
 
 @cache
@@ -64,61 +65,78 @@ def labelled(side: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
 
 
 class Classifier:
-    """A logistic regression for each act, over a sentence's words, its pairs of words and its vector."""
+    """Kernel ridge regression for each act, over a sentence's vector, words, word pairs and letter runs.
 
-    def __init__(self, sentences: Sequence[str], acts: Sequence[int]) -> None:
-        """It needs `fit`, or the `weights` that the same sentences gave before."""
-        uses = Counter(feature for sentence in sentences for feature in _features(sentence))
+    It is fitted by one linear solve, and its scores can be read as rough chances.
+    """
+
+    def __init__(self, sentences: Sequence[str], acts: Sequence[int], vectors: Floats | None = None) -> None:
+        """Without `vectors`, it goes by the words alone. It must `adopt` the weights that `fit` gives."""
+        found = list(map(_features, sentences))
+        uses = Counter(chain.from_iterable(found))
         self._columns = {each: n for n, each in enumerate(sorted(f for f in uses if uses[f] > 1))}
-        self._sentences, self._acts = sentences, np.array(acts)
-        self.labels = [act for act in Act if (self._acts & act).any()]
-        self._thresholds = np.array([_THRESHOLDS.get(act, 0.5) for act in self.labels])
-        self.weights: Floats = np.zeros(0, np.float32)
-
-    def fit(self, encode: Callable[[Sequence[str]], Floats] | None) -> Floats:
-        """Find the weights [features, labels]. Without `encode`, it goes by the words alone."""
-        bags = self._bags(self._sentences)
-        dense = (
-            _VECTOR_SCALE * encode(self._sentences) if encode else np.zeros((len(self._acts), 0), np.float32)
+        self._rarity = (
+            np.log(len(sentences) / np.array([uses[each] for each in self._columns], np.float32)) ** 0.5
         )
-        truth = (self._acts[:, None] & np.array(self.labels)) > 0
+        self._known, self._vectors, self._acts = self._bags(found), vectors, np.array(acts)
+        self.labels = [act for act in Act if (self._acts & act).any()]
+        self._thresholds = np.array([_THRESHOLDS.get(act, _USUAL_THRESHOLD) for act in self.labels])
 
-        def loss(flat: NDArray) -> tuple[float, NDArray]:
-            weights = flat.reshape(-1, len(self.labels)).astype(np.float32)
-            scores = bags @ weights[: bags.shape[1]] + dense @ weights[bags.shape[1] :]
-            errors = expit(scores) - truth
-            gradient = np.vstack([bags.T @ errors, dense.T @ errors]) + _DECAY * weights
-            surprise = (np.logaddexp(0, scores) - scores * truth).sum(dtype=float)
-            return surprise + _DECAY / 2 * (flat * flat).sum(), gradient.ravel()
+    def fit(self) -> Floats:
+        """Find how much each labelled sentence counts for each label: [sentences, labels]."""
+        kernel = _WORDS * (self._known @ self._known.T).toarray() + self._by_meaning(self._vectors)
+        kernel[np.diag_indices_from(kernel)] += _RIDGE
+        truth = (self._acts[:, None] & np.array(self.labels) > 0).astype(np.float32)
+        return torch.cholesky_solve(
+            torch.from_numpy(truth), torch.linalg.cholesky(torch.from_numpy(kernel))
+        ).numpy()
 
-        start = np.zeros((bags.shape[1] + dense.shape[1]) * len(self.labels))
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60, "maxcor": 5})
-        self.weights = found.x.reshape(-1, len(self.labels)).astype(np.float32)
-        return self.weights
+    def adopt(self, weights: Floats) -> None:
+        self._weights, self._word_weights = torch.from_numpy(weights), _WORDS * (self._known.T @ weights)
 
     def chances(self, sentences: Sequence[str], vectors: Floats | None = None) -> Floats:
-        """Give the chance of each of `labels` [sentences, labels], with vectors if it was fitted on them."""
-        bags = self._bags(sentences)
-        scores = bags @ self.weights[: bags.shape[1]]
-        if vectors is not None and len(self.weights) > bags.shape[1]:
-            scores += _VECTOR_SCALE * np.einsum("sd,dl->sl", vectors, self.weights[bags.shape[1] :])
-        return expit(scores)
+        """Score each of `labels`: [sentences, labels]. Give vectors if it was fitted with them."""
+        scores = self._bags(list(map(_features, sentences))) @ self._word_weights
+        if vectors is not None and self._vectors is not None:
+            scores += (torch.from_numpy(self._by_meaning(vectors)) @ self._weights).numpy()
+        return scores.clip(0, 1)
 
     def acts(self, sentences: Sequence[str], vectors: Floats | None = None) -> list[int]:
         return self.decide(self.chances(sentences, vectors))
 
     def decide(self, chances: Floats) -> list[int]:
-        return ((chances > self._thresholds) @ np.array(self.labels)).tolist()
+        holds = chances > self._thresholds
+        if Act.RULE in self.labels:  # "This will sign you out" is a rule, though it sounds like a promise
+            general, particular = (
+                [self.labels.index(act) for act in Act(acts)] for acts in (_GENERAL, NEEDS_CHECK)
+            )
+            holds[:, particular] &= chances[:, particular] > chances[:, general].max(1, keepdims=True).clip(
+                max=0.5
+            )
+            details = [self.labels.index(act) for act in Act(ASKS_FOR_DETAIL)]
+            holds[:, details] &= chances[:, [self.labels.index(Act.ASK)]] > _USUAL_THRESHOLD / 2
+        return (holds @ np.array(self.labels)).tolist()
 
-    def _bags(self, sentences: Sequence[str]) -> sparse.csr_array:
-        rows = [[self._columns[f] for f in _features(each) if f in self._columns] for each in sentences]
-        columns = np.array([column for row in rows for column in row], np.int32)
-        starts = np.cumsum([0, *map(len, rows)])
-        shape = len(rows), len(self._columns)
-        return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), shape)
+    def _by_meaning(self, vectors: Floats | None) -> Floats:
+        if vectors is None or self._vectors is None:
+            return np.zeros(1, np.float32)
+        cosines = torch.from_numpy(vectors) @ torch.from_numpy(self._vectors).T
+        return cosines.sub_(1).mul_(_SHARPNESS).exp_().mul_(_MEANING).numpy()
+
+    def _bags(self, found: Sequence[set[str]]) -> sparse.csr_array:
+        """Weigh each sentence's known features by their rarity, to a length of 1."""
+        rows = [[self._columns[each] for each in features & self._columns.keys()] for features in found]
+        columns, lengths = np.array(list(chain.from_iterable(rows)), np.int32), list(map(len, rows))
+        values, owners = self._rarity[columns], np.repeat(np.arange(len(rows)), lengths)
+        values /= np.sqrt(np.bincount(owners, values**2, len(rows)))[owners] + 1e-6
+        return sparse.csr_array((values, columns, np.cumsum([0, *lengths])), (len(rows), len(self._columns)))
 
 
 def _features(sentence: str) -> set[str]:
-    """Every sentence has the feature "^", which serves as the bias."""
     found = ["^", *_FEATURE.findall(_NOT_WORDS.sub(" ", sentence.lower().replace("’", "'")))[:80]]
-    return {*(word[:6] for word in found), *map(" ".join, pairwise(found))}
+    return {*found, *map(" ".join, pairwise(found)), *chain.from_iterable(map(_letter_runs, found))}
+
+
+@lru_cache(maxsize=65536)
+def _letter_runs(word: str) -> list[str]:
+    return [f"<{word}>"[start : start + 4] + "~" for start in range(len(word) - 1)]

@@ -31,17 +31,22 @@ WORD_NAMES = frozenset(
 )
 # Words that say nothing of a customer's affairs. Negations and numbers are not among them.
 FUNCTION_WORDS = frozenset(
-    "a about also am an and any are as at be been being but by can could d did do does for from get go going got "
-    "had has have here how i if in into is it its just let like ll m may me my now of on or our out over please "
-    "pls re really s so some that the their them then there these they this those to too up us ve very was we "
-    "were what when where which who will with would you your yours".split()
+    "a about also am an and any are as at be been being but by can could d did do does for from "
+    "get go going got had has have here how i if in into is it its just let like ll m may me my "
+    "now of on or our out over please pls re really s so some that the their them then there "
+    "these they this those to too up us ve very was we were what when where which who will with "
+    "would you your yours".split()
 )
 NEGATIONS = frozenset("no not never none nothing nobody neither nor cannot unable without".split())
 NUMBERS = frozenset(
-    "one two three four five six seven eight nine ten eleven twelve fourteen fifteen twenty thirty forty fifty "
-    "sixty ninety hundred".split()
+    "one two three four five six seven eight nine ten eleven twelve fourteen fifteen twenty "
+    "thirty forty fifty sixty ninety hundred".split()
 )
-_LEGAL_FORMS = frozenset("inc ltd llc llp plc gmbh corp co ag bv sarl srl spa pty".split())
+# Legal forms, and the words of a company's name that the lexicon also has as surnames.
+_BUSINESS_WORDS = frozenset(
+    "inc ltd llc llp plc gmbh corp co ag bv sarl srl spa pty support service team group company "
+    "shop store office hotel bank school college university club center centre media studio".split()
+)
 
 
 @cache
@@ -86,7 +91,8 @@ def part_of_speech(word: str) -> str:
 def names_a_business(word: str) -> bool:
     """Whether a word in a sender's name shows it to be a company's or a department's."""
     word = word.lower().strip(".")
-    return word in _LEGAL_FORMS or (is_english(word) and not is_proper_noun(word) and word not in WORD_NAMES)
+    is_common = is_everyday(word) and is_english(word) and not is_proper_noun(word) and word not in WORD_NAMES
+    return is_common or word in _BUSINESS_WORDS or part_of_speech(word) == "NNS"
 
 
 def is_everyday(word: str) -> bool:

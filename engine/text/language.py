@@ -19,8 +19,8 @@ _PLAINLY_ENGLISH = 0.6  # from this share of everyday English words, the model i
 _TELLING_LETTERS = 5  # fewer are a name or a greeting in any language
 # The model's other languages are mostly small neighbours of these, which it confuses with them.
 _LANGUAGES = (
-    "ar bg bn ca cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv nl no pl pt ro ru sk sl sr sv sw ta "
-    "th tl tr uk ur vi zh"
+    "ar bg bn ca cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv nl no pl pt ro ru sk "
+    "sl sr sv sw ta th tl tr uk ur vi zh"
 ).split()
 _NOT_PROSE = re.compile(rf"{LINK}|\S*[@#\d_/]\S*|{SLOT.pattern}")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
@@ -70,7 +70,7 @@ def _identifier() -> Any:
 
 
 def content_words(text: str) -> set[str]:
-    """Collect the stems, numbers and links that say something. A script without spaces gives pairs of signs."""
+    """Collect the stems, numbers and links that say something. An unspaced script gives pairs of signs."""
     found = terms(text)
     stems = set(map(stem, found))
     if _UNSPACED.search(text):

@@ -1,5 +1,6 @@
 """A conversation as the encoder reads it: what is being asked, after the few messages that led to it."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from engine.config import MAX_CHARACTERS
@@ -11,6 +12,9 @@ from engine.text.tokens import sentences
 
 EARLIER_MESSAGES = 4  # older ones only draw the suggestions to a turn that is over
 _EARLIER_CHARACTERS = 300  # more than the encoder reads of each
+_NUMBERED = re.compile(r"(?= \(\d\) )")  # as in "tell me (1) this and (2) that"
+_AFTERTHOUGHT = re.compile(r"[?？]|^\s*P\.? ?S\b")
+_NAME_LINE = re.compile(r" *\n(?:\S+ ){0,3}\S*[^\s.!?]")
 _ASKING = int(Act.REQUEST | Act.COMPLAINT)
 _PLEASANTRY = int(Act.PRAISE | Act.THANKS)
 
@@ -24,9 +28,9 @@ def unanswered(conversation: Conversation) -> list[str]:
     texts = [without_handles(each.content[:MAX_CHARACTERS]) for each in conversation.recent[start:end]]
     subject = conversation.subject.strip()[:200]
     is_first = all(each.role == "user" for each in conversation.messages[: end or None]) and start == 0
-    if is_first and subject and not (texts and texts[0].startswith(subject.rstrip(".…"))):
-        return sentences(f"{subject}\n\n" + "\n".join(texts)[-MAX_CHARACTERS:])
-    return sentences("\n".join(texts)[-MAX_CHARACTERS:])
+    is_new = is_first and subject and not (texts and texts[0].startswith(subject.rstrip(".…")))
+    text = f"{subject}\n\n" * bool(is_new) + "\n".join(texts)[-MAX_CHARACTERS:]
+    return [item for sentence in sentences(text) for item in _NUMBERED.split(sentence) if item]
 
 
 def telling(parts: Sequence[str], acts: Callable[[Sequence[str]], Sequence[int]]) -> list[int]:
@@ -35,11 +39,16 @@ def telling(parts: Sequence[str], acts: Callable[[Sequence[str]], Sequence[int]]
         return list(range(len(parts)))
     found = acts(parts)
     filler = Act.BOILERPLATE | (_PLEASANTRY if any(each & _ASKING for each in found) else 0)
-    kept = [
-        n
-        for n, each in enumerate(found)
-        if not each & filler or (each & _ASKING and not each & Act.BOILERPLATE)
-    ]
+    kept, is_signed = list[int](), False
+    for place, (part, does) in enumerate(zip(parts, found, strict=True)):
+        # A closing with a name under it ends the letter, and a footer may follow.
+        follows_closing = place and found[place - 1] & Act.BOILERPLATE and "\n\n" in parts[place - 1]
+        is_signed |= bool(follows_closing and _NAME_LINE.fullmatch(part)) and any(
+            found[n] & _ASKING for n in kept if n
+        )
+        is_telling = not does & filler or (does & _ASKING and not does & Act.BOILERPLATE)
+        if is_telling and (not is_signed or _AFTERTHOUGHT.search(part)):
+            kept.append(place)
     return kept or list(range(len(parts)))
 
 

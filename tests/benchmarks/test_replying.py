@@ -2,12 +2,12 @@ import math
 
 import pytest
 import torch
-from engine.text.vocabulary import END, Vocabulary
 
+from benchmarks.networks import decoding
 from benchmarks.networks.replying.variants import VARIANTS, WordLoss, cross_entropy
 from benchmarks.networks.runs import repeated, train_or_load
-from engine import decoding
 from engine.networks.newgca import Config, NewGCA
+from engine.networks.vocabulary import END, Vocabulary
 from engine.text.tone import word_polarity
 from engine.training.loop import Plan, fit
 from engine.training.writing import Loss, Pair, log_probabilities, make_batches

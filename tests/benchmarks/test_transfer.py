@@ -3,7 +3,6 @@ from itertools import product
 
 import pytest
 import torch
-from engine.text.vocabulary import END, START, UNKNOWN
 
 from benchmarks.networks.transfer import support
 from benchmarks.networks.transfer.adversarial import DESIGNS, Rewriter, contend, echoes, warm_up
@@ -12,6 +11,7 @@ from benchmarks.networks.transfer.discriminators import Discriminator, Shown
 from benchmarks.networks.transfer.judges import Fluency, StyleClassifier, bleu
 from benchmarks.networks.transfer.reading import Reader
 from benchmarks.networks.transfer.retrieval import DeleteRetrieveGenerate
+from engine.networks.vocabulary import END, START, UNKNOWN
 
 DISHES = "soup pizza tea cake".split()
 REVIEWS = [

@@ -50,15 +50,13 @@ def test_another_network_is_refused(tiny_encoder, tmp_path, change, cause):
         SentenceEncoder(config.parent, torch.device("cpu"))
 
 
-def test_suggesting_imports_nothing_slow_and_leaves_nltk_whole(starter, tiny_encoder, monkeypatch):
+def test_suggesting_imports_nothing_slow(starter, tiny_encoder, monkeypatch):
     monkeypatch.setenv("SUGGEST_ENCODER", str(tiny_encoder))
     code = """
 import engine, pathlib, sys
 from engine.records import Conversation, Message
 engine.Engine(pathlib.Path(sys.argv[1])).suggest(Conversation((Message("user", "It is late"),)))
-print({"transformers", "nltk", "textblob", "torch._dynamo", "sympy"} & set(sys.modules))
-import nltk, textblob
-print(nltk.tokenize.regexp.RegexpTokenizer("a").tokenize("ba"), textblob.TextBlob("good").polarity)
+print({"transformers", "torch._dynamo", "sympy"} & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", code, starter], capture_output=True, text=True)
-    assert done.stdout.splitlines() == ["set()", "['a'] 0.7"], done.stderr
+    assert done.stdout.splitlines() == ["set()"], done.stderr

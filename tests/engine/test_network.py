@@ -2,11 +2,12 @@ from itertools import product
 
 import pytest
 import torch
-from engine.text.vocabulary import END, PAD, START, UNKNOWN
 
-from engine import decoding
+from benchmarks.networks import decoding
+from engine.networks import hardware
 from engine.networks.hardware import pick_device
 from engine.networks.newgca import tone_label
+from engine.networks.vocabulary import END, PAD, START, UNKNOWN
 from engine.records import EngineError
 from engine.training.writing import Pair, log_probabilities, make_batches, running_polarity
 
@@ -112,7 +113,17 @@ def test_running_polarity_averages_the_words_that_carry_sentiment():
 def test_auto_prefers_cuda_then_mps(monkeypatch, cuda, mps, expected):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+    monkeypatch.setattr(hardware, "_fault", lambda _: "")
     assert pick_device("auto").type == expected
     if not cuda:
         with pytest.raises(EngineError, match="no cuda device"):
             pick_device("cuda")
+
+
+def test_a_graphics_card_that_cannot_compute_is_passed_over(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(hardware, "_fault", lambda name: "no kernel image" * (name != "cpu"))
+    assert pick_device("auto").type == "cpu"
+    assert "no kernel image" in hardware.device_notice("auto") and not hardware.device_notice("cpu")
+    with pytest.raises(EngineError, match="no kernel image"):
+        pick_device("cuda")

@@ -60,7 +60,7 @@ def rewrite(starter):
         ("Sorry, but we don't ship there.", 0, r"We don't ship there\."),
         ("Awesome! It ships today!", 0, r"It ships today\."),
         ("Sorry for the long wait.", 0.8, r".*Thanks for your patience with the long wait\. Have a \w+ day!"),
-        ("Sorry to hear you fell ill.", 0, r"Thanks for letting us know you fell ill\."),
+        ("Sorry to hear it came late.", 0, r"Thanks for letting us know it came late\."),
         ("Could you send us a photo?", 0.8, r"[^.]+! Could you send us a photo\?"),
         ("We’ve sent it.", -0.8, r"We’re so sorry for the trouble\. We’ve sent it\."),
         (
@@ -77,10 +77,16 @@ def test_it_works_before_any_training(rewrite, draft, tone, expected):
 @given(st.lists(st.sampled_from(FACTS + COURTESIES), min_size=1, max_size=5), st.sampled_from(TONES))
 def test_facts_stay_to_the_letter_and_the_tone_comes_nearer(rewrite, parts, tone):
     draft = " ".join(parts)
-    if text := rewrite(draft, tone):
-        assert all(text.count(fact) == draft.count(fact) for fact in FACTS)
-        assert text.count("Ada") == draft.count("Ada")
-        assert tone_miss(text, tone) <= tone_miss(draft, tone) + 0.3
+    text = rewrite(draft, tone) or draft
+    assert all(text.count(fact) == draft.count(fact) for fact in FACTS)
+    assert text.count("Ada") == draft.count("Ada")
+    assert tone_miss(text, tone) <= tone_miss(draft, tone) + 0.3
+
+
+@pytest.mark.parametrize("fact", FACTS)
+def test_each_fact_can_be_made_apologetic_word_for_word(rewrite, fact):
+    text = rewrite(f"Great! {fact}", -0.8)
+    assert fact in text and tone_of(text) <= -0.5
 
 
 @given(st.text(st.characters(codec="utf-8") | st.sampled_from(" .,!'\"\n")), st.sampled_from(TONES))
@@ -111,6 +117,8 @@ def test_the_check_catches_a_fact_that_is_lost_changed_or_gained(changed):
     [
         ("We are so sorry for your loss.", 0.8),
         ("I'm sorry that you were injured.", 0.8),
+        ("I'm sorry your dog died. We cancelled the food.", 0),
+        ("I'm so very sorry for the loss of your husband.", 0),
         ("Congratulations on your wedding!", -0.8),
         ("I can't apologise enough.", 0.8),
         ("I'm afraid not.", 0),
@@ -144,8 +152,8 @@ def test_the_teams_own_phrases_are_preferred(desk, pair, ask):
     )
 
 
-def test_a_past_reply_is_offered_at_any_tone(desk, pair, ask):
-    desk.update_library([pair("Do you sell gift cards?", "Gift cards are on the offers page.")])
+def test_a_past_reply_is_offered_at_any_tone(desk, habit, ask):
+    desk.update_library(habit("Do you sell gift cards?", "Gift cards are on the offers page."))
     for tone in (-1, -0.5, 1):
         first = desk.suggest(ask("Do you sell gift cards?"), tone).items[0]
         assert "Gift cards are on the offers page." in first.text and not tone_miss(first.text, tone)
@@ -158,6 +166,4 @@ def test_a_draft_past_the_limit_is_refused(desk):
 
 def test_a_complaint_is_never_great_to_hear(shop, ask):
     cards = shop.suggest(ask("A pole on my new tent snapped. Really disappointed."), 1).items
-    assert len(cards) == 3 and not any(
-        re.search("to hear(?! from)|wonderful to", card.text) for card in cards
-    )
+    assert cards and not any(re.search("to hear(?! from)|wonderful to", card.text) for card in cards)

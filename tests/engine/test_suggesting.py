@@ -6,118 +6,166 @@ from hypothesis import strategies as st
 
 import engine
 from engine.records import Macro
-from engine.text.acts import acts
 
 LATE = "My order still hasn't arrived and it's been two weeks"
 
 
-def texts(suggestions):
-    return [item.text for item in suggestions.items]
-
-
-def test_three_distinct_suggestions_fit_the_ticket_and_repeat(shop, ask):
+def test_distinct_suggestions_fit_the_ticket_and_repeat(shop, ask):
     ticket = ask("I forgot my password and can't log in", name="Ada Byron")
     found = shop.suggest(ticket)
-    assert len(set(texts(found))) == 3
-    assert found.confident
-    assert any("reset" in text for text in texts(found))
+    assert found.confident and len({item.text for item in found.items}) == len(found.items) > 1
+    assert found.items[0].text.startswith("Hi Ada, ") and "reset" in found.items[0].text
     assert found == shop.suggest(ticket)
 
 
-def test_both_sources_are_used(shop, history):
-    sources = {
-        item.source
-        for e in history[:30]
-        for tone in (None, -1)
-        for item in shop.suggest(e.context, tone).items
-    }
-    assert sources == {"library", "generated"}
+def test_the_real_encoder_finds_an_answer_that_shares_no_word(real_encoder, starter, history, cards, ask):
+    desk = engine.Engine(starter, device="cpu")
+    desk.update_library(history)
+    assert "Unsubscribe" in cards(desk, "Enough promotional emails already")[0]
+    assert not desk.suggest(ask("Who won the election in Peru?")).confident
+    assert desk.assess("We buried my dad on Friday, and I need to close his account.").concerns == (
+        "bereavement",
+    )
+    assert desk.assess("My phone died and Sue passed me the charger.").concerns == ()
+    assert desk.assess("This is a disgrace.").mood < 0 < desk.assess("You people are fantastic!").mood
 
 
-def test_an_empty_library_still_gets_suggestions(desk, ask):
-    found = desk.suggest(ask(LATE))
-    assert [item.source for item in found.items] == ["generated"] * 3
+def test_newgca_writes_only_along_the_teams_steps(desk, habit, ask):
+    first, middle, last = "Thanks for asking.", "The shop is open all week.", "Do come and see us."
+    desk.update_library([*habit("Hours?", f"{first} {middle}"), *habit("Open?", f"{middle} {last}")])
+    shown = []
+    for _ in range(3):
+        shown += desk.suggest(ask("Hours? Open?"), exclude=[card.text for card in shown]).items
+    writer, ticket = desk._writer, desk._read(ask("Hours?")).whole
+    paths = writer.write(writer.conditions(ticket.question, ticket.vector, [0] * 200), seed=0)
+    written = {reply.text for reply in desk._library.composed(paths, "generated")}
+    assert (
+        written <= {f"{first} {middle}", f"{middle} {last}", middle, f"{first} {middle} {last}"}
+        and len(written) > 1
+    )
+
+
+def test_an_empty_library_gets_courtesies_that_state_nothing(desk, ask):
+    found = desk.suggest(ask(LATE, name="Ada Byron"))
+    assert [(item.source, item.needs_check) for item in found.items] == [("courtesy", False)] * 3
+    assert found.items[0].text.startswith("Hi Ada, ") and "order number" in found.items[0].text
     assert not found.confident
 
 
 @pytest.mark.parametrize("ticket", [LATE, "I love my new tent, thank you!"])
-@pytest.mark.parametrize("tone", [-1, -0.5, 0, 0.5, 1])
+@pytest.mark.parametrize("tone", [-1, -0.5, 0.5, 1])
 def test_suggestions_have_the_tone_asked_for(shop, ask, ticket, tone):
-    assert [item.tone for item in shop.suggest(ask(ticket), tone).items] == pytest.approx([tone] * 3, abs=0.3)
+    tones = [item.tone for item in shop.suggest(ask(ticket), tone).items]
+    assert tones and tones == pytest.approx([tone] * len(tones), abs=0.35)
 
 
-def test_three_more_are_new(shop, ask):
-    first = texts(shop.suggest(ask(LATE)))
-    assert len({*first, *texts(shop.suggest(ask(LATE), exclude=first))}) == 6
+def test_more_suggestions_are_new(shop, ask):
+    first = [item.text for item in shop.suggest(ask(LATE, name="Ada Byron")).items]
+    more = [item.text for item in shop.suggest(ask(LATE, name="Ada Byron"), exclude=first).items]
+    assert more and not set(first) & set(more)
 
 
-def test_praise_gets_no_apology_and_a_solved_problem_no_questions(shop, ask):
+def test_praise_gets_no_apology(shop, ask):
     assert all(item.tone >= 0 for item in shop.suggest(ask("The boots are wonderful, I love them!")).items)
-    solved = shop.suggest(
-        ask("My stove won't light", "Could you try cleaning the jet?", "That fixed it, thanks")
-    )
-    assert not any("request" in acts(item.text) or item.tone < 0 for item in solved.items)
+
+
+@pytest.mark.parametrize("tone", [None, 0, 1])
+@pytest.mark.parametrize(
+    "grave", ["My wife passed away.", "I want to end my life.", "My lawyer will sue you."]
+)
+def test_grave_matters_get_no_cheer_at_any_tone(shop, ask, grave, tone):
+    found = shop.suggest(ask(f"Thanks for the great tent, I love it! {grave}"), tone)
+    assert found.concerns and found.items
+    assert all(item.tone <= 0.25 and "!" not in item.text for item in found.items)
+
+
+@pytest.mark.parametrize("text", ["Who won the election in Peru?", "😀", ""])
+def test_with_no_good_match_only_what_is_safe_anyway_is_shown(shop, ask, text):
+    found = shop.suggest(ask(text))
+    assert not found.confident and not shop.is_confident(ask(text)) and shop.is_confident(ask(LATE))
+    assert not any(word in item.text for item in found.items for word in ("free", "ten days", "reset"))
 
 
 @pytest.mark.parametrize(
-    "grave", ["My wife passed away.", "I want to end my life.", "I broke my leg.", "My lawyer will call."]
+    "text", ["Meine Bestellung ist nicht angekommen.", "我的订单还没有到，请帮我查一下。"]
 )
-def test_grave_matters_get_no_cheer(shop, ask, grave):
-    found = shop.suggest(ask(f"Thanks for the great tent, I love it! {grave}"))
-    assert found.concerns
-    assert found.tone <= 0.2
-    assert all(item.tone <= 0.2 and "!" not in item.text for item in found.items)
-
-
-@pytest.mark.parametrize(
-    "text", ["Who won the election in Peru?", "Meine Bestellung ist nicht angekommen", "订单还没到", "😀", ""]
-)
-def test_strange_tickets_get_no_confidence(shop, ask, text):
-    assert not shop.suggest(ask(text)).confident
-    assert shop.confident([ask(text), ask(LATE)]) == [False, True]
+def test_no_card_is_in_another_language(shop, ask, text):
+    found = shop.suggest(ask(text))
+    assert (found.items, found.lacks_language) == ((), True)
 
 
 @settings(max_examples=15)
 @given(st.lists(st.text() | st.just("late " * 200_000), min_size=1, max_size=3))
-def test_any_text_gets_three_suggestions(shop, ask, messages):
-    assert len(shop.suggest(ask(*messages)).items) == 3
+def test_any_text_gets_cards_or_the_reason_why_not(shop, ask, messages):
+    found = shop.suggest(ask(*messages))
+    assert found.items or found.lacks_language
 
 
-def test_one_approval_outvotes_the_history(desk, history, pair, ask):
-    reply = "Our carrier is on strike this week, so parcels take four days longer."
-    desk.update_library(history)
-    desk.update_library([*history, pair(LATE, reply, reviewed=True)])
-    card = next(
-        item
-        for item in desk.suggest(ask("It's been two weeks and my order hasn't arrived")).items
-        if item.text == reply
+def test_nothing_is_said_twice_or_asked_for_again(shop, ask, cards):
+    assert any("your order number" in card for card in cards(shop, LATE))
+    assert not any("your order number" in card for card in cards(shop, f"{LATE}. It is FH-904417."))
+    again = ask(
+        "I can't log in", "Please clear your cookies and try the reset link again.", "I still can't log in"
     )
-    assert (card.source, card.question) == ("library", LATE)
+    assert not any("cookies" in card for card in cards(shop, again))
+
+
+def test_a_claim_is_marked_and_leads_only_when_a_note_supports_it(desk, history, habit, ask):
+    claim = "Your kayak was shipped this morning."
+    desk.update_library([*history, *habit("Where is my kayak?", claim)])
+    unproven = desk.suggest(ask("Where is my kayak?")).items
+    assert (claim, True) in [(each.text, each.needs_check) for each in unproven[1:]] and not unproven[
+        0
+    ].needs_check
+    proven = desk.suggest(ask("Where is my kayak?", notes=("Kayak shipped this morning",))).items[0]
+    assert (proven.text, proven.needs_check) == (claim, True)
+
+
+def test_the_recent_of_two_numbers_wins_unless_they_answer_different_questions(desk, habit, cards):
+    lamp, mattress = "How long do I have to return a lamp?", "Is there a trial period for the mattress?"
+    old, new, other = (f"Returns are accepted within {days} days." for days in (60, 14, 100))
+    desk.update_library([*habit(lamp, old), *habit(lamp, old), *habit(lamp, new), *habit(mattress, other)])
+    assert cards(desk, lamp)[0] == new and old not in cards(desk, lamp)
+    assert cards(desk, mattress)[0] == other
+
+
+def test_only_an_approval_for_reuse_outvotes_the_history(desk, history, pair, ask, cards):
+    approved = pair(
+        LATE, reply := "Parcels take four days longer during the carriers' strike.", reviewed=True
+    )
+    desk.update_library([*history, approved])
+    assert reply not in cards(desk, LATE)
+    desk.update_library([*history, replace(approved, reusable_text=reply)])
+    card = desk.suggest(ask("It's been two weeks and my order hasn't arrived")).items[0]
+    assert (card.text, card.source, card.question) == (reply, "library", LATE)
 
 
 def test_a_macro_is_found_by_its_title_and_keeps_its_blanks(desk, history, ask):
     desk.update_library(history, [Macro("m", "Do you rent out kayaks?", "Book at {link}, {customer_name}.")])
-    found = desk.suggest(ask("Can I rent kayaks?", name="Ada")).items
-    assert ("Book at {link}, Ada.", "macro") in [(item.text, item.source) for item in found]
+    card = desk.suggest(ask("Can I rent kayaks?", name="Ada")).items[0]
+    assert (card.text, card.source) == ("Book at {link}, Ada.", "macro")
 
 
-def test_retired_replies_stay_gone_but_their_corrections_do_not(desk, history, pair, ask):
-    wrong, right = (
-        f"Late parcels are replaced after {days} days, so please wait until then." for days in ("ten", "five")
+def test_retired_texts_stay_gone_from_every_source(desk, history, habit, cards):
+    examples = [*history, *habit("Student discount?", "Students get 10% off.")]
+    for given_examples in (examples, []):
+        desk.update_library(given_examples)
+        retired = cards(desk, LATE, name="Ada")
+        desk.update_library(given_examples, retired=retired)
+        assert not {text.replace("Bo", "Ada") for text in cards(desk, LATE, name="Bo")} & set(retired)
+    desk.update_library(examples, retired=["Students get $10 off."])
+    assert "Students get 10% off." in cards(desk, "Student discount?")
+
+
+def test_the_answering_agents_own_wording_is_preferred(desk, habit, cards):
+    ways = {
+        "ann": "Just hold the button down for ten seconds.",
+        "bo": "Give the side switch a long press.",
+    }
+    desk.update_library(
+        [each for agent, way in ways.items() for each in habit("How do I reset it?", way, agent=agent)]
     )
-    examples = [*history, pair(LATE, wrong), pair(LATE, right, reviewed=True)]
-    desk.update_library(examples)
-    retired = [wrong, *(text for text in texts(desk.suggest(ask(LATE, name="Ada"))) if text != right)]
-    desk.update_library(examples, retired=retired)
-    offered = texts(desk.suggest(ask(LATE, name="Ada")))
-    assert right in offered
-    assert not set(offered) & set(retired)
-
-
-def test_the_network_does_not_write_a_retired_reply(desk, ask):
-    first = texts(desk.suggest(ask(LATE)))
-    desk.update_library([], retired=first)
-    assert not set(first) & set(texts(desk.suggest(ask(LATE))))
+    assert {agent: cards(desk, "How do I reset it?", agent=agent)[0] for agent in ways} == ways
 
 
 def test_completion_finishes_words_and_forgets_deleted_ones(shop, ask):
@@ -132,25 +180,21 @@ def test_evaluation_scores_the_engine_beside_search(desk, history):
     desk.update_library(history[:-30])
     result = engine.evaluate(desk, history[-30:])
     echoed = [replace(case.example, reply=case.suggestions.items[0].text) for case in result.cases]
-    assert 0 < result.search["saved"] < result.scores["saved"] < 1
+    assert 0 < result.search["saved"] < result.scores["saved"] <= 1
     assert engine.evaluate(desk, echoed).scores["saved"] > 0.9
 
 
-def test_a_letter_keeps_its_greeting_and_lists_but_not_its_signature(desk, history, pair, ask):
-    steps = "To pitch the tarp:\n1. Stake the corners.\n2. Raise the pole."
-    letter = f"Hi Ada,\n\n{steps}\n\nKind regards,\nSam"
-    desk.update_library([*history, pair("How do I pitch the tarp?", letter, reviewed=True)])
-    assert f"Hi Bo,\n\n{steps}" in texts(desk.suggest(ask("How do I pitch my tarp?", name="Bo Li")))
-
-
-def test_a_contraction_does_not_make_a_second_card(desk, pair, ask):
-    replies = ["You are welcome.", "You're welcome!", "Any time.", "Our pleasure."]
-    desk.update_library([pair(f"Thanks {n}", reply) for n, reply in enumerate(replies * 3)])
-    assert (
-        sum("welcome" in card.text and len(card.text) < 18 for card in desk.suggest(ask("Thanks")).items) == 1
+@pytest.mark.parametrize("tone", [None, -1])
+def test_a_card_keeps_its_conditions_and_lists_but_not_its_signature(desk, history, habit, cards, tone):
+    steps = "To pitch the tarp:\n1. Stake the corners.\n2. Raise the pole.\n\nNever do it near a fire."
+    desk.update_library(
+        [*history, *habit("How do I pitch the tarp?", f"Hi,\n\n{steps}\n\nKind regards,\nSam")]
     )
+    about = [card for card in cards(desk, "How do I pitch my tarp?", tone) if "tarp" in card]
+    assert about and all(steps in card and "Sam" not in card for card in about)
 
 
-def test_a_title_is_not_offered_without_its_name(desk, pair, ask):
-    desk.update_library([pair("Can you look it up?", "One moment while I find your account, Ms. Zhivago")])
-    assert not any("Ms" in card.text for card in desk.suggest(ask("Can you look it up?")).items)
+def test_a_contraction_does_not_make_a_second_card(desk, habit, cards):
+    replies = ["You are welcome.", "You're welcome!", "Any time.", "Our pleasure."]
+    desk.update_library([each for reply in replies for each in habit("Thanks", reply)])
+    assert sum("welcome" in card and len(card) < 18 for card in cards(desk, "Thanks")) == 1

@@ -1,18 +1,18 @@
 import pytest
 import torch
-from engine.measures import rouge, saved
-from engine.text.checks import concerns, is_presentable, needs_check
-from engine.text.framing import whole_reply
-from engine.text.glove import fit_vectors, read_vectors
-from engine.text.slots import fill
-from engine.text.vocabulary import UNKNOWN, Vocabulary
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.evaluation import rouge, saved
+from engine.library.corpus import Corpus
+from engine.networks.glove import fit_vectors, read_vectors
+from engine.networks.vocabulary import UNKNOWN, Vocabulary
+from engine.privacy.names import given_name
+from engine.privacy.slots import fill, slot_values
 from engine.records import EngineError
-from engine.text.acts import is_settled
-from engine.text.tokens import sentences, tokens
-from engine.text.tone import mood_of, polarity, tone_of
+from engine.text.language import language_of
+from engine.text.tokens import identity, sentences, tokens
+from engine.text.tone import polarity, tone_of
 
 PROSE = st.text("abI'. ,!?\n{}@/:é😀1", max_size=60) | st.text()
 
@@ -31,27 +31,27 @@ def test_any_ascii_text_is_spelled_without_the_unknown_token(text):
 
 @given(PROSE)
 def test_sentiment_stays_in_range(text):
-    assert all(-1 <= measure(text) <= 1 for measure in (tone_of, mood_of, polarity))
+    assert all(-1 <= measure(text) <= 1 for measure in (tone_of, polarity))
 
 
 @pytest.mark.parametrize(
     ("written", "clean"),
     [
         ("@c123 Glad to help! *AJZ", "Glad to help!"),
-        ("@9 Try this &gt; that /MU https://t.co/a", "Try this > that https://t.co/a"),
+        ("@9 Try this &gt; that /MU https://t.co/a", "Try this > that {link}"),
         ("@9 We're sorry. We will gladly... 1/2", "We're sorry."),
         ("@9 We will gladly... 1/2 @9 ...refund you. 2/2 ^Ann", "We will gladly refund you."),
         ("@9 refund you. Safe travels! ^Ann 2/2", "Safe travels!"),
         ("Boots are 1/2 price today.", "Boots are 1/2 price today."),
         ("Hi,\n\nIt is on its way.\n\nKind regards,\nAnn Lee\nSupport", "Hi,\n\nIt is on its way."),
-        ("Do let us know. Mike", "Do let us know."),
-        ("Thanks for telling us - Aoife 2/2", "Thanks for telling us"),
-        ("It is on its way. Best regards, Ann", "It is on its way."),
+        ("@9 Do let us know. Mike", "Do let us know."),
+        ("1/2 a tablet is enough.", "1/2 a tablet is enough."),
+        ("It contains:\n- Milk\n- Peanuts", "It contains:\n- Milk\n- Peanuts"),
         ("It is on its way.\nThanks", "It is on its way.\nThanks"),
     ],
 )
-def test_handles_sign_offs_and_broken_parts_are_removed(written, clean):
-    assert whole_reply(written) == clean
+def test_handles_sign_offs_and_broken_parts_are_removed(ask, written, clean):
+    assert Corpus().as_reusable(written, ask("Help")) == clean
 
 
 @pytest.mark.parametrize(
@@ -67,11 +67,12 @@ def test_handles_sign_offs_and_broken_parts_are_removed(written, clean):
         ("{order_number} has shipped.", "Where is order #88213?", "", "88213 has shipped."),
         ("{order_number} has shipped.", "Order 88213 and order 88214", "", "{order_number} has shipped."),
         ("Your order {order_number} has shipped.", "", "", "Your order has shipped."),
+        ("{order_number} is cancelled.", "Keep order 55512, not 88231.", "", "{order_number} is cancelled."),
         ("We refunded {amount}.", "I paid $40", "", "We refunded {amount}."),
     ],
 )
 def test_slots_are_filled_dropped_or_left_visible(ask, text, said, name, filled):
-    assert fill(text, ask(said, name=name)) == filled
+    assert fill(text, slot_values(ask(said, name=name))) == filled
 
 
 def test_tone_corrects_pattern_for_support_language():
@@ -88,43 +89,40 @@ def test_tone_corrects_pattern_for_support_language():
     assert (tones[0], tones[3]) == (-1, 0)
     assert polarity("Our sincere apologies.") == 0.5
     assert tone_of("That isn't good.") < 0
-    assert mood_of("The stove burned my hand") < 0 < mood_of("I love it")
 
 
 @pytest.mark.parametrize(
-    ("message", "found"),
+    ("sender", "given"),
     [
-        ("My father passed away on Sunday", ("bereavement",)),
-        ("I have to fly to my mum’s funeral", ("bereavement",)),
-        ("I don't want to live anymore", ("self-harm",)),
-        ("The knife cut my finger and my lawyer will call", ("injury", "legal threat")),
-        ("My phone died and Sue passed me the charger", ()),
+        *((name, "Odile") for name in ("Odile Roux, PhD", "Roux, Odile", "Dr. Odile Roux", "ROUX Odile")),
+        *(
+            (name, "")
+            for name in ("Mrs Roux", "Harbour Hotels, Inc", "Accounts Payable", "odile_77", "O. Roux")
+        ),
     ],
 )
-def test_grave_matters_are_flagged(message, found):
-    assert concerns(message) == found
+def test_only_a_persons_given_name_is_greeted(sender, given):
+    assert given_name(sender) == given
 
 
-def test_claims_and_promises_need_a_check():
-    claims = [
-        "I have refunded you.",
-        "We'll send a new one.",
-        "Your order has been cancelled.",
-        "You'll receive it soon.",
-    ]
-    assert all(map(needs_check, claims))
-    assert not any(
-        map(needs_check, ["Could you send a photo?", "We're sorry to hear that.", "Returns are free."])
-    )
+def test_identity_ignores_only_what_does_not_change_the_meaning():
+    assert identity("Students get 10% off, {customer_name}!") == identity("students get 10% off")
+    assert len(set(map(identity, ["Get $10 off", "Get 10% off", "Get €10 off", "Get 1.0% off"]))) == 4
 
 
-def test_settled_matters_and_broken_wording_are_told_apart():
-    assert is_settled("That fixed it, thanks!")
-    assert not is_settled("That fixed it, but now it won't charge")
-    assert is_presentable("We can help with that.")
-    assert not any(
-        map(is_presentable, ["That's a stupid question.", "We can can help.", "We will...", "Mail <unk>."])
-    )
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("my order never came lol", "en"),
+        ("Meine Bestellung ist nicht angekommen.", "de"),
+        ("Non riesco più a scaricare la posta.", "it"),
+        ("我的包裹在哪里？", "zh"),
+        ("Rodriguez Domingo", ""),
+        ("ok 12345", ""),
+    ],
+)
+def test_a_language_is_told_or_left_open(text, language):
+    assert language_of(text) == language
 
 
 def test_measures():

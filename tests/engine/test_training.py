@@ -19,7 +19,7 @@ def test_a_seed_gives_the_same_model(history, tmp_path):
 
 def test_transfer_learning_picks_up_the_teams_words(starter, pair, ask, tmp_path):
     examples = [
-        pair(f"Is parcel {n} insured?", "Every parcel travels with Zephyrex cover.", f"Customer {n}")
+        pair(f"Is order {n} insured?", "Every parcel travels with Zephyrex cover.", f"Customer {n}")
         for n in range(60)
     ]
     steps = []
@@ -43,23 +43,23 @@ def test_transfer_learning_picks_up_the_teams_words(starter, pair, ask, tmp_path
 )
 def test_the_encoder_is_tuned_saved_and_cached(history, tiny_encoder, monkeypatch, ask, tmp_path, device):
     monkeypatch.setenv("SUGGEST_ENCODER", str(tiny_encoder))
-    monkeypatch.setattr("engine.training.recipe.MIN_TO_TUNE_ENCODER", 50)
+    monkeypatch.setattr("engine.training.train.MIN_TO_TUNE_ENCODER", 50)
     model, cache, ticket = tmp_path / "model", tmp_path / "cache", ask("Where is my order?")
     assert engine.train(history[:100], model, None, device, cache=cache)["encoder_tuned"]
-    written = {path: path.read_bytes() for path in cache.iterdir()}
+    written = {path: path.read_bytes() for path in cache.glob("questions-*-*")}
     cached, uncached = engine.Engine(model, cache, device), engine.Engine(model, None, device)
     for desk in (cached, uncached):
         desk.update_library(history[:100])
-    assert {path: path.read_bytes() for path in cache.iterdir()} == written
+    assert {path: path.read_bytes() for path in cache.glob("questions-*-*")} == written
     assert cached.has_encoder
     assert cached.search(ticket) == uncached.search(ticket)
-    assert len(cached.suggest(ticket).items) == 3
+    assert cached.suggest(ticket).items
     assert cached.complete(ticket, "Could you send me your order nu").startswith("mber")
 
     monkeypatch.setenv("SUGGEST_ENCODER", "off")
     without = engine.Engine(model, cache, device)
     without.update_library(history[:100])
-    assert (without.has_encoder, len(without.suggest(ticket).items)) == (False, 3)
+    assert not without.has_encoder and without.suggest(ticket).confident
 
 
 def test_training_stops_early_and_keeps_the_best_epoch():

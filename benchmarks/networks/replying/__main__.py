@@ -8,15 +8,13 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 import torch
-from engine.text.slots import fill_with
-from engine.text.vocabulary import END
 
 from benchmarks.desks import read_examples, split
-from benchmarks.networks.replying.contest import TONES, Contest
+from benchmarks.networks.replying.contest import TONES, Contest, write_freely
 from benchmarks.networks.replying.variants import DEFAULT, VARIANTS
 from benchmarks.networks.reporting import print_table
-from engine import decoding
 from engine.networks.newgca import NewGCA
+from engine.privacy.slots import fill
 from engine.records import Message
 
 VALIDATION_CONVERSATIONS = 500
@@ -40,9 +38,8 @@ def summary(runs: list[dict[str, float]]) -> dict[str, str]:
 def answer(contest: Contest, network: NewGCA, tweet: str) -> dict[str, str]:
     writer, question = contest.writer(network), (Message("user", tweet),)
     conditions = writer.conditions(question, contest.vectors([question])[0], TONES)
-    written = decoding.greedy(writer.network, conditions, writer.bias, limit=48)
-    texts = [writer.vocabulary.decode(index for index in ids if index != END) for ids in written]
-    return {f"{tone:+g}": fill_with(text, {}) for tone, text in zip(TONES, texts, strict=True)}
+    texts = write_freely(writer, conditions)
+    return {f"{tone:+g}": fill(text, {}) for tone, text in zip(TONES, texts, strict=True)}
 
 
 def main() -> None:

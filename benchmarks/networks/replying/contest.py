@@ -8,23 +8,26 @@ from pathlib import Path
 from statistics import fmean
 
 import torch
-from engine.measures import saved
-from engine.model_folder import Model, open_encoder
-from engine.retrieval.vectors import Vectors
-from engine.text.redaction import Redactor
-from engine.text.vocabulary import Vocabulary
-from engine.training.inheritance import first_network
 from torch import Tensor
 
+from benchmarks.desks import slotted_replies
+from benchmarks.networks import decoding
 from benchmarks.networks.replying.variants import VARIANTS
 from benchmarks.networks.reporting import progress
 from benchmarks.networks.runs import Effort, cpu_seconds, repeated, train_or_load
+from engine.evaluation import saved
+from engine.library.disk_cache import key_of
+from engine.library.encoding import Encoding
 from engine.networks.encoder import Question
+from engine.networks.model_folder import Model, open_encoder
 from engine.networks.newgca import Config, NewGCA
+from engine.networks.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from engine.records import Example
 from engine.suggesting.writer import Writer
+from engine.text.questions import question_of, unanswered
 from engine.text.tone import tone_of
 from engine.training.loop import Plan, fit
+from engine.training.warm_start import first_network
 from engine.training.writing import Batch, make_batches, make_pairs, perplexity
 
 CPU = torch.device("cpu")
@@ -36,10 +39,10 @@ NEIGHBOURS = 20
 
 class Contest:
     def __init__(self, taught: list[Example], apart: list[Example], work: Path) -> None:
-        redactor, encoder = Redactor(taught), open_encoder(CPU)
-        self._work, self._vectors = work, Vectors(encoder, work)
-        questions, replies = _slotted(taught, redactor)
-        self._questions, self._replies = _slotted(apart, redactor)
+        encoder = open_encoder(CPU)
+        self._work, self._encoding = work, Encoding(encoder, work)
+        questions, replies = _slotted(taught)
+        self._questions, self._replies = _slotted(apart)
         vocabulary = Vocabulary.fit(replies)
         network = first_network(Config(len(vocabulary)), vocabulary, replies, None)
         self.start = Model(network, vocabulary, encoder, {"encoder": encoder.base_hash})
@@ -55,7 +58,8 @@ class Contest:
         self._likely_tones = torch.tensor([pair.tone for pair in pairs])[nearest].median(1).values.tolist()
 
     def vectors(self, questions: list[Question]) -> Tensor:
-        return self._vectors.of_questions(questions, lambda _: None)
+        keys, encode = [key_of(repr(each)) for each in questions], self._encoding.encoder.question_vectors
+        return self._encoding.vectors(f"contest-{len(keys)}", keys, questions, encode)
 
     def trained(self, name: str, seconds: float, seed: int) -> tuple[NewGCA, Effort]:
         torch.manual_seed(seed)
@@ -84,7 +88,7 @@ class Contest:
         cases = zip(self._questions, self._asked, self._likely_tones, self._replies, strict=True)
         for seed, (question, vector, likely, reply) in enumerate(cases):
             started = time.process_time()
-            written = writer.write(writer.conditions(question, vector, [*TONES, *[likely] * 3]), seed)
+            written = write_freely(writer, writer.conditions(question, vector, [*TONES, *[likely] * 3]), seed)
             seconds += time.process_time() - started
             errors += [abs(tone_of(text) - tone) for text, tone in zip(written, TONES, strict=False)]
             savings.append(max(saved(text, reply) for text in written[-3:]))
@@ -96,6 +100,17 @@ class Contest:
         }
 
 
-def _slotted(examples: list[Example], redactor: Redactor) -> tuple[list[Question], list[str]]:
-    usable = [(example, reply) for example in examples if (reply := redactor.reply(example))]
-    return [redactor.context(example) for example, _ in usable], [reply for _, reply in usable]
+def write_freely(writer: Writer, conditions: Tensor, seed: int | None = None) -> list[str]:
+    """Write a reply for each condition, off the product's trie. Without a seed, it is the likeliest."""
+    bias = torch.zeros(len(writer.vocabulary)).index_fill(0, torch.tensor([PAD, START, UNKNOWN]), -torch.inf)
+    if seed is None:
+        written = decoding.greedy(writer.network, conditions, bias, limit=48)
+    else:
+        written = decoding.sample(writer.network, conditions, bias, torch.Generator().manual_seed(seed))
+    return [writer.vocabulary.decode(index for index in ids if index != END) for ids in written]
+
+
+def _slotted(examples: list[Example]) -> tuple[list[Question], list[str]]:
+    pairs = slotted_replies(examples)
+    questions = [question_of(each.context, "".join(unanswered(each.context))) for each, _ in pairs]
+    return list(questions), [reply for _, reply in pairs]

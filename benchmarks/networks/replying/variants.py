@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
-from engine.model_folder import CONTEXT_TOKENS
-from engine.text.vocabulary import PAD, Vocabulary
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from engine.networks.model_folder import CONTEXT_TOKENS
 from engine.networks.newgca import Config, NewGCA, State
+from engine.networks.vocabulary import PAD, Vocabulary
 from engine.training.writing import Batch, Loss, log_probabilities
 
 

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
-from engine.text.vocabulary import END, PAD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from benchmarks.networks import decoding
 from benchmarks.networks.reporting import progress
 from benchmarks.networks.runs import repeated
 from benchmarks.networks.transfer.corpus import pole
 from benchmarks.networks.transfer.discriminators import OneForEachStyle, RealismAndStyle
 from benchmarks.networks.transfer.generators import CrossAligned, Generator, TextGAN
 from benchmarks.networks.transfer.reading import Batch, Reader
-from engine import decoding
+from engine.networks.vocabulary import END, PAD
 from engine.training.loop import Plan, fit
 
 WARM_UP = Plan(epochs=1, rate=4e-3, seconds=math.inf)

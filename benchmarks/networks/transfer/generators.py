@@ -1,13 +1,13 @@
-"""The two generators of chapter 8. Both have what `engine.decoding` asks of a network."""
+"""The two generators of chapter 8. Both have what `benchmarks.networks.decoding` asks of a network."""
 
 from abc import ABC, abstractmethod
 
 import torch
-from engine.text.vocabulary import END, PAD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from engine.networks.newgca import Config, NewGCA, State
+from engine.networks.vocabulary import END, PAD
 
 COPY_BONUS = 5.0  # for each word of the source, so that one vector need not hold which rare words there were
 

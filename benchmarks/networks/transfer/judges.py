@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import sacrebleu
 import torch
-from engine.measures import ngrams
-from engine.text.vocabulary import PAD
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from benchmarks.networks.transfer.corpus import Text
+from engine.evaluation import ngrams
 from engine.networks.batching import by_length
 from engine.networks.hardware import mixed_precision
+from engine.networks.vocabulary import PAD
 from engine.text.tokens import words
 from engine.training.loop import Plan, fit
 from engine.training.writing import padded

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import torch
-from engine.training.inheritance import first_network
 from torch import Tensor
 
 from benchmarks.networks.runs import Effort, cpu_seconds, train_or_load
@@ -16,6 +15,7 @@ from benchmarks.networks.transfer.corpus import Method, Text
 from benchmarks.networks.transfer.reading import Reader
 from benchmarks.networks.transfer.retrieval import DeleteRetrieveGenerate
 from engine.networks.newgca import Config
+from engine.training.warm_start import first_network
 
 EMBEDDING = 128
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from engine.measures import ngrams
-from engine.text.vocabulary import END, PAD, START
 from scipy import sparse
 
 from benchmarks.networks.transfer.adversarial import Rewriter
 from benchmarks.networks.transfer.corpus import POLES, Text, pole
 from benchmarks.networks.transfer.markers import leanings
+from engine.evaluation import ngrams
+from engine.networks.vocabulary import END, PAD, START
 from engine.text.tokens import tokens
 from engine.training.writing import padded
 

@@ -9,9 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
-from engine.text.redaction import Redactor
-
-from benchmarks.desks import read_examples, split
+from benchmarks.desks import read_examples, slotted_replies, split
 from benchmarks.networks.reporting import print_table, save_side_by_side
 from benchmarks.networks.transfer.corpus import by_tone
 from benchmarks.networks.transfer.methods import Steps, train_methods
@@ -44,12 +42,11 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     paths = parser.parse_args()
     taught, apart = split(read_examples(paths.desk / "history.jsonl"), CONVERSATIONS_APART)
-    redactor = Redactor(taught)
-    trained = train_methods(by_tone(map(redactor.reply, taught)), STEPS, paths.work)
+    trained = train_methods(by_tone(reply for _, reply in slotted_replies(taught)), STEPS, paths.work)
     methods = {"Suggest": shipped(taught[-LIBRARY:])} | {
         name: method for name, (method, _) in trained.items()
     }
-    replies = random.Random(0).sample(list(filter(None, map(redactor.reply, apart))), REPLIES)
+    replies = random.Random(0).sample([reply for _, reply in slotted_replies(apart)], REPLIES)
     asked = [(reply, tone) for reply in replies for tone in TONES]
     written = {"Copy the input": [reply for reply, _ in asked]}
     for name, method in methods.items():
