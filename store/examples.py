@@ -20,7 +20,7 @@ from sqlalchemy import (
     type_coerce,
 )
 
-from store.reviews import APPROVING, standing_edits, standing_reviews
+from store.reviews import APPROVING, FAULTING, standing_edits, standing_reviews
 from store.schema import messages, replies, reviews, tickets
 
 MAX_CONTEXT = 40  # messages; without a limit, a long conversation would cost its length squared
@@ -90,7 +90,7 @@ def recent_replies(connection: Connection, count: int) -> Sequence[str]:
 
 def _reviewed_tickets(connection: Connection) -> Iterator[str]:
     """Yield the tickets with an approval, the latest first."""
-    approving = reviews.c.verdict.not_in(["rejected", "undone"])  # IN would lose the key's order
+    approving = reviews.c.verdict.not_in([*FAULTING, "not_reused", "undone"])  # IN loses the key's order
     query = select(messages.c.ticket_id).join_from(reviews, messages).where(approving)
     return _backwards(connection, query, [reviews.c.id])
 

@@ -6,12 +6,12 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from store.filters import Filter, picked, with_pick
-from store.reviews import standing_edits, standing_reviews
+from store.reviews import FAULTING, standing_edits, standing_reviews
 from store.schema import export_examples, exports, messages, replies
 
 
 def logged_facts(connection: Connection) -> dict[str, Row]:
-    """How each reviewed reply came about."""
+    """Describe how each reviewed reply came about."""
     query = select(*replies.c["id", "tone", "model_id"], picked.c.text.label("suggested")).select_from(
         with_pick
     )
@@ -31,7 +31,7 @@ def matching(connection: Connection, chosen: Filter) -> set[str]:
 
 
 def rejected(connection: Connection) -> Sequence[Row]:
-    ids = select(standing_reviews.c.reply_id).where(standing_reviews.c.verdict == "rejected")
+    ids = select(standing_reviews.c.reply_id).where(standing_reviews.c.verdict.in_(FAULTING))
     query = select(*messages.c["id", "ticket_id", "text"]).where(messages.c.id.in_(ids))
     return connection.execute(query.order_by(messages.c.id)).all()
 

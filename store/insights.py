@@ -70,7 +70,10 @@ def questions(connection: Connection, chosen: Filter, length: int) -> tuple[dict
         (messages.c.ticket_id == tickets.c.id) & (messages.c.role == "user") & (messages.c.kind == "public")
     )
     query = select(*tickets.c["id", "subject", "customer_name"], func.substr(messages.c.text, 1, length))
-    query = query.outerjoin(messages, asks).where(tickets.c.id.in_(answered))
+    # What they wrote after a reply stays out, or reopened tickets would become a topic of their own.
+    first_reply = select(func.min(replies.c.created_at)).where(replies.c.ticket_id == tickets.c.id)
+    asks &= messages.c.sent_at <= first_reply.correlate(tickets).scalar_subquery()
+    query = query.select_from(tickets.outerjoin(messages, asks)).where(tickets.c.id.in_(answered))
     found, names = dict[str, str](), set[str]()
     rows: Iterable[Sequence] = connection.execute(query.order_by(tickets.c.id, messages.c.sent_at))
     for ticket_id, subject, name, text in rows:
@@ -91,9 +94,9 @@ def latest_edits(connection: Connection, chosen: Filter, limit: int) -> Sequence
 
 
 def poorly_served(connection: Connection, chosen: Filter, limit: int) -> Sequence[Row]:
-    """List the latest replies that suggestions helped little with. A rejected one has no text."""
+    """List the latest replies that suggestions helped little with. One that is no example has no text."""
     review = standing_reviews.c
-    text = case((review.verdict == "rejected", ""), else_=func.coalesce(review.text, messages.c.text))
+    text = case((review.verdict.not_in(APPROVING), ""), else_=func.coalesce(review.text, messages.c.text))
     query = _with_text(text).where(replies.c.saved < HEAVY_EDIT, *chosen.conditions(connection))
     return connection.execute(query.limit(limit)).all()
 

@@ -26,12 +26,14 @@ from store.keys import new_id
 from store.schema import flags, library_edits, messages, replies, reviews, tickets
 
 APPROVING = ("approved", "corrected")
+FAULTING = ("rejected", "misplaced")
 
 HEAVY_EDIT = 0.6  # a pick that saved less of the typing than this was heavily edited
 IDS_A_QUERY = 5000
 
 State = Literal["waiting", "approved", "rejected", "all"]
-Verdict = Literal["approved", "corrected", "rejected"]
+# Only "rejected" bars a text. A reply that is "misplaced" or "not_reused" just does not become an example.
+Verdict = Literal["approved", "corrected", "not_reused", "misplaced", "rejected"]
 
 
 def _not_undone(rows: FromClause, table: FromClause) -> ColumnElement[bool]:
@@ -56,6 +58,7 @@ def retired_texts(connection: Connection) -> set[str]:
     """Collect what must never be offered: rejected replies, and retired or reworded library texts."""
     retired: set[str] = set()
     edits = select(library_edits.c.old_text, library_edits.c.text).order_by(library_edits.c.id)
+    edits = edits.where(library_edits.c.action != "barred")
     for old_text, text in connection.execute(edits.where(_not_undone(library_edits, library_edits))):
         retired.add(old_text or "")
         retired.discard(text)  # an edit may bring an earlier wording back
@@ -102,6 +105,24 @@ def count(connection: Connection, state: State, chosen: Filter) -> dict[Priority
 def waiting_unchanged(connection: Connection, chosen: Filter) -> list[str]:
     query = _matching(connection, "waiting", chosen).where(_priority == Priority.UNCHANGED.value)
     return list(connection.scalars(query))
+
+
+def waiting_texts(connection: Connection) -> Sequence[Row]:
+    """List the id and the text of each reply that waits for review."""
+    query = select(replies.c.id, messages.c.text).join(messages, messages.c.id == replies.c.id)
+    return connection.execute(query.where(replies.c.review_state == "waiting")).all()
+
+
+def feedback(connection: Connection, agent: str, limit: int, after: str = "") -> Sequence[Row]:
+    """Describe an agent's corrected and rejected replies, the latest decision first, down to `after`."""
+    review = standing_reviews.c
+    query = (
+        _described()
+        .add_columns(review.id.label("review_id"))
+        .where(replies.c.agent == agent, review.id > after)
+    )
+    query = query.where(review.verdict.in_(("corrected", *FAULTING)))
+    return connection.execute(query.order_by(review.id.desc()).limit(limit)).all()
 
 
 def verdicts(connection: Connection, reply_ids: Sequence[str]) -> dict[str, str | None]:
@@ -176,7 +197,7 @@ def flags_on(connection: Connection, ticket_id: str) -> Sequence[Row]:
 
 
 def _update_states(connection: Connection, reply_ids: Sequence[str]) -> None:
-    states = dict.fromkeys(APPROVING, "approved") | {"rejected": "rejected"}
+    states = dict.fromkeys((*APPROVING, "not_reused"), "approved") | dict.fromkeys(FAULTING, "rejected")
     update = replies.update().values(review_state=case(states, value=_verdict(), else_="waiting"))
     for some in chunks(reply_ids):
         connection.execute(update.where(replies.c.id.in_(some)))

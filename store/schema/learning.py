@@ -9,7 +9,7 @@ reviews = Table(
     metadata,
     key(),
     link("reply_id", "messages", "CASCADE", index=True),  # a logged reply, or an imported one
-    Column("verdict", Text, nullable=False, index=True),  # approved, corrected, rejected, undone
+    Column("verdict", Text, nullable=False, index=True),  # one of `store.reviews.Verdict`, or undone
     Column("text", Text),  # the correction
     Column("undoes", String(32), index=True),  # the review that an "undone" row takes back
     Column("batch_id", String(32), index=True),  # shared by the reviews of one action
@@ -24,8 +24,8 @@ library_edits = Table(
     metadata,
     key(),
     link("example_id", "messages", "SET NULL", nullable=True, index=True),  # null for the network's writing
-    Column("action", Text, nullable=False),  # approved (for reuse), edited, retired, undone
-    Column("old_text", Text),  # never offered again
+    Column("action", Text, nullable=False),  # approved (for reuse), edited, retired, barred, undone
+    Column("old_text", Text),  # never offered again; for "barred", a phrase, and `text` its successor
     Column("text", Text),  # the reusable wording, which an edited example also says instead
     Column("old_macro_id", String(32)),  # the macro that this retired
     Column("macro_id", String(32)),  # the macro that this added

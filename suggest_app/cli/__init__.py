@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from suggest_app.cli import backup, export, importing, models, replies, review, suggesting, team
+from suggest_app.cli import backup, export, importing, library, models, replies, review, suggesting, team
 from suggest_app.cli.terminal import open_workspace, say, tell
 from suggest_app.errors import EXPECTED, explain
 from suggest_app.runtime import logs
@@ -69,6 +69,7 @@ COMMANDS: dict[str, dict[str, Any]] = {
     "Supervising": {
         "log": replies.log,
         "review": review.review,
+        "library": library.app,
         "export": export.export,
         "report": export.report,
     },

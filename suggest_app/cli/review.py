@@ -23,14 +23,22 @@ def review(
         bool, typer.Option("--reuse", help="With --approve: also offer them to other customers.")
     ] = False,
     reject: Annotated[bool, typer.Option("--reject", help="Never suggest their text again.")] = False,
-    reason: Annotated[str, typer.Option(help="Why they are rejected.", show_default=False)] = "",
+    no_reuse: Annotated[
+        bool, typer.Option("--no-reuse", help="With --approve: they were fine, but learn nothing from them.")
+    ] = False,
+    misplaced: Annotated[
+        bool, typer.Option("--misplaced", help="They were wrong for their tickets. It bars nothing.")
+    ] = False,
+    reason: Annotated[str, typer.Option(help="Why they are rejected or misplaced.", show_default=False)] = "",
 ) -> None:
     """Approve or reject logged replies. The latest decision stands."""
-    if approve == reject:
-        raise UserError("Give either --approve or --reject.")
+    if approve + reject + misplaced != 1:
+        raise UserError("Give either --approve or --reject, or else --misplaced.")
+    if no_reuse and (reuse or not approve):
+        raise UserError("--no-reuse goes only with --approve, and without --reuse.")
     if reason and approve:
         raise UserError("Only a rejection takes a reason. Leave out --reason.")
-    if reuse and reject:
+    if reuse and not approve:
         raise UserError("A rejected reply cannot be reused. Give --approve --reuse, or --reject alone.")
     from suggest_app.workflows import review
 
@@ -39,10 +47,11 @@ def review(
         _approve_for_reuse(workspace, replies)
         return
     if approve:
-        review.approve(workspace, replies, overrule=True)
+        (review.accept_once if no_reuse else review.approve)(workspace, replies, overrule=True)
     else:
-        review.reject(workspace, replies, reason, overrule=True)
-    tell(f"{'Approved' if approve else 'Rejected'} {counted(len(set(replies)), 'reply')}.")
+        (review.reject if reject else review.mark_misplaced)(workspace, replies, reason, overrule=True)
+    limit = ", but not for reuse" if no_reuse else " there only" if misplaced else ""
+    tell(f"{'Approved' if approve else 'Rejected'} {counted(len(set(replies)), 'reply')}{limit}.")
 
 
 def _approve_for_reuse(workspace: "Workspace", reply_ids: list[str]) -> None:

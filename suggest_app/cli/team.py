@@ -29,7 +29,7 @@ def team(context: typer.Context, as_json: AsJson = False) -> None:
     from suggest_app.workflows.team import members
 
     workspace = open_workspace(context)
-    everyone = members(workspace)
+    everyone, _ = members(workspace)
     tell(f"The team of {workspace.database.place}:")
     for person in everyone:
         say_either(as_json, person._asdict(), f"{person.role:12}{person.name}")
@@ -77,9 +77,7 @@ def add(
     """Add a person, or give one another role and a new password."""
     from suggest_app.workflows import team
 
-    invitation = team.add(open_workspace(context), name, role)
-    say(f'{name} joins with:  suggest-app team join "{invitation.url}"')
-    say(f"The password, shown only now:  {invitation.password}")
+    say(team.add(open_workspace(context), name, role).instructions(name))
 
 
 @app.command()
@@ -89,6 +87,22 @@ def remove(context: typer.Context, name: Name) -> None:
 
     team.remove(open_workspace(context), name)
     say(f"{name} can no longer use this desk.")
+
+
+@app.command()
+def signature(
+    context: typer.Context,
+    text: Annotated[
+        str | None, typer.Argument(help="The new one. {agent_name} is each person's name.")
+    ] = None,
+) -> None:
+    """Show or set the signature of everyone who has none of their own."""
+    from suggest_app.workflows import team
+
+    workspace = open_workspace(context)
+    if text is not None:
+        team.share_signature(workspace, text)
+    say(team.signature(workspace))
 
 
 def _signed_in(url: str, action: Callable[["Server"], Result]) -> Result:

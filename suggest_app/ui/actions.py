@@ -62,6 +62,7 @@ class WindowAction(Action):
     CHECK_MAIL = "Check for new tickets", "F5", "Look in the mailbox and the watched folder now"
     OUTBOX = "Outbox…", "", "See mail that is waiting or was not sent"
     MAIL = "Mail settings…", "", "Connect a mailbox or a watched folder"
+    FEEDBACK = "Feedback on your replies…", "", "See what supervisors corrected or rejected, and why"
     PROFILE = "Name and signature…", "Ctrl+,", "Change your name and signature"
     QUIT = "Quit", "Ctrl+Q", "Close the window; drafts are kept"
     DESK = "Desk", "Ctrl+1", "Answer tickets"
@@ -69,6 +70,7 @@ class WindowAction(Action):
     LIBRARY = "Library", "Ctrl+3", "Search and edit replies and macros"
     INSIGHTS = "Insights", "Ctrl+4", "See how suggestions are used"
     MODELS = "Models", "Ctrl+5", "Train, compare and activate models"
+    PEOPLE = "People", "Ctrl+6", "Add and remove people, and set the team's signature"
     SHORTCUTS = "Keyboard shortcuts", "F1", "List every shortcut"
 
 
@@ -182,7 +184,10 @@ _SUBMENUS = {
 
 class ReviewAction(Action):
     APPROVE = "Approve", "A", "Approve this reply and those alike"
+    REUSE = "Approve for reuse…", "L", "Approve, and put the wording in the library for any customer"
     CORRECT = "Correct…", "C", "Correct the wording, and approve it"
+    ONCE = "Fine, do not reuse", "F", "Accept the reply, but learn nothing from it"
+    MISPLACED = "Wrong for this ticket", "W", "Fault this one reply; its text stays on offer for others"
     REJECT = "Reject…", "R", "Reject with a reason; the text is never suggested again"
     UNDO = "Undo", "U", "Take back your last decision"
     SET_APART = "Set apart", "S", "Take this reply out of its group, to decide it alone"
@@ -195,16 +200,21 @@ class ReviewAction(Action):
 
 
 class LibraryAction(Action):
+    APPROVE = "Approve for reuse", "A", "Let any customer get the selected one-off replies, word for word"
     EDIT = "Edit…", "E", "Reword this reply or macro"
     RETIRE = "Retire or restore", "R", "Never suggest it again, or bring a retired one back"
+    CHANGE_PHRASE = "Change a phrase…", "P", "Replace or bar a phrase in every reply and macro"
     NEW_MACRO = "New macro…", "N", "Write a reply in advance"
     UNDO = "Undo", "U", "Take back your last change"
     SEARCH = "Search", "Ctrl+F", "Find replies and macros by their words"
+    NEXT = "Move on", "J", "Go to the next entry, and leave this one as it is"
+    PREVIOUS = "Previous", "K", "Go to the previous entry"
 
 
 class ModelsAction(Action):
     TRAIN = "Train", "T", "Fine-tune the active model on the approved replies"
     ACTIVATE = "Activate", "A", "Suggest with the selected model"
     ROLL_BACK = "Roll back", "R", "Go back to the model that the active one was trained from"
+    PINS = "Pinned questions…", "P", "Choose the questions that no new model may answer worse"
     PREVIOUS = "Previous example", "K", "Compare the models on the previous conversation"
     NEXT = "Next example", "J", "Compare the models on the next conversation"

@@ -1,5 +1,6 @@
 """Shows what an agent changed, word by word."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent
@@ -27,6 +28,17 @@ class DifferenceView(QTextEdit):
     def compare(self, before: str, after: str) -> None:
         self._runs = differences(_readable(before), _readable(after))
         self._write()
+
+    def mark(self, terms: Sequence[str]) -> None:
+        """Highlight the words that were searched for."""
+        marks = []
+        for term in terms:
+            cursor = QTextCursor(self.document())
+            while not (cursor := self.document().find(term, cursor)).isNull():
+                marks.append(mark := QTextEdit.ExtraSelection())
+                mark.cursor = cursor
+                mark.format.setBackground(QColor(colors().warning_soft))
+        self.setExtraSelections(marks)
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -1,12 +1,14 @@
 """Makes a page's changes to the library: asks for the wording, saves it, and offers an undo."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from suggest_app.formatting import counted
 from suggest_app.ui.actions import Action
+from suggest_app.ui.phrase_dialog import PhraseDialog
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import action_button
 from suggest_app.ui.wording_dialog import WordingDialog
@@ -17,13 +19,6 @@ _SLOTS = "Write {customer_name} or {order_number} for what differs between custo
 REUSE_HINT = (
     f"Any customer may get this text word for word, so take out what is true of only this one. {_SLOTS}"
 )
-
-
-class ReuseAction(Action):
-    APPROVE_REPLY = "Approve for reuse…", "L", "Approve, and put the wording in the library for any customer"
-    APPROVE_ENTRY = "Approve for reuse", "A", "Let any customer get this one-off reply, word for word"
-    SKIP = "Move on", "J", "Go to the next entry, and leave this one as it is"
-    BACK = "Previous", "K", "Go to the previous entry"
 
 
 def keyed_button(action: Action, on_click: Callable[[], object], kind: str = "") -> QPushButton:
@@ -38,7 +33,7 @@ class LibraryEditor(QObject):
     def __init__(self, shell: Shell, page: QWidget) -> None:
         super().__init__(page)
         self._shell, self._page = shell, page
-        self._changes: dict[str, str] = {}  # each change's id, and the text of the entry before it
+        self._changes: dict[tuple[str, ...], str] = {}  # each step's ids, and the text of its first entry
 
     def reword(self, entry: Listing, heading: str, text: str, title: str = "") -> None:
         """Ask for the wording, starting from `text`, and save it."""
@@ -51,29 +46,33 @@ class LibraryEditor(QObject):
         )
         dialog.ask(lambda: self._save(entry, heading, dialog.text, dialog.title.text()))
 
-    def approve(self, entry: Listing) -> None:
-        """Approve a one-off reply for reuse, as it is shown."""
-        work = partial(library_editing.save, self._shell.workspace, entry, entry.text)
-        self._write(entry, work, "Approved for reuse.")
+    def approve(self, entries: Sequence[Listing]) -> None:
+        """Approve one-off replies for reuse, as they are shown."""
+        work = partial(library_editing.approve, self._shell.workspace, *entries)
+        self._write(entries[0], work, f"Approved {counted(len(entries), 'reply')} for reuse.")
 
-    def retire(self, entry: Listing) -> None:
-        work = partial(library_editing.retire, self._shell.workspace, entry)
-        self._write(entry, work, "Retired for everyone.")
+    def retire(self, entries: Sequence[Listing]) -> None:
+        work = partial(library_editing.retire, self._shell.workspace, *entries)
+        self._write(entries[0], work, f"Retired {counted(len(entries), 'entry')} for everyone.")
 
-    def undo(self, change_id: str | None = None, notice: str = "Restored.") -> None:
-        """Take back a change, or else the last one made on this page."""
+    def change_phrase(self, old: str = "") -> None:
+        """Ask for a phrase and its successor, starting from `old`."""
+        PhraseDialog(self._shell, self._page, old, partial(self._changed, Listing())).open()
+
+    def undo(self, change_ids: Sequence[str] = (), notice: str = "Restored.") -> None:
+        """Take back some changes, or else the last step made on this page."""
 
         def undone(_: None) -> None:
             if notice:
                 self._shell.notify(notice)
             self.taken_back.emit(text)
 
-        if change_id := change_id or next(reversed(self._changes), None):
-            text = self._changes.pop(change_id, "")
-            work = partial(library_editing.undo, self._shell.workspace, change_id)
+        if step := tuple(change_ids) or next(reversed(self._changes), ()):
+            text = self._changes.pop(step, "")
+            work = partial(library_editing.undo, self._shell.workspace, *step)
             self._shell.tasks.database(self, work, undone, changes=["library"])
 
-    def _write(self, entry: Listing, work: Callable[[], str], notice: str) -> None:
+    def _write(self, entry: Listing, work: Callable[[], list[str]], notice: str) -> None:
         def failed(cause: str) -> None:
             self._shell.warn(cause)
             self.taken_back.emit(entry.text)
@@ -90,17 +89,17 @@ class LibraryEditor(QObject):
 
         def checked(change_id: str, is_retired: bool) -> None:
             if is_retired:
-                self.undo(change_id, notice="")
+                self.undo([change_id], notice="")
                 ask_again(library_listing.RETIRED)
 
         def saved(change_id: str) -> None:
-            self._changed(entry, "Saved to the library.", change_id)
+            self._changed(entry, "Saved to the library.", [change_id])
             self._shell.tasks.model(self, library_listing.is_retired, text, done=partial(checked, change_id))
 
         work = partial(library_editing.save, self._shell.workspace, entry, text, title)
         self._shell.tasks.database(self, work, saved, failed=ask_again, changes=["library"])
         self.saved.emit(entry)
 
-    def _changed(self, entry: Listing, notice: str, change_id: str) -> None:
-        self._changes[change_id] = entry.text
-        self._shell.notify(notice, "Undo", partial(self.undo, change_id))
+    def _changed(self, entry: Listing, notice: str, change_ids: list[str]) -> None:
+        self._changes[tuple(change_ids)] = entry.text
+        self._shell.notify(notice, "Undo", partial(self.undo, change_ids))

@@ -28,6 +28,7 @@ from suggest_app.ui.quitting import QuitGuard
 from suggest_app.ui.session import Session
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.status import EngineStatus, OutageBanner
+from suggest_app.ui.team_news import TeamNews
 from suggest_app.ui.toasts import Toast
 from suggest_app.ui.widgets import chip, column, row
 from suggest_app.workflows import demo
@@ -72,6 +73,7 @@ class MainWindow(QMainWindow):
         self.show()
         self.engine_status.start()
         self.encoder_offer.start()
+        QTimer.singleShot(_PRELOAD_AFTER, self, TeamNews(self.shell, self).start)
         QTimer.singleShot(_PRELOAD_AFTER, self, lambda: self.shell.tasks.job(self, lambda _: preload()))
         if not self.shell.workspace.load(Profile).name and not self._is_demo:
             Welcome(self.shell, self).open()
@@ -120,6 +122,7 @@ class MainWindow(QMainWindow):
             WindowAction.IMPORT: self._open_import,
             WindowAction.EXPORT: self._open_export,
             WindowAction.PROFILE: lambda: ProfileDialog(self.shell, self).open(),
+            WindowAction.FEEDBACK: self._open_feedback,
             WindowAction.DEMO: self._open_demo,
             WindowAction.CHECK_MAIL: self.mail_status.check_now,
             WindowAction.OUTBOX: self.mail_status.open_outbox,
@@ -140,6 +143,11 @@ class MainWindow(QMainWindow):
         from suggest_app.ui.export_dialog import ExportDialog  # numpy would delay the window's start
 
         ExportDialog(self.shell, self).open()
+
+    def _open_feedback(self) -> None:
+        from suggest_app.ui.feedback_dialog import FeedbackDialog  # review would delay the window's start
+
+        FeedbackDialog(self.shell, self).open()
 
     def _open_demo(self) -> None:
         def prepare() -> Workspace:

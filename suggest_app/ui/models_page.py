@@ -14,6 +14,7 @@ from suggest_app.ui import icons
 from suggest_app.ui.actions import ModelsAction, WindowAction, bind
 from suggest_app.ui.dialogs import confirm
 from suggest_app.ui.model_comparison import ComparisonView, LossCurves
+from suggest_app.ui.pins_dialog import PinsDialog
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.tasks import Task
 from suggest_app.ui.widgets import (
@@ -98,6 +99,9 @@ class ModelsPage(QWidget):
             question = f"Go back from {active.name} to {active.parent_name}, for the whole team?"
             confirm(self, f"{question} You can activate {active.name} again later.", "Roll back", roll_back)
 
+    def edit_pins(self) -> None:
+        PinsDialog(self._shell, self).open()
+
     def _build(self) -> None:
         self.status = label(kind="muted", wrap=True)
         self.name, self.origin = label(kind="heading"), Line(kind="muted")
@@ -115,7 +119,10 @@ class ModelsPage(QWidget):
         for view in (self.starter, self.detail, self.training):
             self.views.addWidget(view)
         self.about.setLayout(row(self.name, self.active, (self.origin, 1), self.activate_button, gap=10))
-        head = row(label("Models", "title"), 6, (self.status, 1), self.roll_back_button, self.train_button)
+        pins = action_button(ModelsAction.PINS, self.edit_pins, icon="flag")
+        head = row(
+            label("Models", "title"), 6, (self.status, 1), pins, self.roll_back_button, self.train_button
+        )
         body = row(frame(column(self.list, margin=6)), (column(self.about, (self.views, 1)), 1), gap=16)
         self.setLayout(column(head, (body, 1), gap=12, margin=(24, 16, 24, 16)))
 
@@ -125,6 +132,7 @@ class ModelsPage(QWidget):
             ModelsAction.TRAIN: self.train,
             ModelsAction.ACTIVATE: self.activate,
             ModelsAction.ROLL_BACK: self.roll_back,
+            ModelsAction.PINS: self.edit_pins,
         }
         for action in bind(self, handlers).values():
             action.setAutoRepeat(False)  # a key held down must not roll back to the starter

@@ -1,4 +1,4 @@
-"""The ways around the window: its table of pages, the rail, the menu bar and the shortcut sheet.
+"""Holds the ways around the window: its table of pages, the rail, the menu bar and the shortcut sheet.
 
 A page is imported and built when it is first shown, so that the window opens quickly.
 """
@@ -50,6 +50,7 @@ PAGES = {
     WindowAction.LIBRARY: Page("book", LibraryAction),
     WindowAction.INSIGHTS: Page("chart"),
     WindowAction.MODELS: Page("layers", ModelsAction),
+    WindowAction.PEOPLE: Page("user"),
 }
 
 _SUPERVISING = {
@@ -62,7 +63,7 @@ _SUPERVISING = {
 
 
 def closed_to(role: Role) -> set[WindowAction]:
-    """The pages and actions that the window does not offer."""
+    """Collect the pages and actions that the window does not offer."""
     return _SUPERVISING if role == "agent" else set()
 
 
@@ -88,6 +89,10 @@ def build_page(name: WindowAction, shell: Shell) -> QWidget:
             from suggest_app.ui.models_page import ModelsPage
 
             return ModelsPage(shell)
+        case WindowAction.PEOPLE:
+            from suggest_app.ui.people_page import PeoplePage
+
+            return PeoplePage(shell)
     raise ValueError(f"{name} is not a page")
 
 
@@ -119,6 +124,7 @@ class Rail(QFrame):
         self._pages = {name: self._button(name, page.icon, name.label) for name, page in PAGES.items()}
         tools = [
             self._button(WindowAction.IMPORT, "import", "Import"),
+            self._button(WindowAction.FEEDBACK, "flag", "Feedback"),
             self._button(WindowAction.SHORTCUTS, "keyboard", "Keys"),
             self._button(WindowAction.PROFILE, "user", "You"),
         ]
@@ -156,14 +162,14 @@ class Menus(QMenuBar):
             [WindowAction.IMPORT, WindowAction.EXPORT, WindowAction.DEMO],
             [WindowAction.BACK_UP, WindowAction.RESTORE, WindowAction.ERASE],
             [WindowAction.CHECK_MAIL, WindowAction.OUTBOX, WindowAction.MAIL],
-            [WindowAction.PROFILE, WindowAction.QUIT],
+            [WindowAction.FEEDBACK, WindowAction.PROFILE, WindowAction.QUIT],
         )
         self.page_menu = self._add("")
         self._add("View", list(PAGES)).addActions(self._theme_actions(theme))
         self._add("Help", [WindowAction.SHORTCUTS])
 
     def follow(self, name: WindowAction, page: QWidget) -> None:
-        """The second menu is that of the page being shown."""
+        """Fill the second menu with the actions of the page being shown."""
         for action in self.page_menu.actions():
             self.page_menu.removeAction(action)  # PySide's clear() deletes even those that the page owns
         for submenu in self.page_menu.findChildren(QMenu):

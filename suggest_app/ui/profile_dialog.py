@@ -1,4 +1,4 @@
-"""The agent's name and signature, which is all that the first run asks for."""
+"""Asks for the agent's name and signature, which is all that the first run asks for."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from suggest_app.ui.shell import Shell
 from suggest_app.ui.theme import ASSETS
 from suggest_app.ui.widgets import button, column, label, row
 from suggest_app.workflows.drafts import save_profile
-from suggest_app.workspace import Profile
+from suggest_app.workspace import Profile, Workspace
 
 
 class ProfileDialog(Dialog):
@@ -23,7 +23,9 @@ class ProfileDialog(Dialog):
         self.name.setAccessibleName("Your name")
         self.signature = QPlainTextEdit(profile.signature, tabChangesFocus=True)
         self.signature.setAccessibleName("Signature")
-        self.signature.setPlaceholderText("Optional. It is added to each reply as it goes out.")
+        self.signature.setPlaceholderText(
+            "Added to each reply. Left empty, it is the team's, if there is one."
+        )
         self.signature.setFixedHeight(76)
         self.problem = label(kind="error", wrap=True)
         fields = label("Your name", "strong"), self.name, 6, label("Signature", "strong"), self.signature
@@ -42,9 +44,7 @@ class ProfileDialog(Dialog):
             self.problem.setText("Type your name. Your replies are logged under it.")
             self.name.setFocus()
             return
-        work = partial(
-            save_profile, self._shell.workspace, Profile(name, self.signature.toPlainText().strip())
-        )
+        work = partial(_store, self._shell.workspace, Profile(name, self.signature.toPlainText().strip()))
         options = {"failed": self.problem.setText, "changes": ["tickets"]}
         self._shell.tasks.database(self, work, lambda _: self._saved(then), **options)
 
@@ -52,6 +52,13 @@ class ProfileDialog(Dialog):
         self.accept()
         if then:
             self._shell.requested.emit(then)
+
+
+def _store(workspace: Workspace, profile: Profile) -> None:
+    from suggest_app.workflows.team import follow_signature  # the keyring would delay the window's start
+
+    save_profile(workspace, profile)
+    follow_signature(workspace)
 
 
 class Welcome(ProfileDialog):

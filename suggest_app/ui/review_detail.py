@@ -1,16 +1,16 @@
 """Shows one reply in full: the ticket at the left, and at the right what was offered and what was sent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QListWidget, QWidget
 
-from store.reviews import Priority, Row
+from store.reviews import FAULTING, Priority, Row
 from suggest_app.formatting import duration, moment, one_line, tone_name
-from suggest_app.ui.actions import ReviewAction
+from suggest_app.ui.actions import Action, ReviewAction
 from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.diff_view import fitted_difference
-from suggest_app.ui.library_editor import ReuseAction, keyed_button
+from suggest_app.ui.library_editor import keyed_button
 from suggest_app.ui.row_list import Summary
 from suggest_app.ui.widgets import (
     Banner,
@@ -27,7 +27,7 @@ from suggest_app.ui.widgets import (
 )
 from suggest_app.workflows.review import Group, ReplyContext
 
-Deed = Callable[[], None]
+Deed = Callable[[], object]
 
 _TAGS: dict[object, tuple[str, Tint]] = {
     Priority.FLAGGED: ("Flagged", "danger"),
@@ -37,25 +37,37 @@ _TAGS: dict[object, tuple[str, Tint]] = {
     Priority.UNCHANGED: ("Unchanged", "neutral"),
     "approved": ("Approved", "success"),
     "corrected": ("Corrected", "success"),
+    "not_reused": ("Not reused", "neutral"),
+    "misplaced": ("Wrong here", "warning"),
     "rejected": ("Rejected", "danger"),
 }
+_BUTTONS = {
+    ReviewAction.APPROVE: "primary",
+    ReviewAction.REUSE: "",
+    ReviewAction.CORRECT: "",
+    ReviewAction.ONCE: "",
+    ReviewAction.MISPLACED: "",
+    ReviewAction.REJECT: "danger",
+}
+_DECISIONS = {"corrected": "Corrected", "misplaced": "Found wrong for this ticket", "rejected": "Rejected"}
 _CARD_CHARACTERS = 320
 
 
 def summarise(group: Group) -> Summary:
     first, agents = group[0], dict.fromkeys(reply.agent for reply in group)
     count = f"{len(group)} alike" if len(group) > 1 else ""
-    return Summary(*_tag(first), ", ".join(agents), first.correction or first.text, count)
+    return Summary(*tag_of(first), ", ".join(agents), first.correction or first.text, count)
 
 
 class TicketPane(QWidget):
-    """The conversation, and under it the other questions that got the same answer."""
+    """The conversation, and under it the replies that are decided together."""
 
     def __init__(self) -> None:
         super().__init__()
         self._subject, self._customer = Line(kind="heading"), Line(kind="small")
-        self.conversation = ConversationView()
+        self.conversation, self.bubbles = ConversationView(), list[Bubble]()
         self.alike = QListWidget()
+        self.alike.setWordWrap(True)
         self.alike.setAccessibleName("Replies in this group")
         self.alike.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.alike.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the page's arrow keys move in it
@@ -70,7 +82,7 @@ class TicketPane(QWidget):
     def list_group(self, group: Group, position: int) -> None:
         self.alike.blockSignals(True)
         self.alike.clear()
-        self.alike.addItems([one_line(reply.preview or reply.subject) for reply in group])
+        self.alike.addItems([f"{reply.agent}: {one_line(reply.text)}" for reply in group])
         self.alike.setCurrentRow(position)
         self.alike.blockSignals(False)
         self._alike_heading.setText(f"{len(group)} decided together")
@@ -80,34 +92,28 @@ class TicketPane(QWidget):
         self._subject.setText(reply.subject or "Ticket")
         when = moment(reply.created_at)
         self._customer.setText(" · ".join(filter(None, [reply.customer_name, f"answered {when}"])))
-        authors = {"user": reply.customer_name}
-        self.conversation.display(
-            Bubble(each.role, each.text, authors.get(each.role, "")) for each in seen.messages
-        )
+        self.bubbles = [
+            Bubble(each.role, each.text, reply.customer_name * (each.role == "user"))
+            for each in seen.messages
+        ]
+        self.conversation.display(self.bubbles)
 
 
 class ReplyPane(QWidget):
-    def __init__(self, approve: Deed, reuse: Deed, correct: Deed, reject: Deed) -> None:
+    def __init__(self, deeds: Mapping[Action, Deed]) -> None:
         super().__init__()
         self._tag, self._heading, self.facts = chip(), Line(kind="strong"), label(kind="small", wrap=True)
         self.remark, self.difference = Banner("danger"), fitted_difference(tallest=240)
         self.cards, self._cards_heading = [_Card(position) for position in (1, 2, 3)], label(kind="section")
         sent = frame(column(row(self._tag, (self._heading, 1)), self.difference, self.facts, margin=14))
         shown = scrolling(column(*self.cards, None, gap=6))
-        approving = (
-            keyed_button(ReviewAction.APPROVE, approve, "primary"),
-            keyed_button(ReuseAction.APPROVE_REPLY, reuse),
-        )
-        others = (
-            keyed_button(ReviewAction.CORRECT, correct),
-            keyed_button(ReviewAction.REJECT, reject, "danger"),
-        )
-        buttons = column(*(row(*((each, 1) for each in pair)) for pair in (approving, others)))
+        keyed = [keyed_button(action, deeds[action], kind) for action, kind in _BUTTONS.items()]
+        buttons = column(*(row((keyed[n], 1), (keyed[n + 1], 1)) for n in range(0, len(keyed), 2)), gap=6)
         self.setLayout(column(self.remark, sent, 4, self._cards_heading, (shown, 1), buttons))
 
     def display_sent(self, reply: Row) -> None:
         """Show the reply itself. That needs no query, so what a key would decide is on screen at once."""
-        tag, tint = _tag(reply)
+        tag, tint = tag_of(reply)
         self._tag.setText(tag)
         set_kind(self._tag, tint, "chip")
         self._heading.setText(
@@ -118,7 +124,7 @@ class ReplyPane(QWidget):
         self.facts.setText("  ·  ".join(_facts(reply)))
 
     def display(self, reply: Row, seen: ReplyContext) -> None:
-        self.remark.say(_remark(reply, seen.flags))
+        self.remark.say(_remark(reply, seen))
         self._cards_heading.setText("Suggestions shown" if seen.cards else "No suggestions were shown")
         for position, card in enumerate(self.cards):
             card.setVisible(position < len(seen.cards))
@@ -142,7 +148,7 @@ class _Card(QFrame):
         set_kind(self, picked, "active")
 
 
-def _tag(reply: Row) -> tuple[str, Tint]:
+def tag_of(reply: Row) -> tuple[str, Tint]:
     return ("Reusable", "accent") if reply.reusable_text else _TAGS[reply.verdict or reply.priority]
 
 
@@ -156,11 +162,15 @@ def _facts(reply: Row) -> list[str]:
     return list(filter(None, facts))
 
 
-def _remark(reply: Row, flags: Sequence[Row]) -> str:
-    remarks = [f"Flagged{_because(flag.reason)}: “{one_line(flag.text, 140)}”" for flag in flags[:2]]
-    if reply.verdict == "rejected":
-        remarks.insert(0, f"Rejected by {reply.reviewer}{_because(reply.reason)}.")
-    return "\n".join(remarks)
+def _remark(reply: Row, seen: ReplyContext) -> str:
+    remarks = [f"Flagged{_because(flag.reason)}: “{one_line(flag.text, 140)}”" for flag in seen.flags[:2]]
+    decision = decision_on(reply) if reply.verdict in FAULTING else ""
+    return "\n".join(filter(None, [decision, seen.policy_note, *remarks]))
+
+
+def decision_on(reply: Row) -> str:
+    """Say who corrected or rejected a reply, and why."""
+    return f"{_DECISIONS[reply.verdict]} by {reply.reviewer}{_because(reply.reason)}."
 
 
 def _because(reason: str) -> str:

@@ -61,6 +61,13 @@ class ReviewModel(QObject):
     def reject(self, group: Group, reason: str) -> None:
         self._decide("Rejected", group, review.reject, [reply.id for reply in group], reason)
 
+    def accept_once(self, group: Group) -> None:
+        self._decide("Accepted", group, review.accept_once, [reply.id for reply in group])
+
+    def mark_misplaced(self, reply: Row) -> None:
+        """Decide this reply alone, as the others of its group answered other tickets."""
+        self._decide("Marked", (reply,), review.mark_misplaced, [reply.id])
+
     def correct(self, group: Group, reply: Row, text: str, ask_again: Callable[[], None]) -> None:
         if text == (reply.correction or reply.text):
             self.approve(group)

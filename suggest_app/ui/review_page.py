@@ -8,16 +8,29 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
 from store.filters import Filter
 from store.reviews import Priority, Row
-from suggest_app.formatting import counted, one_line
+from suggest_app.formatting import counted
 from suggest_app.ui.actions import Action, ReviewAction, WindowAction, bind
+from suggest_app.ui.conversation_view import Bubble
 from suggest_app.ui.dialogs import Dialog, confirm
 from suggest_app.ui.filters import Choice, FilterBar
-from suggest_app.ui.library_editor import REUSE_HINT, ReuseAction
+from suggest_app.ui.library_editor import REUSE_HINT
 from suggest_app.ui.review_detail import ReplyPane, TicketPane, summarise
 from suggest_app.ui.review_model import ReviewModel
 from suggest_app.ui.row_list import RowList, show_one_of
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import EmptyState, Line, action_button, button, column, frame, label, row
+from suggest_app.ui.widgets import (
+    Banner,
+    EmptyState,
+    Line,
+    Part,
+    action_button,
+    button,
+    column,
+    frame,
+    key_cap,
+    label,
+    row,
+)
 from suggest_app.ui.wording_dialog import WordingDialog
 from suggest_app.workflows import review
 from suggest_app.workflows.review import Group, ReplyContext
@@ -26,19 +39,20 @@ STATES = {"waiting": "Waiting", "approved": "Approved", "rejected": "Rejected", 
 FIRST = "first"  # no reply has this id, so the queue opens at its top
 
 REASONS = "Wrong information", "Wrong tone", "Promises too much", "Personal details", "Badly written"
-_CONSEQUENCE = "Its text will never be suggested again, to anyone. If it only missed this ticket, correct it."
+_CONSEQUENCE = "Its text will never be suggested again, to anyone."
+_CORRECTING = "What was sent does not change. Its agent is shown your correction."
 
 
 class ReviewPage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell, self.model = shell, ReviewModel(shell, self)
-        self._shown_id, self._question = "", ""
+        self._shown_id = ""
         self._displayed: Row | None = None
         self.state, self.filters = Choice("Which replies", STATES), FilterBar(shell)
         self.queue: RowList[Group] = RowList("Replies to review", summarise)
         self.ticket = TicketPane()
-        self.reply = ReplyPane(self.approve, self.approve_for_reuse, self.correct, self.reject)
+        self.reply = ReplyPane(self._decisions())
         self.summary, self.last = Line(kind="muted"), label(kind="muted")
         self._lay_out()
         self._bind_keys()
@@ -63,16 +77,25 @@ class ReviewPage(QWidget):
 
     def correct(self) -> None:
         if (group := self.queue.current) and (reply := self.current):
-            hint = f"“{self._question}”"
+            hint = _CORRECTING
             if len(group) > 1:
-                hint += f"\n\nThe same changes go to the {counted(len(group) - 1, 'reply')} alike."
+                hint += f" The same changes go to the {counted(len(group) - 1, 'reply')} alike."
             self._ask_wording(group, reply, hint, reply.correction or reply.text)
 
     def reject(self) -> None:
+        if (group := self.queue.current) and (reply := self.current):
+            reject, spare = partial(self.model.reject, group), partial(self.model.mark_misplaced, reply)
+            dialog = ReasonDialog(self, f"Reject {counted(len(group), 'reply')}", reject, spare)
+            dialog.open()
+            self._shell.tasks.model(dialog, review.times_used, reply.id, done=dialog.warn_of_uses)
+
+    def accept_once(self) -> None:
         if group := self.queue.current:
-            ReasonDialog(
-                self, f"Reject {counted(len(group), 'reply')}", partial(self.model.reject, group)
-            ).open()
+            self.model.accept_once(group)
+
+    def mark_misplaced(self) -> None:
+        if reply := self.current:
+            self.model.mark_misplaced(reply)
 
     def approve_unchanged(self) -> None:
         work = partial(review.unchanged, self._shell.workspace, self.model.filter)
@@ -84,7 +107,9 @@ class ReviewPage(QWidget):
                 group, reply, dialog.text, partial(self._ask_wording, group, reply, hint, dialog.text)
             )
 
-        dialog = WordingDialog(self, "Correct and approve", hint, reply.text, text, "Approve")
+        dialog = WordingDialog(
+            self, "Correct and approve", hint, reply.text, text, "Approve", ticket=self._ticket_of(reply)
+        )
         dialog.ask(save)
 
     def _ask_reusable(self, group: Group, reply: Row, text: str) -> None:
@@ -94,8 +119,20 @@ class ReviewPage(QWidget):
 
         if self.isVisible():  # the engine may have been busy for a while
             sent = reply.correction or reply.text
-            dialog = WordingDialog(self, "Approve for reuse", REUSE_HINT, sent, text, "Approve for reuse")
+            dialog = WordingDialog(
+                self,
+                "Approve for reuse",
+                REUSE_HINT,
+                sent,
+                text,
+                "Approve for reuse",
+                ticket=self._ticket_of(reply),
+            )
             dialog.ask(save)
+
+    def _ticket_of(self, reply: Row) -> list[Bubble]:
+        """Give the reply's conversation, unless the page has moved on or has yet to read it."""
+        return self.ticket.bubbles if self._displayed and self._displayed.id == reply.id else []
 
     def _confirm_unchanged(self, reply_ids: list[str]) -> None:
         if not reply_ids:
@@ -138,11 +175,9 @@ class ReviewPage(QWidget):
             self._shell.tasks.read(self, work, partial(self._display, reply), key="reply")
 
     def _display(self, reply: Row, seen: ReplyContext) -> None:
-        if reply == self._displayed:  # a reload must not move what is being read
-            return
+        if reply != self._displayed:  # a reload must not move what is being read
+            self.ticket.display(reply, seen)
         self._displayed = reply
-        self._question = one_line(seen.messages[-1].text, 400) if seen.messages else ""
-        self.ticket.display(reply, seen)
         self.reply.display(reply, seen)
 
     def _describe(self) -> None:
@@ -185,17 +220,21 @@ class ReviewPage(QWidget):
         narrowing = row((self.state, 2), (self.filters, 13))
         self.setLayout(column(heading, narrowing, 2, (self._body, 1), gap=10, margin=(24, 16, 24, 16)))
 
-    def _bind_keys(self) -> None:
-        deciding: dict[Action, Callable[[], object]] = {
+    def _decisions(self) -> dict[Action, Callable[[], object]]:
+        return {
             ReviewAction.APPROVE: self.approve,
-            ReuseAction.APPROVE_REPLY: self.approve_for_reuse,
+            ReviewAction.REUSE: self.approve_for_reuse,
             ReviewAction.CORRECT: self.correct,
+            ReviewAction.ONCE: self.accept_once,
+            ReviewAction.MISPLACED: self.mark_misplaced,
             ReviewAction.REJECT: self.reject,
             ReviewAction.UNDO: self.model.undo,
             ReviewAction.SET_APART: self._set_apart,
             ReviewAction.APPROVE_UNCHANGED: self.approve_unchanged,
         }
-        for action in bind(self, deciding).values():
+
+    def _bind_keys(self) -> None:
+        for action in bind(self, self._decisions()).values():
             action.setAutoRepeat(False)  # a key held down must not approve the whole day
         moving: dict[ReviewAction, Callable[[], object]] = {
             ReviewAction.NEXT: lambda: self.queue.go_to(self.queue.position + 1),
@@ -223,19 +262,35 @@ class ReviewPage(QWidget):
 class ReasonDialog(Dialog):
     """A digit chooses a usual reason. The one after them leads to a field for any other."""
 
-    def __init__(self, parent: QWidget, heading: str, on_reason: Callable[[str], object]) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        heading: str,
+        on_reason: Callable[[str], object],
+        on_misplaced: Callable[[], object],
+    ) -> None:
         super().__init__(parent, "Reject")
         self._on_reason = on_reason
         self.other = QLineEdit(placeholderText="Another reason, then Enter")
         self.other.setAccessibleName("Another reason")
         self.other.returnPressed.connect(lambda: self._give(self.other.text().strip()))
         usual = [button(reason, partial(self._give, reason)) for reason in REASONS]
-        lines = [row(label(str(n), "key"), (part, 1)) for n, part in enumerate([*usual, self.other], 1)]
-        hint = label(_CONSEQUENCE, "muted", wrap=True)
-        self.setLayout(column(label(heading, "heading"), hint, 6, *lines, margin=20))
+        lines: list[Part] = [
+            row(label(str(n), "key"), (part, 1)) for n, part in enumerate([*usual, self.other], 1)
+        ]
+        hint, self.uses = label(_CONSEQUENCE, "muted", wrap=True), Banner()
+        spare = button("It was only wrong for this ticket: bar nothing", self.accept)
+        spare.clicked.connect(lambda: on_misplaced())
+        lines += [6, row(key_cap(ReviewAction.MISPLACED), (spare, 1))]
+        self.setLayout(column(label(heading, "heading"), hint, self.uses, 6, *lines, margin=20))
+        QShortcut(ReviewAction.MISPLACED.keys, self, spare.click)
         for digit, act in enumerate([*(each.click for each in usual), self.other.setFocus], 1):
             QShortcut(str(digit), self, act)
         usual[0].setFocus()
+
+    def warn_of_uses(self, count: int) -> None:
+        if count:
+            self.uses.say(f"This takes a reply out of the library that was used {counted(count, 'time')}.")
 
     def _give(self, reason: str) -> None:
         if reason:

@@ -1,11 +1,13 @@
 """The list of replies in Review and Library, and the painting of rows that the queue shares with it."""
 
+import re
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from PySide6.QtCore import (
     QAbstractListModel,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     QRect,
@@ -31,6 +33,12 @@ from suggest_app.ui.widgets import Tint, set_kind
 Index = QModelIndex | QPersistentModelIndex
 
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
+_TAG, _USES, _DATE = 80, 56, 88  # pixels for these columns of a dense row
+_SEARCHED, _VISIBLE, _LEAD = (
+    5000,
+    200,
+    30,
+)  # characters: looked at, on a line at most, and shown before a match
 
 TOP = QModelIndex()
 Item = TypeVar("Item")
@@ -42,6 +50,7 @@ class Summary(NamedTuple):
     heading: str
     text: str
     uses: str = ""
+    date: str = ""  # only a dense row shows it
 
 
 class SummaryPainter(QStyledItemDelegate):
@@ -59,6 +68,53 @@ class SummaryPainter(QStyledItemDelegate):
         painter.restore()
 
 
+class DensePainter(QStyledItemDelegate):
+    """Paints a row on one line, with the words that were searched for marked."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.terms: list[str] = []
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(200, 32)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        summary = index.model().summary(index)  # type: ignore[attr-defined]
+        line = option.rect.adjusted(18, 7, -14, -7)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        paint_background(painter, option)
+        _paint_tag(painter, line, summary)
+        painter.setFont(font(12))
+        painter.setPen(QColor(colors().muted))
+        painter.drawText(line, _MIDDLE | Qt.AlignmentFlag.AlignRight, summary.date)
+        painter.drawText(line.adjusted(0, 0, -_DATE, 0), _MIDDLE | Qt.AlignmentFlag.AlignRight, summary.uses)
+        text = one_line(": ".join(filter(None, [summary.heading, summary.text])), _SEARCHED)
+        self._paint_marked(painter, line.adjusted(_TAG, 0, -_DATE - _USES, 0), text)
+        painter.restore()
+
+    def _paint_marked(self, painter: QPainter, room: QRect, text: str) -> None:
+        """Paint the text, from a few words before the first match if that would be out of sight."""
+        painter.setFont(font(13))
+        width = painter.fontMetrics().horizontalAdvance
+        spans = matches(text, self.terms)
+        if spans and (spans[0][1] > _VISIBLE or width(text[: spans[0][1]]) > room.width() - 20):
+            text = "…" + text[text.find(" ", max(0, spans[0][0] - _LEAD), spans[0][0]) + 1 or spans[0][0] :]
+        text = elided(painter, text, room.width())
+        for start, end in matches(text, self.terms):
+            mark = QRect(room.left() + width(text[:start]), room.top(), width(text[start:end]), room.height())
+            painter.fillRect(mark, QColor(colors().warning_soft))
+            painter.fillRect(mark.adjusted(0, room.height() - 1, 0, 0), QColor(colors().warning))
+        painter.setPen(QColor(colors().text))
+        painter.drawText(room, _MIDDLE, text)
+
+
+def matches(text: str, terms: Sequence[str]) -> list[tuple[int, int]]:
+    """Find where the text has any of the terms, in any case."""
+    pattern = "|".join(re.escape(term.replace("’", "'")) for term in terms) or "(?!)"
+    return [found.span() for found in re.finditer(pattern, text.replace("’", "'"), re.IGNORECASE)]
+
+
 def paint_background(painter: QPainter, option: QStyleOptionViewItem) -> None:
     """Paint a row's background. The selected one has a bar, so that colour is not the only sign."""
     theme, state, box = colors(), option.state, option.rect.toRectF().adjusted(5.5, 1.5, -5.5, -1.5)
@@ -71,10 +127,13 @@ def paint_background(painter: QPainter, option: QStyleOptionViewItem) -> None:
     if is_selected:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(theme.primary))
-        painter.drawRoundedRect(QRectF(box.left() + 2.5, box.top() + 12, 3, box.height() - 24), 1.5, 1.5)
+        inset = min(12, box.height() / 4)
+        painter.drawRoundedRect(
+            QRectF(box.left() + 2.5, box.top() + inset, 3, box.height() - 2 * inset), 1.5, 1.5
+        )
 
 
-def _paint_heading(painter: QPainter, line: QRect, summary: Summary) -> None:
+def _paint_tag(painter: QPainter, line: QRect, summary: Summary) -> QRect:
     theme = colors()
     painter.setFont(font(11, QFont.Weight.DemiBold))
     tag = QRect(line.left(), line.top(), painter.fontMetrics().horizontalAdvance(summary.tag) + 14, 18)
@@ -83,6 +142,11 @@ def _paint_heading(painter: QPainter, line: QRect, summary: Summary) -> None:
     painter.drawRoundedRect(tag, 9, 9)
     painter.setPen(QColor(getattr(theme, summary.tint, theme.muted)))
     painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, summary.tag)
+    return tag
+
+
+def _paint_heading(painter: QPainter, line: QRect, summary: Summary) -> None:
+    theme, tag = colors(), _paint_tag(painter, line, summary)
     painter.setPen(QColor(theme.accent))
     count = painter.drawText(line, _MIDDLE | Qt.AlignmentFlag.AlignRight, summary.uses)
     room = line.adjusted(tag.width() + 8, 0, -count.width() - 8, 0)
@@ -141,6 +205,12 @@ class RowList(QListView, Generic[Item]):
     def current(self) -> Item | None:
         return self.items[self.position] if self.position >= 0 else None
 
+    @property
+    def selected(self) -> list[Item]:
+        """The selected items in their order, or else the current one."""
+        places = sorted(index.row() for index in self.selectedIndexes()) or [self.position]
+        return [self.items[place] for place in places if place >= 0]
+
     def fill(self, items: Sequence[Item], position: int = 0) -> None:
         scrolled = self.verticalScrollBar().value()
         self._rows.replace(items)
@@ -151,7 +221,8 @@ class RowList(QListView, Generic[Item]):
             self.moved.emit()
 
     def go_to(self, position: int) -> None:
-        self.setCurrentIndex(self._rows.index(max(0, min(position, len(self.items) - 1))))
+        index = self._rows.index(max(0, min(position, len(self.items) - 1)))
+        self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)

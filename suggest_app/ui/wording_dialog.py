@@ -1,10 +1,11 @@
 """Asks for a better wording of a reply or a macro."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtGui import QShortcut, QTextCursor
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
+from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.dialogs import Dialog
 from suggest_app.ui.diff_view import DifferenceView
 from suggest_app.ui.theme import font
@@ -12,7 +13,10 @@ from suggest_app.ui.widgets import button, column, frame, label, row
 
 
 class WordingDialog(Dialog):
-    """An editor that shows the changes from `before` as they are typed. A `title` gets its own field."""
+    """An editor that shows the changes from `before` as they are typed, beside any `ticket`.
+
+    A `title` gets its own field.
+    """
 
     def __init__(
         self,
@@ -23,6 +27,7 @@ class WordingDialog(Dialog):
         text: str,
         verb: str,
         title: str | None = None,
+        ticket: Sequence[Bubble] = (),
     ) -> None:
         super().__init__(parent, heading)
         self.title = QLineEdit(title or "", placeholderText="Title, or the question that it answers")
@@ -35,10 +40,14 @@ class WordingDialog(Dialog):
         changes = frame(column(label("Changes", "section"), self._difference, gap=4, margin=12))
         buttons = row(label("Ctrl+Enter saves", "small"), None, button("Cancel", self.reject), self._save)
         top = label(heading, "heading"), label(hint, "muted", wrap=True), self.title
-        self.setLayout(column(*top, (self.editor, 1), (changes, 1), buttons, gap=12, margin=20))
+        self.ticket = ConversationView()
+        writing = column(*top, (self.editor, 1), (changes, 1), buttons, gap=12)
+        self.setLayout(row((self.ticket, 2), (writing, 3), gap=20, margin=20))
+        self.ticket.display(ticket)
+        self.ticket.setVisible(bool(ticket))
         self.title.setVisible(title is not None)
         changes.setVisible(bool(before))
-        self.resize(640, 460)
+        self.resize(*((1000, 540) if ticket else (640, 460)))
         self._take_keys()
 
     @property

@@ -45,10 +45,11 @@ class Offer:
 
 @dataclass(frozen=True)
 class DraftAnalysis:
-    """Holds a draft's tone and its misspelt words."""
+    """Holds a draft's tone, its misspelt words, and what to say instead of a barred phrase."""
 
     tone: float
     misspelt: frozenset[str]
+    advice: str
 
 
 def offer(suggester: "Suggester", conversation: Conversation, tone: float | None, exclude: tuple) -> Offer:
@@ -76,8 +77,10 @@ def complete(suggester: "Suggester", conversation: Conversation, draft: str, ton
 
 
 def analyse_draft(suggester: "Suggester", conversation: Conversation, draft: str) -> DraftAnalysis:
-    known = spelling.team_words(suggester.workspace, suggester.library) | spelling.names_in(conversation)
-    return DraftAnalysis(tone_of(draft), spelling.misspelt(draft, known))
+    library = suggester.library
+    known = spelling.team_words(suggester.workspace, library) | spelling.names_in(conversation)
+    advice = " ".join(map(str, library.policy.breaches(draft[:MAX_CHARACTERS])))
+    return DraftAnalysis(tone_of(draft), spelling.misspelt(draft, known), advice)
 
 
 def respell(suggester: "Suggester", word: str) -> list[str]:

@@ -50,7 +50,9 @@ def evaluate(workspace: Workspace, model_id: str | None, on_progress: OnProgress
 
 def load_library(model: "engine.Engine", split: Split, on_progress: OnProgress) -> None:
     """Give a model the library for a test. Macros stay out, as one may come from a held-out reply."""
-    model.update_library(split.train_set, (), split.library.retired, on_progress)
+    model.update_library(
+        split.train_set, (), split.library.retired, on_progress, barred=split.library.policy.barred
+    )
 
 
 def within(on_progress: OnProgress, start: float, end: float) -> OnProgress:

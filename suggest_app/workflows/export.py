@@ -25,6 +25,7 @@ from suggest_app.runtime.atomic_files import clear_leftovers, replacing
 from suggest_app.workflows.export_formats import ExportPair, Format, alternating, write
 from suggest_app.workflows.library import as_examples, example_at, oldest_first
 from suggest_app.workflows.masked_library import MaskedLibrary
+from suggest_app.workflows.policy import Policy
 from suggest_app.workspace import Workspace
 
 PREVIEWED = 3
@@ -47,7 +48,9 @@ class ExportSelection:
         self._masked, self._options = masked, options
         with masked.reading() as connection:
             self._facts = exports.logged_facts(connection)
-            self._rejected = _rejected(connection) if options.format is Format.UNPAIRED else {}
+            self._rejected = (
+                _rejected(connection, masked.library.policy) if options.format is Format.UNPAIRED else {}
+            )
             self.examples = self._decided(connection)
             self._narrow(connection)
 
@@ -58,6 +61,7 @@ class ExportSelection:
     def _pair(self, example: Example) -> ExportPair:
         facts, reply = self._facts.get(example.id), self._text(example, example.reply)
         said = example.context.messages if self._options.keep_personal else self._masked.context(example)
+        pick = self._pick(example)
         return ExportPair(
             id=example.id,
             context=alternating(said),
@@ -65,7 +69,7 @@ class ExportSelection:
             tone=float(tone_of(reply) if not facts or facts.tone is None else facts.tone),
             polarity=round(float(polarity(reply)), 3),
             suggested=self._suggested(example),
-            edited=bool(facts and facts.suggested and facts.suggested.split() != example.reply.split()),
+            edited=bool(pick and pick.split() != example.reply.split()),
             model=facts.model_id if facts else "",
             approved=example.id not in self._rejected,
         )
@@ -117,8 +121,12 @@ class ExportSelection:
         return self._suggested(example).split() not in ([], self._text(example, example.reply).split())
 
     def _suggested(self, example: Example) -> str:
+        pick = self._pick(example)
+        return self._text(example, pick) if pick and not self._masked.library.policy.bars(pick) else ""
+
+    def _pick(self, example: Example) -> str:
         facts = self._facts.get(example.id)
-        return self._text(example, facts.suggested) if facts and facts.suggested else ""
+        return self._masked.library.policy.reworded(facts.suggested or "", example.id) if facts else ""
 
     def _text(self, example: Example, text: str) -> str:
         return text if self._options.keep_personal else self._masked.reply(example, text)
@@ -139,7 +147,9 @@ def _approved(masked: MaskedLibrary, connection: Connection, *, history: bool) -
     library = masked.library
     if library.is_whole:
         return [example for example in library.examples if example.reviewed or history]
-    found = as_examples(sorted(stored.approved(connection, history=history), key=oldest_first))
+    found = as_examples(
+        sorted(library.policy.applied(stored.approved(connection, history=history)), key=oldest_first)
+    )
     if not library.retired:
         return found
     held, is_retired = {example.id for example in library.examples}, _retirement_test(library.retired)
@@ -157,9 +167,15 @@ def _retirement_test(retired: set[str]) -> Callable[[str], bool]:
     return library.is_retired
 
 
-def _rejected(connection: Connection) -> dict[str, Example]:
+def _rejected(connection: Connection, policy: Policy) -> dict[str, Example]:
+    """Collect the rejected replies, but for those in whose conversation the team said a barred phrase."""
+
+    def is_allowed(example: Example) -> bool:
+        earlier = (each.content for each in example.context.messages if each.role == "assistant")
+        return not any(map(policy.bars, (example.reply, *earlier)))
+
     found = (example_at(connection, row.ticket_id, row.id, row.text) for row in exports.rejected(connection))
-    return {example.id: example for example in found if example.context.messages}
+    return {example.id: example for example in found if example.context.messages and is_allowed(example)}
 
 
 @dataclass(frozen=True)

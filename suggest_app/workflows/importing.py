@@ -1,7 +1,7 @@
 """Imports files as history or as tickets, previews an import without saving, and undoes a past one."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
@@ -16,6 +16,7 @@ from suggest_app.importers.roster import AgentCandidate, OnProgress, Roster, Tea
 from suggest_app.importers.saving import write
 from suggest_app.importers.tables import TableChoices, TableReader
 from suggest_app.importers.threads import Member, Thread, clean_text
+from suggest_app.workflows import library_cache
 from suggest_app.workspace import Workspace
 
 PAIRS = 10  # about what the preview shows without scrolling
@@ -221,4 +222,6 @@ def undo(
         for digest in imports.unused_attachments(connection, digests):
             (workspace.attachments / digest).unlink(missing_ok=True)
         shared_files.drop_unused_attachments(connection)
+    with suppress(OSError):  # the next reading of the library tries again
+        library_cache.forget_missing(workspace)
     return Undone(removed, kept)

@@ -10,6 +10,7 @@ from store import change_feed, documents, examples, library, reviews, tickets
 from store.database import Connection
 from store.examples import ApprovedExample
 from suggest_app.importers.cell_values import is_no_reply
+from suggest_app.workflows.policy import Policy
 from suggest_app.workspace import Workspace
 
 oldest_first = attrgetter("sent_at", "id")
@@ -73,6 +74,7 @@ class StoredLibrary:
         self.articles: list[Article] = []
         self._article_version: tuple[object, ...] = ()
         self.retired: set[str] = set()
+        self.policy = Policy()
         self.is_whole = True  # whether it holds every approved example
         self.stamp: change_feed.Stamp | None = None
 
@@ -94,7 +96,9 @@ class StoredLibrary:
             Macro(macro.id, macro.title, macro.text) for macro in library.macros_in_use(connection)
         ]
         if (stamp := change_feed.stamp(connection)) != self.stamp:
-            self._read_changes(connection, change_feed.changed_tickets(connection, self.stamp, stamp))
+            rules, self.policy = self.policy.rules, Policy.read(connection)
+            since = self.stamp if rules == self.policy.rules else None  # a phrase may be in any ticket
+            self._read_changes(connection, change_feed.changed_tickets(connection, since, stamp))
             self.retired, self.stamp = reviews.retired_texts(connection), stamp
         return before != (self.stamp, self.macros, self._article_version)
 
@@ -104,9 +108,11 @@ class StoredLibrary:
         else:
             kept = [each for each in self.approved if each.ticket_id not in stale]
             read = list(examples.approved(connection, stale))
+        is_all = len(kept) + len(read) < config.MAX_EXAMPLES
+        read = list(self.policy.applied(read))
         found = {example.id: example for example in (*self.examples, *as_examples(read))}
         ordered = sorted(kept + read, key=oldest_first)
-        self.is_whole = (stale is None or self.is_whole) and len(ordered) < config.MAX_EXAMPLES
+        self.is_whole = (stale is None or self.is_whole) and is_all
         places = config.most_useful([each.origin == "reviewed" for each in ordered])
         self.approved = [ordered[place] for place in places]
         self.examples = [found[each.id] for each in self.approved]

@@ -1,4 +1,6 @@
-"""Makes a supervisor's changes to the library. Each returns the id of the change, which `undo` takes."""
+"""Makes a supervisor's changes to the library. Each returns the ids of what it did, which `undo` takes."""
+
+from functools import partial
 
 from engine.privacy.names import split_greeting
 from engine.text.tokens import identity
@@ -6,6 +8,7 @@ from store import library
 from store.database import Connection
 from suggest_app.errors import UserError
 from suggest_app.workflows.library_listing import Listing
+from suggest_app.workflows.policy import Policy
 from suggest_app.workspace import Workspace
 
 _TITLE_WORDS = 6  # of a macro's text, when it is given no title
@@ -22,6 +25,8 @@ def save(workspace: Workspace, entry: Listing, text: str, title: str = "") -> st
         raise UserError("The text is empty. Write one, or retire the entry.")
     with workspace.database.write() as connection:
         _check_current(connection, entry)
+        if breaches := Policy.read(connection).breaches(text):
+            raise UserError(f"{breaches[0]} A text that says it is never suggested, so reword that.")
         if entry.kind == "one-off":
             return library.approve_for_reuse(connection, author, text, entry.example_ids)
         macro_id = None
@@ -32,18 +37,28 @@ def save(workspace: Workspace, entry: Listing, text: str, title: str = "") -> st
         return library.change(connection, author, old_text, text, entry.example_ids, entry.macro_id, macro_id)
 
 
-def retire(workspace: Workspace, entry: Listing) -> str:
-    """Keep the entry from ever being suggested, exported or trained on."""
+def approve(workspace: Workspace, *entries: Listing) -> list[str]:
+    """Approve one-off replies for reuse as they are, in one transaction."""
     with workspace.database.write() as connection:
-        _check_current(connection, entry)
-        return library.change(
-            connection, workspace.agent, entry.text, None, entry.example_ids, entry.macro_id
-        )
+        _check_current(connection, *entries)
+        return [
+            library.approve_for_reuse(connection, workspace.agent, each.text, each.example_ids)
+            for each in entries
+        ]
 
 
-def undo(workspace: Workspace, change_id: str) -> None:
+def retire(workspace: Workspace, *entries: Listing) -> list[str]:
+    """Keep the entries from ever being suggested, exported or trained on. Each can be restored alone."""
     with workspace.database.write() as connection:
-        library.undo(connection, change_id, workspace.agent)
+        _check_current(connection, *entries)
+        retiring = partial(library.change, connection, workspace.agent)
+        return [retiring(each.text, None, each.example_ids, each.macro_id) for each in entries]
+
+
+def undo(workspace: Workspace, *change_ids: str) -> None:
+    with workspace.database.write() as connection:
+        for change_id in change_ids:
+            library.undo(connection, change_id, workspace.agent)
 
 
 def _says_the_same(old: str, new: str) -> bool:
@@ -51,8 +66,11 @@ def _says_the_same(old: str, new: str) -> bool:
     return identity(split_greeting(old)[1]) == identity(split_greeting(new)[1])
 
 
-def _check_current(connection: Connection, entry: Listing) -> None:
-    if entry.macro_id and entry.macro_id not in {macro.id for macro in library.macros_in_use(connection)}:
+def _check_current(connection: Connection, *entries: Listing) -> None:
+    if {each.macro_id for each in entries} - {
+        None,
+        *(macro.id for macro in library.macros_in_use(connection)),
+    }:
         raise UserError("This macro was changed or retired meanwhile. Find it again in the library.")
-    if not library.has_examples(connection, entry.example_ids):
+    if not all(library.has_examples(connection, each.example_ids) for each in entries):
         raise UserError("A ticket behind this reply was deleted meanwhile. Find it again in the library.")

@@ -25,6 +25,8 @@ from store.tickets import StoredMessage
 from suggest_app.errors import UserError
 from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.library import example_at
+from suggest_app.workflows.library_listing import catalogue_of
+from suggest_app.workflows.policy import Policy
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workflows.word_diff import carry_over, changes
 from suggest_app.workspace import Workspace
@@ -54,6 +56,7 @@ class ReplyContext:
     messages: Sequence[StoredMessage]
     cards: Sequence[Row]  # the set that the pick came from, or else the last one shown
     flags: Sequence[Row]
+    policy_note: str  # what a phrase rule does to the reply once it is approved
 
 
 def load_queue(
@@ -90,10 +93,24 @@ def reply_context(workspace: Workspace, reply: Row) -> ReplyContext:
     with workspace.database.read() as connection:
         said = tickets.public_messages(connection, reply.ticket_id)
         shown, flags = replies.shown_with(connection, reply.id), reviews.flags_on(connection, reply.ticket_id)
+        policy = Policy.read(connection)
     cards = [card for card in shown if card.source != "rewrite"]
     batch = max((card.batch for card in cards if reply.suggestion_id in (None, card.id)), default=0)
     before = list(takewhile(lambda message: message.id != reply.id, said))
-    return ReplyContext(before, [card for card in cards if card.batch == batch], flags)
+    return ReplyContext(
+        before, [card for card in cards if card.batch == batch], flags, _policy_note(policy, reply)
+    )
+
+
+def _policy_note(policy: Policy, reply: Row) -> str:
+    text = reply.correction or reply.text
+    if not (breaches := policy.breaches(text)):
+        return ""
+    if policy.bars(policy.reworded(text, reply.id)):
+        return (
+            f"{breaches[0]} Unless you correct that, this reply is never suggested, trained on or exported."
+        )
+    return f"{breaches[0]} Approved, this reply is learned in the new wording."
 
 
 def _grouped(rows: list[Row], apart: Collection[str]) -> list[Group]:
@@ -148,7 +165,8 @@ def reusable_wording(suggester: Suggester, reply_id: str) -> str:
         if not (reply := reviews.logged(connection, reply_id)):
             raise _unknown(reply_id)
         asked = example_at(connection, reply.ticket_id, reply.id).context
-    return reply.reusable_text or suggester.refresh().as_reusable(reply.correction or reply.text, asked)
+    text = reply.reusable_text or suggester.refresh().as_reusable(reply.correction or reply.text, asked)
+    return suggester.library.policy.reworded(text, reply.id)
 
 
 def approve_for_reuse(
@@ -171,7 +189,26 @@ def approve_for_reuse(
 def reject(
     workspace: Workspace, reply_ids: Sequence[str], reason: str = "", *, overrule: bool = False
 ) -> list[str]:
+    """Bar the replies' texts for everyone."""
     return _decide(workspace, dict.fromkeys(reply_ids), "rejected", overrule, reason.strip())
+
+
+def mark_misplaced(
+    workspace: Workspace, reply_ids: Sequence[str], reason: str = "", *, overrule: bool = False
+) -> list[str]:
+    """Say that the replies were wrong for their tickets. Their texts stay on offer for others."""
+    return _decide(workspace, dict.fromkeys(reply_ids), "misplaced", overrule, reason.strip())
+
+
+def accept_once(workspace: Workspace, reply_ids: Sequence[str], *, overrule: bool = False) -> list[str]:
+    """Say that the replies were fine, but that nothing is to be learned from them. It bars nothing."""
+    return _decide(workspace, dict.fromkeys(reply_ids), "not_reused", overrule)
+
+
+def times_used(suggester: Suggester, reply_id: str) -> int:
+    """Count the uses of the library's wording that rejecting this reply would take away."""
+    entry = catalogue_of(suggester).behind(reusable_wording(suggester, reply_id), ())
+    return len(entry.example_ids) if entry else 0
 
 
 def correct(

@@ -70,7 +70,12 @@ class Suggester:
             library, model = self.library, self._active_engine()
             if self._is_behind:
                 model.update_library(
-                    library.examples, library.macros, library.retired, self.on_progress, library.articles
+                    library.examples,
+                    library.macros,
+                    library.retired,
+                    self.on_progress,
+                    library.articles,
+                    barred=library.policy.barred,
                 )
                 self.version, self._is_behind = self.version + 1, False
                 gc.freeze()  # or each full collection would walk the library, for half a second

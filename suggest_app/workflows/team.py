@@ -1,4 +1,4 @@
-"""Moves a workspace to PostgreSQL, joins one there, and adds and removes the team's people."""
+"""Moves a workspace to PostgreSQL, joins one there, and keeps the team's people and signature."""
 
 import secrets
 from collections.abc import Callable
@@ -14,9 +14,12 @@ from store.database.postgres import Server
 from store.roles import Role
 from store.team import TeamMember
 from suggest_app.errors import UserError
+from suggest_app.placeholders import PLACEHOLDER
 from suggest_app.runtime import credentials
 from suggest_app.workflows import shared_files
 from suggest_app.workspace import Profile, TeamDatabase, Workspace
+
+_AGENT_NAME = "{agent_name}"
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,15 @@ class Moved:
 class Invitation:
     url: str
     password: str
+
+    def instructions(self, name: str) -> str:
+        joining = f'{name} joins with:  suggest-app team join "{self.url}"'
+        return f"{joining}\nThe password, shown only now:  {self.password}"
+
+
+@dataclass(frozen=True)
+class SharedSignature:
+    text: str = ""  # the team's, as it was last put in this machine's profile
 
 
 def move(workspace: Workspace, server: Server, on_progress: Callable[[Progress], object]) -> Moved:
@@ -61,9 +73,38 @@ def join(folder: Path | None, server: Server) -> TeamMember:
     return me
 
 
-def members(workspace: Workspace) -> list[TeamMember]:
+def members(workspace: Workspace) -> tuple[list[TeamMember], str]:
+    """List the team's members, and name the one who asks."""
     with _shared(workspace).read() as connection:
-        return team.everyone(connection)
+        return team.everyone(connection), team.me(connection)
+
+
+def signature(workspace: Workspace) -> str:
+    with workspace.database.read() as connection:
+        return team.setting(connection, "signature") or ""
+
+
+def share_signature(workspace: Workspace, text: str) -> None:
+    """Set the signature of everyone who has none of their own. An empty text takes it away."""
+    workspace.require_supervisor("set the team's signature")
+    text = text.replace("\r\n", "\n").strip()
+    if blank := PLACEHOLDER.search(text.replace(_AGENT_NAME, "")):
+        raise UserError(f"Nothing would fill {blank[0]} in a signature. Only {_AGENT_NAME} is filled.")
+    with workspace.database.write() as connection:
+        team.change_setting(connection, "signature", text)
+    follow_signature(workspace)
+
+
+def follow_signature(workspace: Workspace) -> None:
+    """Copy the team's signature into this user's profile, unless they wrote their own.
+
+    Sending reads the profile, so it needs no database for this.
+    """
+    wanted = signature(workspace).replace(_AGENT_NAME, workspace.agent)
+    profile, before = workspace.load(Profile), workspace.load(SharedSignature).text
+    if profile.signature in ("", before) and profile.signature != wanted:
+        workspace.save(replace(profile, signature=wanted))
+        workspace.save(SharedSignature(wanted))
 
 
 def add(workspace: Workspace, name: str, role: Role) -> Invitation:

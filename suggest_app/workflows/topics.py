@@ -44,12 +44,15 @@ def topics_of(questions: Sequence[str], people: Iterable[str] = ()) -> list[str]
 def _telling_words(question: str, names: set[str]) -> dict[str, str]:
     """Give the question's words by their stems, without names, numbers and addresses."""
     found = (term.lower() for term in terms(question[:READ]) if term.isalpha())
-    kept = {stem(word): word for word in found if word not in names and not _is_name(word)}
+    kept = {stem(word): word for word in found if word not in names and _names_a_matter(word)}
     return {each: word for each, word in kept.items() if each not in ("", NEGATION)}
 
 
-def _is_name(word: str) -> bool:
-    return word in english.WORD_NAMES or (english.is_proper_noun(word) and not english.is_english(word))
+def _names_a_matter(word: str) -> bool:
+    """Whether it is a thing or what befell one, such as "parcel" or "charged". Any foreign word may be."""
+    is_name = word in english.WORD_NAMES or (english.is_proper_noun(word) and not english.is_english(word))
+    is_noun = (english.part_of_speech(word) or "NN").startswith(("NN", "VBN", "VBD"))
+    return is_noun and not is_name and (len(word) > 2 or not word.isascii())
 
 
 def _tf_idf(texts: Sequence[Iterable[str]], stems: list[str], uses: Counter[str]) -> sparse.csr_array:

@@ -126,7 +126,7 @@ def test_an_export_reaches_past_the_library_but_not_to_what_was_retired_from_it(
 
     everything, entry = exported(), library_listing.search(Suggester(desks[0]), "all", "you").entries[0]
     assert len(everything) > 5 * HELD and everything.count(entry.text) > len(entry.example_ids)
-    change = library_editing.retire(desks[0], entry)
+    [change] = library_editing.retire(desks[0], entry)
     assert entry.text not in exported()
     library_editing.undo(desks[0], change)
 

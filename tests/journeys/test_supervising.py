@@ -7,12 +7,22 @@ from datetime import date, timedelta
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QDateEdit, QFileDialog, QLabel, QLineEdit, QPushButton
+from PySide6.QtWidgets import (
+    QApplication,
+    QDateEdit,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+)
 
+from engine.records import Conversation, Message
 from store import examples
 from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.export_dialog import ExportDialog
-from suggest_app.workflows import erasure, review
+from suggest_app.workflows import assistance, erasure, review, team
+from suggest_app.workspace import Profile
 from tests.team import OFFER, OTHER_CARDS, QUESTION, answer, history, ticket
 
 HEAVY = "I am sorry. It was lost, so a new one is coming."
@@ -140,7 +150,7 @@ def test_a_retired_reply_is_gone_until_it_is_restored(workspace, show, keys, car
     show(WindowAction.LIBRARY)
     keys("R")
     assert not [text for text in cards() if "cedar" in text]
-    show(WindowAction.LIBRARY).views.setCurrentIndex(5)
+    show(WindowAction.LIBRARY).views.setCurrentIndex(7)
     show(WindowAction.LIBRARY)
     keys("R")
     assert BIRDS_ANSWER in cards()
@@ -368,3 +378,86 @@ def test_a_correction_that_cannot_be_saved_is_offered_again(workspace, show, key
     dialog = QApplication.activeModalWidget()
     assert dialog.text == "A better wording."
     dialog.reject()
+
+
+def test_a_changed_policy_outlasts_approvals_and_imports(
+    workspace, window, show, keys, cards, export, load, qtbot
+):
+    asked, old = "How long do I have to return a jacket?", "You can return a jacket within 30 days."
+    habit(workspace, asked, old)
+    answer(workspace, "Our thirty-day policy covers a jacket.", old, question=asked)
+    ticket(workspace, ("user", asked))
+    show(WindowAction.LIBRARY)
+    keys("P")
+    dialog = QApplication.activeModalWidget()
+    dialog.old.setText("30 days")
+    dialog.new.setText("14 days")
+    qtbot.waitUntil(dialog.save.isEnabled)
+    assert dialog.summary.text().startswith("“30 days” is in 3 replies, 1 waiting reply.")
+    dialog.save.click()
+    keys("")
+    answer(workspace, old, None, question=asked)
+    assert "“thirty-day” is now “fourteen-day”" in show(WindowAction.REVIEW).reply.remark.text()
+    keys("L", "Ctrl+Return", "A")
+    load(*[[asked, old], [asked, "You can return a jacket under our 30-day policy."]] * 4)
+    window.shell.tasks.announce("library")
+    said = cards()
+    assert old.replace("30", "14") in said
+    for draft in ("You can return a jacket ", "You can return a jacket within ", "Our "):
+        conversation = Conversation((Message("user", asked),))
+        window.shell.tasks.model(window, assistance.complete, conversation, draft, None, done=said.append)
+    composer = show(WindowAction.DESK).view.composer
+    qtbot.keyClicks(composer.reply, "You have 30 days")
+    qtbot.waitUntil(lambda: composer.hint.text() == "“30 days” is now “14 days”.")
+    rows = export(lambda dialog: dialog.history.click())
+    said += [str([row["messages"], row["suggested"]]) for row in rows]
+    assert len(rows) == 4 and not [text for text in said if "30" in text or "thirty" in text]
+
+
+def test_a_misplaced_reply_stays_on_offer_and_its_agent_is_told(workspace, window, show, keys, load):
+    habit(workspace, QUESTION, OFFER)
+    answer(workspace, question=BIRDS, agent="Sam")
+    answer(workspace)
+    page = show(WindowAction.REVIEW)
+    assert page.ticket.alike.item(0).text() == f"Sam: {OFFER}"
+    keys("C")
+    assert BIRDS in QApplication.activeModalWidget().ticket.toPlainText()
+    keys("Esc", "R")
+    assert "used 3 times" in QApplication.activeModalWidget().uses.text()
+    keys("W", "F")
+    assert page.empty.isVisible() and approved(workspace) == [OFFER] * 3
+    window.shell.requested.emit(WindowAction.FEEDBACK)
+    keys("")
+    dialog = QApplication.activeModalWidget()
+    assert (
+        dialog.decision.text() == "Found wrong for this ticket by Sam."
+        and BIRDS in dialog.conversation.toPlainText()
+    )
+    dialog.accept()
+    load(*[[BIRDS, BIRDS_ANSWER]] * 3)
+    library = show(WindowAction.LIBRARY)
+    keys("", "Ctrl+A", "R")
+    assert not approved(workspace)
+    keys("U")
+    assert {entry.text for entry in library.entries.items} == {OFFER, BIRDS_ANSWER}
+
+
+@pytest.mark.on_postgresql
+def test_people_are_added_and_removed_and_share_a_signature(workspace, window, show, keys, colleague):
+    page = show(WindowAction.PEOPLE)
+    page.name.setText("newcomer")
+    keys("Return")
+    assert "team join" in QApplication.activeModalWidget().text.toPlainText()
+    keys("Esc")
+    assert ("newcomer", "agent") in team.members(workspace)[0]
+    [each for each in page.findChildren(QPushButton) if each.text() == "Remove…"][-1].click()
+    next(each for each in window.findChild(QMessageBox).buttons() if each.text() == "Remove").click()
+    page.signature.setPlainText("Yours,\n{agent_name}")
+    page.save.click()
+    keys("")
+    assert "newcomer" not in dict(team.members(workspace)[0])
+    team.follow_signature(ben := colleague())
+    assert [each.load(Profile).signature for each in (ben, workspace)] == [
+        "Yours,\nBen",
+        "Sam at the help desk",
+    ]

@@ -45,6 +45,7 @@ class Composer(QFrame):
         self._build()
         self.proofreader.tone_read.connect(self.meter.set_tone)
         self.proofreader.declined.connect(lambda: self._say(ENGLISH_ONLY, "small"))
+        self.proofreader.advised.connect(self.update_hint)
         self.reply.edited.connect(self.update_hint)
         self.rewrite_preview.declined.connect(lambda reason: self._say(reason, "small"))
         self.rewrite_preview.covered.connect(self.send.setDisabled)  # nobody sends what they cannot see
@@ -125,7 +126,10 @@ class Composer(QFrame):
         todo = [CHECK_BORROWED] if self.reply.borrowed else []
         if blanks := len(BLANK.findall(self.reply.text)):
             todo.append(f"{blanks} to fill in. {EditorAction.NEXT_SLOT.native_keys} goes to the next.")
-        self._say("" if self.is_note else " ".join(todo) or hint, "small")
+        if self.proofreader.advice and not self.is_note:
+            self._say(" ".join([self.proofreader.advice, *todo]), "error")
+        else:
+            self._say("" if self.is_note else " ".join(todo) or hint, "small")
 
     def _say(self, text: str, kind: str) -> None:
         self.hint.setText(one_line(text, 160))

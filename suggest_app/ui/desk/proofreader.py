@@ -20,11 +20,13 @@ _PAUSE = 200  # milliseconds
 class Proofreader(QObject):
     tone_read = Signal(object)  # None for an empty draft
     declined = Signal()  # spelling was asked for in a language that has no dictionary
+    advised = Signal()  # `advice` has changed
 
     def __init__(self, shell: Shell, editor: Editor) -> None:
         super().__init__(editor)
         self.tone: float | None = None
         self.is_english = True
+        self.advice = ""  # what to say instead of a barred phrase in the draft
         self._conversation = NO_CONVERSATION
         self._shell, self._editor = shell, editor
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
@@ -51,10 +53,17 @@ class Proofreader(QObject):
             self._ask(assistance.complete, partial(self._editor.offer, text), text, self.tone)
 
     def _read(self) -> None:
-        if self._editor.text.strip() and self.is_english:
+        if not (self._editor.text.strip() and self.is_english):
+            self.tone_read.emit(None)
+        if self._editor.text.strip():
             self._ask(assistance.analyse_draft, self._show, self._editor.text)
         else:
-            self.tone_read.emit(None)
+            self._advise("")
+
+    def _advise(self, advice: str) -> None:
+        if advice != self.advice:
+            self.advice = advice
+            self.advised.emit()
 
     def _ask(self, function: Callable[..., Any], done: Callable[[Any], None], *args: object) -> None:
         """Ask the engine about the open ticket. A failure is quiet, as the cards already report it."""
@@ -68,6 +77,7 @@ class Proofreader(QObject):
         tasks.model(self, function, asked, *args, done=answered, failed=lambda _: None, key=function.__name__)
 
     def _show(self, reading: assistance.DraftAnalysis) -> None:
+        self._advise(reading.advice if self._editor.text.strip() else "")
         if self._editor.text.strip() and self.is_english:
             self.tone_read.emit(reading.tone)
             self._editor.highlighter.set_misspelt(reading.misspelt)

@@ -118,7 +118,7 @@ def test_usage_adds_up_every_way_it_is_cut(workspace):
         "agent": {"Rosa": 2, "Theo": 1},
         "tone": {"Apologetic": 2, "Cheerful": 1},
         "card": {"Card 1": 1, "Card 3": 1, "No card": 1},
-        "model": {"starter": 2, "m2": 1},
+        "model": {"Starter": 2, "m2": 1},
     }
     assert usage.report(workspace, Filter(agent="Nobody")).overall.total == 0
 
@@ -153,7 +153,7 @@ def test_a_macro_whose_wording_was_rejected_says_so(workspace):
     review.reject(workspace, [answer(workspace)])
     library_editing.save(workspace, Listing(), OFFER.upper())
     [macro] = library_listing.search(Suggester(workspace)).entries
-    assert macro.remark == "Rejected or retired, so not suggested"
+    assert macro.remark == "Rejected, retired or barred, so not suggested"
 
 
 @pytest.mark.on_both

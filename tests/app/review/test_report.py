@@ -17,6 +17,8 @@ def written_again(workspace, reply_id, days_ago, after):
     with workspace.database.write() as connection:
         connection.execute(messages.update().filter_by(id=reply_id).values(sent_at=sent))
         ticket_id = connection.scalar(select(messages.c.ticket_id).filter_by(id=reply_id))
+        asked = messages.update().filter_by(ticket_id=ticket_id, role="user")
+        connection.execute(asked.values(sent_at=sent - timedelta(1)))
         again = {"role": "user", "kind": "public", "text": "Well?", "sent_at": sent + timedelta(after)}
         connection.execute(messages.insert().values(ticket_id=ticket_id, **again))
 
@@ -28,6 +30,7 @@ def test_each_figure_has_its_count_and_the_period_before(workspace, cli, tmp_pat
     ids = [answer(workspace, question=RETURNS, customer="Ysolde Marr", days_ago=10) for _ in range(10)]
     written_again(workspace, ids[0], 10, after=1)
     written_again(workspace, ids[1], 10, after=5)
+    written_again(workspace, ids[2], 10, after=6)
     answer(workspace, agent="=<b>Al</b>", seconds=44)
     out = tmp_path / "r.html"
     assert cli("report", out).code == 0
@@ -44,7 +47,7 @@ def test_each_figure_has_its_count_and_the_period_before(workspace, cli, tmp_pat
     page = out.read_text("utf-8")
     assert "44 s</b><small>on 1 of 11 replies (few)" in page and "was 0% on 10, <strong>beyond chance" in page
     assert "refund" in page and not [
-        text for text in ("<b>Al", "Ysolde", "ysolde", OFFER, "http") if text in page
+        text for text in ("<b>Al", "Well", "Ysolde", "ysolde", OFFER, "http") if text in page
     ]
 
 

@@ -101,7 +101,6 @@ def test_a_flagged_courtesy_is_listed_until_it_is_retired(workspace, suggester):
     assert [each.text for each in library_listing.search(suggester, "retired").entries] == [courtesy]
 
 
-@pytest.mark.xfail(strict=True, reason="the engine does not yet ask whether a courtesy is retired")
 def test_a_retired_courtesy_is_not_offered(workspace, suggester):
     courtesy = cards(suggester)[0]
     library_editing.retire(workspace, library_listing.Listing(courtesy, "courtesy"))
