@@ -9,7 +9,7 @@ from store import sessions
 from store.keys import now
 from store.schema import leases
 
-LeaseKind = Literal["mailbox", "outbox", "folder"]
+LeaseKind = Literal["mailbox", "outbox", "folder", "helpdesk"]
 
 _ROWS = select(leases, sessions.agent_at(leases.c.desk_id).label("holder"))
 

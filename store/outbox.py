@@ -1,4 +1,4 @@
-"""Stores the mail that waits to go out, and what has become of each reply.
+"""Stores the replies and notes that wait to go out, and what has become of each reply.
 
 A reply's state is its latest event. Each step is an insert that only one process can make, which is what
 keeps two sessions, or a session and its restarted self, from sending the same mail.
@@ -35,8 +35,12 @@ def latest_in_ticket(connection: Connection, ticket_id: str) -> Sequence[Row]:
 
 
 def in_state(connection: Connection, states: Collection[str]) -> Sequence[Row]:
-    """List the mail in these states, oldest first, with whom it is for and what it says."""
-    about = *outbox.c["mail_id", "recipients"], *messages.c["ticket_id", "text"], tickets.c.subject
+    """List the messages in these states, oldest first, with whom each is for and what it says."""
+    about = (
+        *outbox.c["mail_id", "sender", "recipients"],
+        *messages.c["ticket_id", "kind", "text"],
+        tickets.c.subject,
+    )
     query = (
         _latest()
         .add_columns(*about)
@@ -47,13 +51,18 @@ def in_state(connection: Connection, states: Collection[str]) -> Sequence[Row]:
     return connection.execute(query.where(outbox.c.state.in_(states)).order_by(outbox.c.created_at)).all()
 
 
-def advance(connection: Connection, reply_id: str, attempt: int, state: str, detail: str = "") -> bool:
-    """Record a reply's next state. Returns False when this step of this attempt was already taken."""
+def advance(
+    connection: Connection, reply_id: str, attempt: int, state: str, detail: str = "", channel: str = "smtp"
+) -> bool:
+    """Record a reply's next state. Returns False when this step of this attempt was already taken.
+
+    A reply keeps the channel of its first state.
+    """
     step = {"reply_id": reply_id, "attempt": attempt, "state": state}
     if connection.scalar(select(exists().where(*(_events[name] == value for name, value in step.items())))):
         return False
     before = latest(connection, reply_id)
-    channel = before.channel if before else {"copied": "clipboard", "drafted": "draft"}.get(state, "smtp")
+    channel = before.channel if before else {"copied": "clipboard", "drafted": "draft"}.get(state, channel)
     connection.execute(delivery_events.insert().values(channel=channel, detail=detail, **step))
     current = _latest().with_only_columns(_events.state).where(_events.reply_id == reply_id).scalar_subquery()
     connection.execute(outbox.update().where(outbox.c.reply_id == reply_id).values(state=current))

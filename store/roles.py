@@ -56,6 +56,9 @@ AGENTS_MAY = {
     "column_mappings": _ALL,
     "mailboxes": _ALL,
     "watched_files": _ALL,
+    "helpdesks": _ALL,
+    "remote_tickets": "INSERT, UPDATE",
+    "remote_messages": _ALL,
     # Working together
     "desks": _ALL,
     "leases": _ALL,

@@ -15,6 +15,7 @@ from store.schema.conversations import (
     tickets,
     withdrawn_models,
 )
+from store.schema.helpdesks import helpdesks, remote_messages, remote_tickets
 from store.schema.learning import (
     activations,
     export_examples,
@@ -40,8 +41,8 @@ from store.schema.team import (
 __all__ = [
     "activations", "articles", "attachment_contents", "attachments", "backups", "column_mappings",
     "delivery_events", "desks", "disclosures", "drafts", "earlier_states", "erased_marks", "export_examples",
-    "exports", "fingerprints", "flags", "imports", "leases", "library_edits", "macros", "mail_headers",
-    "mailboxes", "messages", "metadata", "model_examples", "model_files", "models", "name_owners", "outbox",
-    "pulses", "removals", "replies", "reviews", "suggestions", "takeovers", "team_settings", "tickets",
-    "watched_files", "withdrawn_models",
+    "exports", "fingerprints", "flags", "helpdesks", "imports", "leases", "library_edits", "macros",
+    "mail_headers", "mailboxes", "messages", "metadata", "model_examples", "model_files", "models",
+    "name_owners", "outbox", "pulses", "remote_messages", "remote_tickets", "removals", "replies", "reviews",
+    "suggestions", "takeovers", "team_settings", "tickets", "watched_files", "withdrawn_models",
 ]  # fmt: skip

@@ -15,7 +15,7 @@ mail_headers = Table(
 mailboxes = Table(
     "mailboxes",
     metadata,
-    Column("name", Text, primary_key=True),  # an IMAP folder, a postponed mail in one, or a watched folder
+    Column("name", Text, primary_key=True),  # an IMAP folder, a postponed mail, a watched folder, a helpdesk
     Column("uid_validity", BigInteger),
     Column("last_uid", BigInteger, nullable=False, server_default="0"),
     Column("checked_at", Moment),
@@ -34,9 +34,9 @@ watched_files = Table(
 outbox = Table(
     "outbox",
     metadata,
-    link("reply_id", "replies", primary_key=True),
+    link("reply_id", "messages", primary_key=True),  # a reply, or a note for a helpdesk
     Column("mail_id", Text, nullable=False, unique=True),
-    words("sender"),
+    words("sender"),  # an address, or the agent's id at a helpdesk
     Column("recipients", JSON, nullable=False),
     Column("content", LargeBinary, nullable=False),
     Column("state", Text, nullable=False, server_default="", index=True),  # that of its latest event
@@ -47,8 +47,8 @@ delivery_events = Table(
     "delivery_events",
     metadata,
     key(),
-    link("reply_id", "replies"),
-    words("channel"),  # clipboard, draft, smtp
+    link("reply_id", "messages"),
+    words("channel"),  # clipboard, draft, smtp, helpdesk
     Column("state", Text, nullable=False),  # copied, drafted, queued, sending, sent, failed, unknown, ...
     Column("attempt", Integer),
     words("detail"),

@@ -46,7 +46,7 @@ takeovers = Table(
 leases = Table(
     "leases",
     metadata,
-    Column("duty", Text, primary_key=True),  # mailbox, outbox, folder
+    Column("duty", Text, primary_key=True),  # mailbox, outbox, folder, helpdesk
     Column("name", Text, primary_key=True),
     Column("desk_id", String(32)),
     Column(

@@ -3,6 +3,8 @@
 Every channel that sends over a network shares this outbox.
 """
 
+import time
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,13 +13,16 @@ from typing import Literal
 
 from store import mailboxes, outbox
 from store.database import Connection
+from store.errors import DatabaseUnavailable
 from store.keys import now
-from suggest_app.channels.protocol import draft_file
+from suggest_app.channels.protocol import Transport, draft_file
 from suggest_app.errors import UserError
 from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workspace import Workspace
 
 _LONGEST_SEND = timedelta(minutes=3)  # past every timeout of a hand-over
+_MOST_ATTEMPTS = 10  # with doubling pauses, these span half a day
+_PATIENCE_SECONDS = 60  # a database restarts within these
 
 _WORDS = {
     "copied": "Copied",
@@ -26,7 +31,7 @@ _WORDS = {
     "deferred": "Waiting to send",  # the server said "later"
     "sending": "Sending",
     "sent": "Sent",
-    "filed": "Sent",  # and copied to the Sent folder
+    "filed": "Sent",  # and copied to the Sent folder, or posted to a helpdesk
     "unknown": "May not have been sent",
     "failed": "Not sent",
     "bounced": "Bounced",
@@ -38,7 +43,9 @@ TROUBLED = ("unknown", "failed", "bounced")
 Decision = Literal["sent", "again", "discard"]
 
 SERVER = "smtp"
-_WAITING = ("queued", "deferred")
+WAITING = ("queued", "deferred")
+MAIL: tuple[Transport, ...] = "smtp", "draft"
+EVERY: tuple[Transport, ...] = *MAIL, "helpdesk"
 
 
 def true_state(state: str, since: datetime) -> str:
@@ -60,6 +67,10 @@ class OutboxEntry:
     recipients: list[str]
     subject: str
     text: str
+    transport: Transport
+    ticket_id: str
+    sender: str
+    is_note: bool
 
     @property
     def troubled(self) -> bool:
@@ -72,6 +83,45 @@ class OutboxEntry:
         return self.state == "queued" or (self.state == "deferred" and now() >= self.since + pause)
 
 
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What came of handing one message to a server. Deferred and failed mean that it certainly did not go."""
+
+    state: Literal["sent", "filed", "deferred", "failed", "unknown"]
+    detail: str = ""
+
+
+def attempt_once(
+    workspace: Workspace, entry: OutboxEntry, hand_over: Callable[[], Outcome]
+) -> Outcome | None:
+    """Hand a message over and record the outcome. Returns None when it has moved on since it was listed."""
+    attempt = entry.attempt + (entry.state == "deferred")
+    # "sending" is on disk before the first byte leaves, so a crash can only leave it unknown.
+    with workspace.database.write() as connection:
+        unchanged = is_still(connection, entry.reply_id, entry.attempt, entry.state)
+        if not (unchanged and outbox.advance(connection, entry.reply_id, attempt, "sending")):
+            return None
+    outcome = hand_over()
+    state = "failed" if outcome.state == "deferred" and attempt >= _MOST_ATTEMPTS else outcome.state
+    _record(workspace, entry.reply_id, attempt, state, outcome.detail)
+    return outcome
+
+
+def _record(workspace: Workspace, reply_id: str, attempt: int, state: str, detail: str) -> None:
+    """Wait out a restart of the database, or a person would have to find out whether this message went."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            with workspace.database.write() as connection:
+                if outbox.latest(connection, reply_id):  # else it was erased meanwhile
+                    outbox.advance(connection, reply_id, attempt, state, detail)
+            return
+        except DatabaseUnavailable:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
+
+
 def obstacle(workspace: Workspace) -> str:
     """Say why the last try did not reach the server, if it did not."""
     with workspace.database.read() as connection:
@@ -79,10 +129,10 @@ def obstacle(workspace: Workspace) -> str:
     return server.error if server else ""
 
 
-def unsettled(workspace: Workspace) -> list[OutboxEntry]:
-    """List the mail that has not gone yet, or may not have."""
+def unsettled(workspace: Workspace, transports: Collection[Transport] = MAIL) -> list[OutboxEntry]:
+    """List what has not gone yet, or may not have."""
     with workspace.database.read() as connection:
-        rows = outbox.in_state(connection, (*_WAITING, "sending", "drafted", *TROUBLED))
+        rows = outbox.in_state(connection, (*WAITING, "sending", "drafted", *TROUBLED))
     cause = obstacle(workspace)
     return [
         OutboxEntry(
@@ -90,26 +140,32 @@ def unsettled(workspace: Workspace) -> list[OutboxEntry]:
             row.attempt,
             true_state(row.state, row.created_at),
             row.created_at,
-            row.detail or (cause if row.state == "queued" else ""),
+            row.detail or (cause if row.state == "queued" and row.channel in MAIL else ""),
             row.recipients,
             row.subject,
             row.text,
+            row.channel,
+            row.ticket_id,
+            row.sender,
+            row.kind == "note",
         )
         for row in rows
+        if row.channel in transports
     ]
 
 
 def settle(workspace: Workspace, entry: OutboxEntry, decision: Decision) -> None:
     """Act on a person's word about a reply as they saw it. A discarded reply reopens its ticket."""
-    went = "filed" if entry.state == "drafted" else "sent"  # the agent's mail program keeps its own copy
+    # The agent's mail program and a helpdesk keep their own copy.
+    went = "filed" if entry.state == "drafted" or entry.transport == "helpdesk" else "sent"
     state = {"sent": went, "again": "queued", "discard": "discarded"}[decision]
     with workspace.database.write() as connection:
         unchanged = is_still(connection, entry.reply_id, entry.attempt, entry.state)
         if entry.state == "sending" or not unchanged:
-            raise UserError("This mail has moved on meanwhile. Look at the outbox again.")
+            raise UserError("This message has moved on meanwhile. Look at the outbox again.")
         detail = "" if decision == "again" else f"{workspace.agent} decided so."
         outbox.advance(connection, entry.reply_id, entry.attempt + 1, state, detail)
-        if decision == "discard":
+        if decision == "discard" and not entry.is_note:
             outbox.reopen_ticket(connection, entry.reply_id)
     if decision == "discard":
         with suppress(OSError):  # on Windows, a mail program may hold it open

@@ -13,7 +13,7 @@ from typing import Literal, Protocol
 from store.database import Connection
 from suggest_app.workspace import Workspace
 
-Transport = Literal["clipboard", "draft", "smtp"]  # as stored in `delivery_events.channel`
+Transport = Literal["clipboard", "draft", "smtp", "helpdesk"]  # as in `delivery_events.channel`
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,9 @@ class Route:
     cc: tuple[str, ...] = ()
     handle: str = ""  # that a reply on Twitter starts with
     choices: tuple[str, ...] = ()  # addresses to offer when the agent is asked
+    number: str = ""  # of the ticket at its helpdesk
+    page: str = ""  # where the helpdesk shows the ticket
+    helpdesk: str = ""  # the name of the one that posts the reply
 
     @property
     def needs_recipient(self) -> bool:
@@ -48,7 +51,7 @@ class Channel(Protocol):
         """Send what is due in the outbox, each reply at most once. A failure is recorded, not raised."""
 
     def fetch(self, session_id: str, stop: Event) -> int:
-        """Save new messages with `importers.saving.import_threads`, and return how many there were.
+        """Save new messages with `importers.saving`, and return how many there were.
 
         A failure is recorded, not raised. Once `stop` is set, it ends after the batch at hand.
         """

@@ -16,7 +16,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from suggest_app.cli import backup, export, importing, library, models, replies, review, suggesting, team
+from suggest_app.cli import (
+    backup,
+    export,
+    helpdesks,
+    importing,
+    library,
+    models,
+    replies,
+    review,
+    suggesting,
+    team,
+)
 from suggest_app.cli.terminal import open_workspace, say, tell
 from suggest_app.errors import EXPECTED, explain
 from suggest_app.runtime import logs
@@ -59,12 +70,16 @@ COMMANDS: dict[str, dict[str, Any]] = {
         "import": importing.import_files,
         "imports": importing.imports,
         "mail": importing.mail,
+        "connect": helpdesks.connect,
+        "disconnect": helpdesks.disconnect,
+        "sync": helpdesks.sync,
     },
     "Answering": {
         "tickets": replies.tickets,
         "suggest": suggesting.suggest,
         "rewrite": suggesting.rewrite,
         "reply": replies.reply,
+        "note": replies.note,
     },
     "Supervising": {
         "log": replies.log,

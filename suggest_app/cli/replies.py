@@ -1,6 +1,7 @@
 """The commands that list tickets, reply to one and read the log."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +15,8 @@ from suggest_app.formatting import one_line
 if TYPE_CHECKING:
     from suggest_app.workflows.sending import Reply
     from suggest_app.workspace import Workspace
+
+Files = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Post this file with it. Repeatable.")]
 
 
 def tickets(context: typer.Context, as_json: AsJson = False) -> None:
@@ -43,14 +46,20 @@ def reply(
     seen: Annotated[
         int | None, typer.Option(metavar="N", help="Stop unless the ticket still has N messages.")
     ] = None,
+    send: Annotated[bool, typer.Option("--send", help="Also post it to the ticket's helpdesk.")] = False,
+    attach: Files = None,
 ) -> None:
-    """Log a reply to a ticket, and print its id. Nothing is delivered."""
+    """Log a reply to a ticket, and print its id. Without --send, nothing is delivered."""
     from suggest_app.workflows import conversations, sending, sessions
 
     if pick is None and text is None:
         raise UserError("Give --pick N, --text or both.")
+    if attach and not send:
+        raise UserError("Only a reply that is posted has attachments. Add --send.")
     workspace = open_workspace(context)
     asked = conversations.read_snapshot(workspace, ticket)
+    if send and not sending.is_posted(workspace, asked.ticket_id):
+        raise UserError(f"Ticket {ticket} is not from the connected helpdesk, so --send cannot post to it.")
     if asked.status != "open" and not follow_up:
         raise UserError(f"Ticket {ticket} is not open but {asked.status}. Add --follow-up to reply anyway.")
     if seen not in (None, count := len(asked.conversation.messages)):
@@ -63,8 +72,23 @@ def reply(
     if take_over:
         reply = replace(reply, session_id=context.with_resource(sessions.session(workspace)))
         sessions.take_over(workspace, reply.ticket_id, reply.session_id)
-    say(_log(workspace, reply))
-    tell("Logged.")
+    say(reply_id := _log(workspace, replace(reply, files=tuple(attach or ())), send))
+    tell(_post(workspace, reply_id) if send else "Logged.")
+
+
+def note(
+    context: typer.Context,
+    ticket: Annotated[str, typer.Argument(help="Its id in `tickets`, or at the helpdesk.")],
+    text: Annotated[str, typer.Option(help="What only the team may read.")],
+    attach: Files = None,
+) -> None:
+    """Add a private note to a ticket, and print its id. A connected helpdesk gets it too."""
+    from suggest_app.workflows import conversations, sending
+
+    workspace = open_workspace(context)
+    ticket_id = conversations.read_snapshot(workspace, ticket).ticket_id
+    say(note_id := sending.add_note(workspace, ticket_id, text, attach or ()))
+    tell(_post(workspace, note_id) if sending.is_posted(workspace, ticket_id) else "Noted.")
 
 
 def log(context: typer.Context, as_json: AsJson = False) -> None:
@@ -79,12 +103,26 @@ def log(context: typer.Context, as_json: AsJson = False) -> None:
             say(f"{each['id']}  {each['outcome']:9} {review:9} {one_line(each['text'], 70)}")
 
 
-def _log(workspace: "Workspace", reply: "Reply") -> str:
+def _post(workspace: "Workspace", message_id: str) -> str:
+    """Send the outbox, and fail unless this message has left it."""
+    from suggest_app.channels import outbox
+    from suggest_app.channels.mail.health import read_health
+    from suggest_app.workflows.sync import send_outbox
+
+    send_outbox(workspace)
+    for entry in outbox.unsettled(workspace, outbox.EVERY):
+        if entry.reply_id == message_id:
+            cause = entry.detail or read_health(workspace).obstacle
+            raise UserError(f"{outbox.words_for(entry.state, entry.since)}. {cause} It stays in the outbox.")
+    return "Posted."
+
+
+def _log(workspace: "Workspace", reply: "Reply", deliver: bool) -> str:
     from suggest_app.workflows.conflicts import Conflict
     from suggest_app.workflows.sending import send_reply
 
     try:
-        return send_reply(workspace, reply, deliver=False).id
+        return send_reply(workspace, reply, deliver=deliver).id
     except Conflict as error:
         for message in error.news:
             say(f"{message.author or message.role}: {message.text}")

@@ -94,6 +94,8 @@ def _post(note: Record) -> Post:
         or text_of(note.get("source")) not in _REPLY_SOURCES
     ):
         kind = "unknown"
+    elif note.get("auto_response") is True:
+        kind = "automatic"
     return post_of(
         "user" if note.get("incoming") is True else "assistant",
         kind,

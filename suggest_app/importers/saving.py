@@ -133,6 +133,8 @@ def _queue_history(job: ImportJob, connection: Connection, ticket_ids: list[str]
 
 
 class RowWriter:
+    """Collects the rows of new tickets and messages, and inserts them together."""
+
     def __init__(self, job: ImportJob, connection: Connection) -> None:
         self._job, self._connection = job, connection
         self._ids, self._now = imports.row_ids(), job.started.timestamp()
@@ -142,18 +144,25 @@ class RowWriter:
         """Insert the new rows, and return the ids of the new tickets that have fingerprints."""
         for match in matches:
             if match.new and match.ticket_id:
-                self._add_messages(match.ticket_id, match.new)
+                self.add_messages(match.ticket_id, match.new)
             elif match.new:
-                self._add_ticket(match)
-        imports.add(self._connection, self._new)
+                ticket_id = self.add_ticket(match.thread, match.new, self._job.mode == "history")
+                for digest in match.fingerprints:
+                    self._new.fingerprints += digest, ticket_id
+        self.flush()
         return list(map(str, self._new.fingerprints[1::2]))
 
-    def _add_ticket(self, match: Match) -> None:
-        ticket_id, thread, now = next(self._ids), match.thread, self._now
-        created = self._add_messages(ticket_id, match.new)
-        last, preview = latest(match.new)
+    def flush(self) -> None:
+        """Insert what was added. Call it once."""
+        imports.add(self._connection, self._new)
+
+    def add_ticket(self, thread: Thread, posts: list[Post], is_history: bool) -> str:
+        """Add a ticket with these of the thread's posts, and return its id."""
+        ticket_id, now = next(self._ids), self._now
+        created = self.add_messages(ticket_id, posts)
+        last, preview = latest(posts)
         status, since = "history", last.sent_at.timestamp() if last.sent_at else now
-        if self._job.mode == "tickets":
+        if not is_history:
             status = status_of(thread, last)
         elif now - since >= _DAY:  # lists show days, and exact times would scatter a batch over their index
             since += (now - since) % _DAY
@@ -161,10 +170,9 @@ class RowWriter:
             ticket_id, self._job.id, thread.source, thread.id or None, thread.subject.strip(),
             thread.customer.name, address_of(thread), status, preview, created, since,
         )  # fmt: skip
-        for digest in match.fingerprints:
-            self._new.fingerprints += digest, ticket_id
+        return ticket_id
 
-    def _add_messages(self, ticket_id: str, posts: list[Post]) -> float:
+    def add_messages(self, ticket_id: str, posts: list[Post]) -> float:
         """Add the posts, and return the time of the first. One without a time takes the one before."""
         import_id, values = self._job.id, self._new.messages
         first = posts[0].sent_at or min((post.sent_at or self._job.started) for post in posts)
@@ -188,18 +196,22 @@ class RowWriter:
         if post.headers:
             headers = asdict(post.headers) | {"sender": post.author.email}
             self._new.mail_headers.append({"message_id": message_id, "mail_id": post.id, "headers": headers})
-        self._new.attachments += ({"message_id": message_id, **self._keep(file)} for file in post.attachments)
+        for file in post.attachments:
+            row = keep_attachment(self._job.workspace, self._connection, file)
+            self._new.attachments.append(row | {"message_id": message_id})
 
-    def _keep(self, file: Attachment) -> dict[str, Any]:
-        about = {"name": file.name, "media_type": file.content_type, "link": file.link}
-        if file.stated_size is not None:
-            return about | {"size": file.stated_size, "digest": None}
-        digest = sha256(file.content).hexdigest()
-        if not (path := self._job.workspace.attachments / digest).exists():
-            with replacing(path) as draft:
-                draft.write_bytes(file.content)
-        shared_files.put_attachment(self._connection, digest, file.content)
-        return about | {"size": len(file.content), "digest": digest}
+
+def keep_attachment(workspace: Workspace, connection: Connection, file: Attachment) -> dict[str, Any]:
+    """Store a file's bytes, if they were given, and return the values of its row."""
+    about = {"name": file.name, "media_type": file.content_type, "link": file.link}
+    if file.stated_size is not None:
+        return about | {"size": file.stated_size, "digest": None}
+    digest = sha256(file.content).hexdigest()
+    if not (path := workspace.attachments / digest).exists():
+        with replacing(path) as draft:
+            draft.write_bytes(file.content)
+    shared_files.put_attachment(connection, digest, file.content)
+    return about | {"size": len(file.content), "digest": digest}
 
 
 def _offset(moment: datetime) -> int | None:

@@ -8,7 +8,9 @@ from suggest_app.importers.files import Unreadable
 from suggest_app.importers.json_records import Record, at, each, text_of
 from suggest_app.importers.threads import Failure, Item, Kind, Member, Person, Post, Role, Skip, Thread
 
-_ROLES: dict[str, Role] = {"agent": "assistant", "admin": "assistant", "end-user": "user"}
+ROLES: dict[str, Role] = {"agent": "assistant", "admin": "assistant", "end-user": "user"}
+CLOSED = "solved", "closed"
+
 _WRAPPERS = {"ticket", "tickets", "results", "comments", "audits", "user", "users", "macros"}
 _SYSTEM = "-1"  # the author of what Zendesk itself writes
 # Values of `via.source.rel`. The notice of a merge bears the name of the agent who merged.
@@ -16,7 +18,7 @@ _AUTOMATIC_SOURCES = {"merge", "trigger", "automation"}
 
 
 def recognises(record: Record) -> bool:
-    return bool(_WRAPPERS & record.keys()) or _is_ticket(record) or text_of(record.get("role")) in _ROLES
+    return bool(_WRAPPERS & record.keys()) or _is_ticket(record) or text_of(record.get("role")) in ROLES
 
 
 def read(record: Record) -> Iterator[Item]:
@@ -41,9 +43,7 @@ def _is_ticket(record: Record) -> bool:
 
 
 def _members(*users: Record) -> Iterator[Member]:
-    return (
-        Member(person_of(user), role) for user in users if (role := _ROLES.get(text_of(user.get("role"))))
-    )
+    return (Member(person_of(user), role) for user in users if (role := ROLES.get(text_of(user.get("role")))))
 
 
 def _ticket(ticket: Record) -> Iterator[Item]:
@@ -58,7 +58,7 @@ def _ticket(ticket: Record) -> Iterator[Item]:
         yield Member(assignee, "assistant")
     lacks_comments = ticket.get("description") and all("error" in comment for comment in comments)
     posts = [_description(ticket, requester)] if lacks_comments else []
-    id, closed = text_of(ticket["id"]), ticket.get("status") in ("solved", "closed")
+    id, closed = text_of(ticket["id"]), ticket.get("status") in CLOSED
     yield Thread("zendesk", id, posts, text_of(ticket.get("subject")), requester, closed)
     yield from _thread(id, comments)
 
@@ -74,14 +74,16 @@ def _description(ticket: Record, requester: Person) -> Post:
 
 
 def _thread(id: str, comments: list[Record]) -> Iterator[Item]:
-    posts = [_post(comment, number) for number, comment in enumerate(comments) if "error" not in comment]
+    posts = [
+        read_comment(comment, number) for number, comment in enumerate(comments) if "error" not in comment
+    ]
     if len(posts) < len(comments):
         reason = "Zendesk left out comments, as they were too large to export. Fetch them through its API"
         yield Failure(f"Ticket {id}", reason, len(comments) - len(posts))
     yield Thread("zendesk", id, posts)
 
 
-def _post(comment: Record, number: int) -> Post:
+def read_comment(comment: Record, number: int) -> Post:
     """Read a comment, which carries no role. Its metadata is dropped, as it holds addresses and places."""
     author = person_of(at(comment, "author"), comment.get("author_id"))
     kind: Kind = (

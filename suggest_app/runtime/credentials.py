@@ -10,13 +10,13 @@ from keyring.errors import KeyringError
 
 from suggest_app.errors import UserError
 
-Secret = Literal["password", "client secret", "refresh token"]
+Secret = Literal["password", "client secret", "refresh token", "token"]
 
 _PIECE = 1000  # Windows keeps 1,280 characters an entry, and Microsoft's tokens are longer
 
 
 class Account(Protocol):
-    """A sign-in at a server, such as the mail account."""
+    """A sign-in at a server, such as the mail account or a helpdesk."""
 
     @property
     def host(self) -> str: ...

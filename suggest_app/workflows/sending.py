@@ -3,8 +3,9 @@
 All of that is one transaction. Nothing here needs a model or touches the network.
 """
 
+import mimetypes
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,17 +13,19 @@ from pathlib import Path
 
 from engine.evaluation import saved
 from engine.records import Suggestion, Suggestions
-from store import outbox, replies, tickets
+from store import helpdesks, outbox, replies, tickets
 from store.database import Connection
 from store.keys import new_id, now
 from suggest_app.channels.protocol import Channel, Route, Transport, draft_file
 from suggest_app.errors import UserError
-from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS
+from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS, MEGABYTE, Attachment
 from suggest_app.placeholders import BLANK
 from suggest_app.workflows import drafts
 from suggest_app.workflows.conflicts import Conflict, Seen, check_conflicts
 from suggest_app.workflows.sync import channels_of
 from suggest_app.workspace import Profile, Workspace
+
+MAX_ATTACHED_BYTES = 20 * MEGABYTE  # for one message, which is the most that Freshdesk takes
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Reply:
     seen: Seen = field(default_factory=Seen)  # the ticket as the agent read it
     session_id: str = ""
     to: str = ""  # the agent's choice, when the ticket does not say whom to answer
+    files: tuple[Path, ...] = ()  # only a helpdesk takes them
     id: str = field(default_factory=new_id)  # so that sending it twice sends it once
 
 
@@ -59,14 +63,67 @@ def send_reply(workspace: Workspace, reply: Reply, *, deliver: bool = True) -> S
     if not deliver and (earlier_id := _repeated(workspace, reply)):
         return SentReply(earlier_id)
     note = drafts.read(workspace, reply.ticket_id).note if deliver else ""
+    files = read_files(reply.files)
     with _logging(workspace, reply) as connection:
         if not deliver:
             return SentReply(reply.id)
-        sent = _deliver(connection, workspace, reply.id, reply.to)
+        sent = _deliver(connection, workspace, reply.id, reply.to, files)
         # Logging deletes the draft, but a private note that was being written lives on.
         drafts.store_draft(connection, workspace.agent, reply.ticket_id, drafts.Draft(note=note))
     drafts.autosave_file(workspace, reply.ticket_id).unlink(missing_ok=True)
     return sent
+
+
+def add_note(workspace: Workspace, ticket_id: str, text: str, paths: Sequence[Path] = ()) -> str:
+    """Add a private note, and return its id. Only a helpdesk gets it, as no other channel has notes."""
+    if not 0 < len(text := text.strip()) <= MAX_MESSAGE_CHARACTERS:
+        raise UserError(f"A note needs 1 to {MAX_MESSAGE_CHARACTERS:,} characters.")
+    files = read_files(paths)
+    with workspace.database.write() as connection:
+        ticket_id = tickets.named(connection, ticket_id).id
+        tickets.add_note(connection, ticket_id, workspace.agent, text)
+        note_id = max(message.id for message in tickets.all_messages(connection, ticket_id))  # ids rise
+        channel, route = find_route(connection, workspace, ticket_id)
+        _attach(connection, workspace, route, note_id, files)
+        if route.transport == "helpdesk":
+            channel.deliver(connection, ticket_id, note_id, text, "")
+    return note_id
+
+
+def is_posted(workspace: Workspace, ticket_id: str) -> bool:
+    """Say whether this ticket's replies and notes are posted to a helpdesk."""
+    with workspace.database.read() as connection:
+        return find_route(connection, workspace, ticket_id)[1].transport == "helpdesk"
+
+
+def read_files(paths: Sequence[Path]) -> list[Attachment]:
+    for path in paths:
+        if not (path.is_file() and path.stat().st_size):
+            raise UserError(f"{path} is missing or empty, so nothing was sent. Attach another file.")
+    if sum(path.stat().st_size for path in paths) > MAX_ATTACHED_BYTES:
+        raise UserError(
+            f"The attachments pass the limit of {MAX_ATTACHED_BYTES // MEGABYTE} MB. Attach fewer."
+        )
+    return [
+        Attachment(
+            path.name, mimetypes.guess_type(path.name)[0] or "application/octet-stream", path.read_bytes()
+        )
+        for path in paths
+    ]
+
+
+def _attach(
+    connection: Connection, workspace: Workspace, route: Route, message_id: str, files: Sequence[Attachment]
+) -> None:
+    if not files:
+        return
+    if route.transport != "helpdesk":
+        raise UserError("Only a connected helpdesk's tickets take attachments, so nothing was sent.")
+    from suggest_app.importers.saving import keep_attachment  # the importers would delay the window's start
+
+    helpdesks.add_files(
+        connection, message_id, [keep_attachment(workspace, connection, file) for file in files]
+    )
 
 
 def check_sendable(text: str) -> None:
@@ -100,12 +157,15 @@ def _logging(workspace: Workspace, reply: Reply) -> Iterator[Connection]:
     raise conflict
 
 
-def _deliver(connection: Connection, workspace: Workspace, reply_id: str, to: str) -> SentReply:
+def _deliver(
+    connection: Connection, workspace: Workspace, reply_id: str, to: str, files: Sequence[Attachment]
+) -> SentReply:
     """Hand a logged reply to its channel, unless that was done before."""
     logged = outbox.reply(connection, reply_id)
     channel, route = find_route(connection, workspace, logged.ticket_id)
     text = signed(workspace, route.handle, logged.text)
     if not (earlier := outbox.latest(connection, reply_id)):
+        _attach(connection, workspace, route, reply_id, files)
         channel.deliver(connection, logged.ticket_id, reply_id, text, to)
     transport = earlier.channel if earlier else route.transport
     return SentReply(

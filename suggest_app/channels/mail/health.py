@@ -1,18 +1,21 @@
-"""Says whether mail is moving, as last recorded by whichever session. Nothing here touches the network."""
+"""Says whether mail and the helpdesk are moving, as some session last recorded. It touches no network."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from store import helpdesks, mailboxes
 from store import leases as leases_store
-from store import mailboxes
 from store.database import Connection
 from store.keys import now
 from store.leases import Lease
 from suggest_app.channels import outbox
+from suggest_app.channels.helpdesks.positions import HistoryProgress, history_progress
+from suggest_app.channels.helpdesks.settings import HelpdeskSettings
 from suggest_app.channels.mail import leases
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.workspace import Workspace
 
+_LISTED = 5  # unreadable tickets
 _NEGLECT = timedelta(minutes=5)
 _OPEN_ONE = "Open Suggest on a machine that has the mail password, or enter it under Mail settings."
 
@@ -29,11 +32,13 @@ class SourceHealth:
 @dataclass(frozen=True)
 class MailHealth:
     sources: list[SourceHealth]
-    unread_files: list[str]  # each with its reason
+    unread_files: list[str]  # and tickets of a helpdesk, each with its reason
     waiting: int
     troubled: int
     obstacle: str  # what keeps the waiting mail from going
     drafts: int = 0  # saved for an agent's own mail program, and not yet known to have gone
+    helpdesk: SourceHealth | None = None  # also among the sources
+    history: HistoryProgress = field(default_factory=HistoryProgress)
 
     @property
     def broken(self) -> bool:
@@ -51,7 +56,7 @@ class MailHealth:
 
 
 def read_health(workspace: Workspace) -> MailHealth:
-    settings, entries = workspace.load(MailSettings), outbox.unsettled(workspace)
+    settings, entries = workspace.load(MailSettings), outbox.unsettled(workspace, outbox.EVERY)
     troubled = sum(entry.troubled for entry in entries)
     drafts = sum(entry.state == "drafted" for entry in entries)
     waiting = len(entries) - troubled - drafts
@@ -61,8 +66,26 @@ def read_health(workspace: Workspace) -> MailHealth:
             folder = leases.folder_lease(workspace, settings)
             sources.append(replace(_source(connection, folder), name=settings.watched_folder))
             unread = [row.error for row in mailboxes.unread_files(connection, folder.name)]
-        obstacle = _obstacle(connection, settings) if waiting else ""
-    return MailHealth(sources, unread, waiting, troubled, obstacle, drafts)
+        held = {entry.transport for entry in entries if not entry.troubled and entry.state != "drafted"}
+        obstacle = _obstacle(connection, settings) if held - {"helpdesk"} else ""
+        helpdesk, history = _helpdesk(connection, workspace.load(HelpdeskSettings).url), HistoryProgress()
+        if helpdesk:
+            sources.append(helpdesk)
+            history = history_progress(connection, helpdesk.name)
+            rows = helpdesks.unreadable(connection, helpdesk.name, _LISTED)
+            unread += [f"Ticket {row.number} was not read. {row.error}" for row in rows]
+            obstacle = obstacle or (helpdesk.error if "helpdesk" in held else "")
+    return MailHealth(sources, unread, waiting, troubled, obstacle, drafts, helpdesk, history)
+
+
+def _helpdesk(connection: Connection, url: str) -> SourceHealth | None:
+    """Report on our own helpdesk. Without one, on the one that a colleague's session is syncing."""
+    held = [row for row in leases_store.of_kind(connection, "helpdesk") if row.holder]
+    if not (url := url or next((row.about["url"] for row in held), "")):
+        return None
+    checked = mailboxes.get(connection, url)
+    syncing = next(((row.holder, row.desk_id) for row in held if row.about["url"] == url), ())
+    return SourceHealth(url, *((checked.succeeded_at, checked.error) if checked else (None, "")), *syncing)
 
 
 def _mailboxes(connection: Connection, settings: MailSettings) -> list[SourceHealth]:

@@ -22,7 +22,7 @@ from suggest_app.ui.widgets import action_button, button, column, label, plain_t
 from suggest_app.workflows.drafts import Draft
 from suggest_app.workflows.tickets import Ticket
 
-_VERBS = {"clipboard": "Copy and next", "draft": "Save mail and next", "smtp": "Send"}
+_VERBS = {"clipboard": "Copy and next", "draft": "Save mail and next", "smtp": "Send", "helpdesk": "Send"}
 _PROMPT = f"Write a reply, press {DeskAction.PICK_1.native_keys} for a suggestion, or type / for a macro"
 CHECK_BORROWED = "Check the marked text: it was written for another customer."
 ENGLISH_ONLY = "Tone and spelling know only English."

@@ -34,6 +34,7 @@ _SENDING = {
     "clipboard": "Copied. Paste it for {}.",
     "draft": "Saving a mail to {}.",
     "smtp": "Sending to {}.",
+    "helpdesk": "Sending to {}.",
 }
 DEBOUNCE_SECONDS = 0.4  # a second Ctrl+Enter within these, with nothing typed between, is a slip
 
