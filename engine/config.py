@@ -20,7 +20,7 @@ class Weights:
     stage: float = 0.5  # being, like the ticket, a first message or a follow-up
     voice: float = 6.0  # the likeness of what the team had written before it, as agents have habits
     agent: float = 3.5  # being by the agent who answers now
-    recency: float = 1.5  # the newest reply over the oldest, as products and staff change
+    recency: float = 2.0  # the newest reply over the oldest, as products and staff change
     mood: float = 0.0  # a tone that goes with the customer's mood, which a tuned encoder has learned
     grave: float = 2.0  # offering condolences in a grave matter, which outweighs the parcel concerned
 
@@ -47,7 +47,9 @@ class Weights:
 
 
 TUNED = Weights()
-PRETRAINED = replace(TUNED, question=10, answer=5, words=4, stage=1.5, voice=2, mood=3, familiar=0.45)
+PRETRAINED = replace(
+    TUNED, question=9, answer=4, words=4, recency=4, stage=1.5, voice=2, mood=3, familiar=0.45
+)
 WORD_VECTORS = replace(PRETRAINED, question=14, answer=5, familiar=0.25, answering=0.3)
 
 

@@ -18,7 +18,7 @@ from engine.text.tokens import LINK, sentences, word_codes
 
 PASSAGE_WORDS = 100  # about what the encoder reads, and what a customer will read in a reply
 # Beside a passage's cosine: its article's title, the rare words shared, and the team's links.
-TITLE, WORDS, LINKS = 0.4, 0.6, 0.5
+TITLE, WORDS, LINKS = 0.25, 1.0, 0.8
 
 _HEADING = re.compile(r"#+ ")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s|\s{2,}")
