@@ -35,7 +35,7 @@ from engine.rewriting import rewriter
 from engine.suggesting.cards import Cards, phrasebook_of
 from engine.suggesting.completion import Completer
 from engine.suggesting.neighbours import find_neighbours
-from engine.suggesting.reading import Ticket, classify, read_ticket
+from engine.suggesting.reading import Reading, classify, read_ticket
 from engine.suggesting.writer import Writer
 from engine.text.acts import NEEDS_CHECK, Act, Floats
 from engine.text.phrases import BarredPhrases
@@ -187,7 +187,7 @@ class Engine:
             self.update_library(())
         return self
 
-    def _read_ticket(self, conversation: Conversation) -> Ticket:
+    def _read_ticket(self, conversation: Conversation) -> Reading:
         return read_ticket(conversation, self._library.encoding, self._ready()._index.languages)
 
     def _start_completing(self, conversation: Conversation, tone: float | None) -> Completer:

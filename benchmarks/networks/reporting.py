@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from engine.training.loop import Report
+from engine.training.loop import ReportStep
 
 
 def print_table(rows: Mapping[str, Mapping[str, str]]) -> None:
@@ -24,7 +24,7 @@ def save_side_by_side(written: Mapping[str, list[str]], path: Path) -> None:
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
 
 
-def progress(stage: str) -> Report:
+def progress(stage: str) -> ReportStep:
     def report(done: float, loss: float | None = None) -> None:
         print(f"{stage}: {done:.0%}, loss {loss:.3f}", end="\n" if done >= 1 else "\r", file=sys.stderr)
 

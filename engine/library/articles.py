@@ -11,7 +11,7 @@ from torch import Tensor
 
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
-from engine.library.index import WordIndex
+from engine.library.index import TfidfIndex
 from engine.records import Article, Example, Passage
 from engine.text.acts import Floats
 from engine.text.tokens import LINK, sentences, word_codes
@@ -24,7 +24,7 @@ _HEADING = re.compile(r"#+ ")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s|\s{2,}")
 
 
-class Match(NamedTuple):
+class PassageMatch(NamedTuple):
     passage: Passage
     cosine: float
     vector: Floats
@@ -41,10 +41,10 @@ class Articles:
         self._starts = np.cumsum([0, *(len(found) for _, found in cut if found)])
         vectors = encoding.texts("passages", encoded_texts(self._articles), report)
         self._titles, self._vectors = vectors.split([len(self._articles), len(self._passages)])
-        self._words = WordIndex(
+        self._words = TfidfIndex(
             [word_codes(f"{each.title} {each.title} {each.text}") for each in self._articles]
         )
-        self._passage_words = WordIndex(list(map(word_codes, self._passages)))
+        self._passage_words = TfidfIndex(list(map(word_codes, self._passages)))
         pages = {_page(each.url): place for place, each in enumerate(self._articles) if each.url}
         self._linked: defaultdict[int, set[int]] = defaultdict(set)
         for row, example in enumerate(examples if pages else ()):
@@ -54,7 +54,7 @@ class Articles:
 
     def search(
         self, topic: Tensor, codes: str, rows: NDArray[np.intp], weights: Floats, least: float
-    ) -> list[Match]:
+    ) -> list[PassageMatch]:
         """Find the best three articles, given a ticket's vector and words, and its likely replies' rows.
 
         One that the team has not linked for such a ticket needs a passage with the `least` cosine.
@@ -73,7 +73,7 @@ class Articles:
             row = start + fits[start : self._starts[place + 1]].argmax()
             passage = Passage(article.id, article.title, self._passages[row], article.url, article.internal)
             if cosines[row] >= least or votes[place] > 0:
-                matches.append(Match(passage, float(cosines[row]), self._vectors[row].numpy()))
+                matches.append(PassageMatch(passage, float(cosines[row]), self._vectors[row].numpy()))
         return matches
 
 

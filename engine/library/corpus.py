@@ -18,7 +18,7 @@ from engine.text.tokens import sentences
 _HANDLE = re.compile(r"\s*\.?(@\w+)")
 
 
-class PastReply(NamedTuple):
+class CorpusReply(NamedTuple):
     example: Example
     key: int  # a hash of all that is derived from the example
     customer: int
@@ -46,7 +46,7 @@ class Corpus:
     """Parses each example once, and decides afresh at each update what is a name, a signature or shared."""
 
     def __init__(self, cache: Path | None = None) -> None:
-        self.replies: list[PastReply] = []
+        self.replies: list[CorpusReply] = []
         self.masker, self._signatures = Masker(), Signatures()
         self._table = Table(cache, "replies")
         self._parsed: dict[int, _Parsed] = {}
@@ -70,7 +70,7 @@ class Corpus:
         )
         numbers: defaultdict[str, int] = defaultdict(lambda: len(numbers))
         self.replies = [
-            PastReply(
+            CorpusReply(
                 example, key, numbers[each.customer], self._slotted(each, example.context.agent), *each[4:]
             )
             for example, key, each in zip(examples, keys, parsed, strict=True)

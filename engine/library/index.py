@@ -15,7 +15,7 @@ from engine.library.corpus import example_key
 from engine.library.courtesies import COURTESIES
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
-from engine.library.library import Library, Reply
+from engine.library.library import Library, LibraryReply
 from engine.records import Conversation, Example, Macro, Message, SimilarTicket
 from engine.text.acts import Act, Floats
 from engine.text.language import ENGLISH
@@ -25,7 +25,7 @@ from engine.text.tokens import WORD_CODES, word_codes
 SHOWN_CHARACTERS = 600  # of a similar ticket's question; the ticket itself has the rest
 
 
-class WordIndex:
+class TfidfIndex:
     """TF-IDF cosines between texts that are given as `word_codes`. It is rebuilt in milliseconds."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -101,8 +101,8 @@ class Index:
         self.asked = self.questions.vectors(report)
         answers = encoding.encoder.as_answers(torch.from_numpy(library.reply_vectors))
         self.fits = (weights.answer * answers).add_(self.asked, alpha=weights.question)
-        self.words = WordIndex([row[1] for row in self.questions.rows])
-        self.voices = WordIndex([row[2] for row in self.questions.rows])
+        self.words = TfidfIndex([row[1] for row in self.questions.rows])
+        self.voices = TfidfIndex([row[2] for row in self.questions.rows])
         self.are_follow_ups = np.array([bool(row[2]) for row in self.questions.rows], bool)
         self.tones = np.array([reply.tone for reply in replies], np.float32)
         self.are_reusable = np.array([reply.needs is not None for reply in replies], bool)
@@ -125,7 +125,7 @@ class Index:
         self.similar_ticket = lru_cache(maxsize=2048)(self._similar_ticket)
         self._read_written(encoding)
 
-    def centrality(self, likely: Sequence[Reply], weights: Floats) -> Floats:
+    def centrality(self, likely: Sequence[LibraryReply], weights: Floats) -> Floats:
         """Estimate how close each of `stock` is to the likely replies, from their mean words and vector."""
         lengths = np.array([len(each.codes) for each in likely], np.float32)
         words = self._stock_words @ (_word_sets([each.codes for each in likely]).T @ weights)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.config import MIN_CUSTOMERS, most_useful
-from engine.library.corpus import Corpus, PastReply
+from engine.library.corpus import Corpus, CorpusReply
 from engine.library.courtesies import COURTESIES, GREETING
 from engine.library.disk_cache import Report, key_of
 from engine.library.encoding import Encoding
@@ -49,7 +49,7 @@ class Sentence:
 
 
 @dataclass(slots=True, eq=False)
-class Reply:
+class LibraryReply:
     """A wording with slots. It may be a card for a ticket that has the words that it needs."""
 
     text: str
@@ -82,10 +82,10 @@ class Library:
         self._sentences: dict[str, Sentence] = {}
         self._retired: set[str] = set()
         self.barred = BarredPhrases(())  # counts from the next update
-        self.past: list[PastReply] = []  # oldest first
-        self.replies: list[Reply] = []  # one for each of `past`, and then one for each of `macros`
+        self.past: list[CorpusReply] = []  # oldest first
+        self.replies: list[LibraryReply] = []  # one for each of `past`, and then one for each of `macros`
         self.macros: list[Macro] = []
-        self.courtesies: list[Reply] = []
+        self.courtesies: list[LibraryReply] = []
 
     def update(
         self, examples: Sequence[Example], macros: Sequence[Macro], retired: Iterable[str], report: Report
@@ -120,14 +120,14 @@ class Library:
         """Whether a supervisor has withdrawn this text, whomever it greets, or barred a phrase in it."""
         return (bool(self._retired) and _core(text) in self._retired) or self.barred.occur_in(text)
 
-    def composed(self, paths: Iterable[Sequence[Step]], source: Source) -> list[Reply]:
+    def composed(self, paths: Iterable[Sequence[Step]], source: Source) -> list[LibraryReply]:
         """Make a reply of each path along `steps`."""
         replies = []
         for path in paths:
             parts = [sentence for _, sentence in path if sentence]
             text = "".join(space + sentence.text for space, sentence in path if sentence).strip()
             language = max(parts, key=lambda each: len(each.codes)).language
-            replies.append(Reply(text, parts, source, None, language, frozenset()))
+            replies.append(LibraryReply(text, parts, source, None, language, frozenset()))
         self._embed(replies)
         return replies
 
@@ -162,7 +162,7 @@ class Library:
         forms = [*slotted, *map(without_vocatives, slotted)]
         self._retired = set(map(_core, forms)) - {""}
 
-    def _stands(self, past: PastReply) -> bool:
+    def _stands(self, past: CorpusReply) -> bool:
         return bool(past.sentences) and not self.is_retired(
             past.example.reusable_text or "".join(past.sentences)
         )
@@ -220,18 +220,20 @@ class Library:
             for sentence in same if len(frame) > 1 and any(s.words != same[0].words for s in same) else ():
                 sentence.frame = frame
 
-    def _from_history(self, past: PastReply) -> Reply:
+    def _from_history(self, past: CorpusReply) -> LibraryReply:
         parts = [self._sentences[part.strip()] for part in past.sentences]
         needs = [each.needs for each in parts if each.needs is not None]
         is_whole = past.has_start and past.has_end and len(needs) == len(parts)
         all_needs = frozenset[str]().union(*needs) if is_whole else None
-        return Reply("".join(past.sentences), parts, "library", past.example.id, past.language, all_needs)
+        return LibraryReply(
+            "".join(past.sentences), parts, "library", past.example.id, past.language, all_needs
+        )
 
-    def _verbatim(self, text: str, source: Source, origin_id: str | None, language: str) -> Reply:
+    def _verbatim(self, text: str, source: Source, origin_id: str | None, language: str) -> LibraryReply:
         parts = [self._sentences[part.strip()] for part in sentences(text.strip())]
-        return Reply(text.strip(), parts, source, origin_id, _language(text) or language, frozenset())
+        return LibraryReply(text.strip(), parts, source, origin_id, _language(text) or language, frozenset())
 
-    def _embed(self, replies: Sequence[Reply]) -> Floats:
+    def _embed(self, replies: Sequence[LibraryReply]) -> Floats:
         """Give each reply the sum of its sentences' vectors, so that a new wording needs no encoder."""
         parts = [each for reply in replies for each in reply.sentences]
         weights = np.array([len(each.codes) + 0.1 for each in parts], np.float32) ** _LENGTH_POWER
@@ -247,7 +249,7 @@ class Library:
         return sums
 
 
-def reusable_sentences(reply: Reply) -> Iterator[str]:
+def reusable_sentences(reply: LibraryReply) -> Iterator[str]:
     """Yield those of a reply's sentences that any customer may get."""
     return (each.text for each in reply.sentences if each.needs == frozenset())
 

@@ -24,7 +24,7 @@ _KIND = {
 
 
 @dataclass(frozen=True)
-class Config:
+class BertConfig:
     vocab_size: int
     max_position_embeddings: int
     type_vocab_size: int
@@ -36,7 +36,7 @@ class Config:
 
 
 class Bert(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: BertConfig) -> None:
         super().__init__()
         self.config, self.embeddings = config, _Embeddings(config)
         self.encoder = nn.ModuleDict(
@@ -63,7 +63,7 @@ def load_bert(folder: Path) -> Bert:
                 f"{folder} is not a BERT-type sentence encoder: its {name} is {found}, not {needed}."
             )
     with torch.device("meta"):  # neither time nor random numbers are spent on weights that are replaced
-        bert = Bert(Config(*(settings[field.name] for field in fields(Config))))
+        bert = Bert(BertConfig(*(settings[field.name] for field in fields(BertConfig))))
     weights = {
         name.removeprefix("bert."): each for name, each in load_file(folder / "model.safetensors").items()
     }
@@ -72,7 +72,7 @@ def load_bert(folder: Path) -> Bert:
 
 
 class _Embeddings(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: BertConfig) -> None:
         super().__init__()
         self.word_embeddings, self.position_embeddings, self.token_type_embeddings = (
             nn.Embedding.from_pretrained(torch.empty(rows, config.hidden_size), freeze=False)
@@ -86,7 +86,7 @@ class _Embeddings(nn.Module):
 
 
 class _Layer(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: BertConfig) -> None:
         super().__init__()
         self.attention = nn.ModuleDict(
             {"self": _Attention(config), "output": _Added(config.hidden_size, config)}
@@ -100,7 +100,7 @@ class _Layer(nn.Module):
 
 
 class _Attention(nn.Module):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: BertConfig) -> None:
         super().__init__()
         self.heads = config.num_attention_heads
         self.query, self.key, self.value = (
@@ -118,7 +118,7 @@ class _Attention(nn.Module):
 class _Added(nn.Module):
     """A projection, added to the states that it came from."""
 
-    def __init__(self, width: int, config: Config) -> None:
+    def __init__(self, width: int, config: BertConfig) -> None:
         super().__init__()
         self.dense = nn.Linear(width, config.hidden_size)
         self.LayerNorm = nn.LayerNorm(config.hidden_size, config.layer_norm_eps)

@@ -6,6 +6,7 @@ once, so that training scores each question against a thousand replies instead o
 
 import copy
 import hashlib
+import random
 import re
 from collections.abc import Sequence
 from io import BufferedIOBase, BytesIO
@@ -17,7 +18,6 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from engine.networks.batching import by_length
 from engine.networks.bert import Bert, load_bert
 from engine.networks.hardware import fast_dtype
 from engine.records import EngineError, Message
@@ -154,3 +154,14 @@ def _load(folder: Path) -> tuple[Tokenizer, Bert]:
 
 def _hash(content: BufferedIOBase) -> str:
     return hashlib.file_digest(content, "sha256").hexdigest()[:16]
+
+
+def by_length(lengths: Sequence[int], tokens: int) -> list[list[int]]:
+    """Batches of positions with like lengths, each about `tokens` long in all, so that little is padding."""
+    shuffled = random.Random(0).sample(range(len(lengths)), len(lengths))
+    batches: list[list[int]] = []
+    for position in sorted(shuffled, key=lengths.__getitem__):
+        if not batches or (len(batches[-1]) + 1) * lengths[position] > tokens:
+            batches.append([])
+        batches[-1].append(position)
+    return batches

@@ -33,7 +33,10 @@ def fill(text: str, values: dict[str, str]) -> str:
 
 
 def slot_values(conversation: Conversation) -> dict[str, str]:
-    """The customer's given name, and an order number or address when they have written only that one."""
+    """Give the customer's and the agent's given names, and the customer's order number and address.
+
+    A value counts only when the conversation has exactly one, as a wrong one is worse than a blank.
+    """
     said = "\n".join(m.content[:MAX_CHARACTERS] for m in conversation.recent if m.role == "user")
     found = identifiers(said)
     references = {each.text.lstrip("#") for each in found if each.kind == "reference"}

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from engine.rewriting.courtesies import courtesies, masked
-from engine.rewriting.facts import keeps_facts
 from engine.rewriting.phrasebook import Phrasebook
 from engine.rewriting.versions import versions
 from engine.text import english
 from engine.text.cleaning import margins
-from engine.text.tokens import sentences
+from engine.text.tokens import LINK, sentences
 from engine.text.tone import tone_miss, tone_of
 
 FAMILIAR = 20_000  # rarer English words are often everyday ones of another language
@@ -19,6 +19,9 @@ ANOTHER_KIND = 0.99  # a miss past this is an apology where cheer was asked for,
 AIM, PER_PHRASE, OWN_PHRASE, FLUENCY = 0.3, 0.08, 0.03, 0.03
 
 Likelihood = Callable[[Sequence[str]], Sequence[float]]  # of each text, as the mean logarithm for a token
+_PIECE = re.compile(rf"{LINK}|\{{\w+\}}|[@#]?\w+(?:['.,:/@-]\w+)*|[^\w\s.,;!…–—-]")
+_NEGATION = re.compile(r"no|not|never|none|nothing|nobody|neither|nor|cannot|unable|without|\w+n't")
+_INTERJECTION = re.compile(r"(?i)\b(?:oo?h,? no+|uh[- ]oh|woo-?hoo|hmm+)\b")
 
 
 def rewrites(draft: str, tone: float, book: Phrasebook, within: float = 0.0) -> Iterator[str]:
@@ -75,3 +78,40 @@ def _is_english(text: str) -> bool:
 
 def _with_apostrophes_of(draft: str, text: str) -> str:
     return text.replace("'", "’") if "’" in draft and "'" not in draft else text
+
+
+def keeps_facts(before: str, after: str) -> bool:
+    return _facts(before) == _facts(after)
+
+
+def particulars(text: str) -> list[str]:
+    """Names, numbers, links, slots, negations and questions, in order."""
+    pieces = _pieces(_INTERJECTION.sub("", text))
+    return [_plain(piece) for piece in pieces if _is_particular(piece)]
+
+
+@lru_cache(maxsize=4096)
+def _facts(text: str) -> tuple[list[str], list[str]]:
+    return _statement(text), particulars(text)
+
+
+def _statement(text: str) -> list[str]:
+    """Every word outside the courtesies, less the conjunctions that tie those on."""
+    for courtesy in reversed(courtesies(text)):
+        text = f"{text[: courtesy.start]} {text[courtesy.end :]}"
+    return [piece for piece in map(_plain, _pieces(text)) if piece not in ("and", "but")]
+
+
+def _pieces(text: str) -> list[str]:
+    return _PIECE.findall(text.replace("’", "'"))
+
+
+def _is_particular(piece: str) -> bool:
+    word = piece.lower()
+    is_name = piece[0].isupper() and not english.is_english(word.partition("'")[0])
+    return is_name or bool(_NEGATION.fullmatch(word) or re.search(r"[\d{/@?]", word))
+
+
+def _plain(piece: str) -> str:
+    """A word may come to open a sentence, or cease to."""
+    return piece[0].lower() + piece[1:]

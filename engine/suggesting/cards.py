@@ -5,10 +5,10 @@ from copy import copy
 from itertools import islice
 from typing import NamedTuple
 
-from engine.library.articles import Articles, Match
+from engine.library.articles import Articles, PassageMatch
 from engine.library.courtesies import GREETING
 from engine.library.index import Index
-from engine.library.library import Reply, Sentence, reusable_sentences
+from engine.library.library import LibraryReply, Sentence, reusable_sentences
 from engine.privacy.slots import fill
 from engine.records import SimilarTicket, Suggestion, Suggestions
 from engine.rewriting.phrasebook import Phrasebook
@@ -16,7 +16,7 @@ from engine.rewriting.rewriter import rewrites
 from engine.suggesting import letters
 from engine.suggesting.neighbours import Neighbours, endorse, find_neighbours
 from engine.suggesting.penalties import Penalties
-from engine.suggesting.reading import Query, Ticket, is_question
+from engine.suggesting.reading import Query, Reading, is_question
 from engine.suggesting.selection import SET_SIZE, Selection, most_typical
 from engine.suggesting.writer import Writer
 from engine.text.acts import NEEDS_CHECK, Act
@@ -32,15 +32,15 @@ LETTER_MARGIN = 0.08  # of familiarity, for a paragraph that may not ask anythin
 SIMILAR_POOL = 12  # of the likeliest past replies, among which the similar tickets are chosen
 
 
-class Answer(NamedTuple):
+class Choice(NamedTuple):
     """What was found for one query."""
 
-    cards: list[Reply]
+    cards: list[LibraryReply]
     is_confident: bool
     tone: float
     neighbours: Neighbours
-    matches: list[Match]
-    for_letter: list[Reply]  # those cards that are sure enough to stand among other answers
+    matches: list[PassageMatch]
+    for_letter: list[LibraryReply]  # those cards that are sure enough to stand among other answers
 
 
 class Cards:
@@ -48,8 +48,8 @@ class Cards:
         self._index, self._articles, self._writer = index, articles, writer
         self._library = index.library
 
-    def suggest(self, ticket: Ticket, tone: float | None, exclude: Sequence[str]) -> Suggestions:
-        def present(reply: Reply, text: str) -> Suggestion:
+    def suggest(self, ticket: Reading, tone: float | None, exclude: Sequence[str]) -> Suggestions:
+        def present(reply: LibraryReply, text: str) -> Suggestion:
             row = self._index.row_of(reply.origin_id) if reply.source == "library" else None
             question = None if row is None else self._index.masked_question(row)
             is_marked = bool(reply.acts & NEEDS_CHECK)
@@ -80,8 +80,8 @@ class Cards:
         )
 
     def answer(
-        self, ticket: Ticket, query: Query, tone: float | None, exclude: Sequence[str], writes: bool = False
-    ) -> Answer:
+        self, ticket: Reading, query: Query, tone: float | None, exclude: Sequence[str], writes: bool = False
+    ) -> Choice:
         """Choose the cards for a whole ticket or for one request. NewGCA takes part if it `writes`."""
         neighbours = find_neighbours(self._index, ticket, query, tone)
         codes = word_codes(query.question[-1].content)
@@ -107,9 +107,11 @@ class Cards:
         sure = [
             each for each in cards if is_sure and not (each.acts & Act.CLAIM and penalties.is_unproven(each))
         ]
-        return Answer(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure)
+        return Choice(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure)
 
-    def _written(self, query: Query, tones: list[float], neighbours: Neighbours, seed: int) -> list[Reply]:
+    def _written(
+        self, query: Query, tones: list[float], neighbours: Neighbours, seed: int
+    ) -> list[LibraryReply]:
         paths = self._writer.write(self._writer.conditions(query.question, query.vector, tones), seed)
         language = self._library.replies[neighbours.rows[0]].language
         written = self._library.composed(paths, "generated")
@@ -117,14 +119,16 @@ class Cards:
             each for each in written if each.language == language and not self._library.is_retired(each.text)
         ]
 
-    def _is_confident(self, neighbours: Neighbours, cards: list[Reply], expected: float) -> bool:
+    def _is_confident(self, neighbours: Neighbours, cards: list[LibraryReply], expected: float) -> bool:
         """Whether the team has answered such a question, and in a way that the cards come close to."""
         if neighbours.endorsed and any(card.origin_id == neighbours.endorsed.origin_id for card in cards):
             return True
         is_the_teams = any(card.source != "courtesy" for card in cards)
         return is_the_teams and self._index.weights.is_confident(neighbours.familiarity, expected)
 
-    def _article_card(self, match: Match, ticket: Ticket, neighbours: Neighbours) -> Reply | None:
+    def _article_card(
+        self, match: PassageMatch, ticket: Reading, neighbours: Neighbours
+    ) -> LibraryReply | None:
         """Make a card of an article's passage and link, if it answers and the customer can read it."""
         passage, cosine, vector = match
         language = ticket.language or self._index.usual_language
@@ -136,11 +140,11 @@ class Cards:
         whole = Sentence(
             text, "", sorted(content_words(text)), [], word_codes(text), feeling(""), Act.INSTRUCTION
         )
-        reply = Reply(text, [whole], "article", passage.article_id, language, frozenset())
+        reply = LibraryReply(text, [whole], "article", passage.article_id, language, frozenset())
         reply.vector = vector
         return None if self._library.is_retired(text) else reply
 
-    def _similar(self, ticket: Ticket, neighbours: Neighbours) -> tuple[SimilarTicket, ...]:
+    def _similar(self, ticket: Reading, neighbours: Neighbours) -> tuple[SimilarTicket, ...]:
         """Choose likely past replies, each from another conversation, that cover the ways to answer."""
         examples, rows = self._index.questions.examples, dict[str, int]()
         for row in neighbours.rows[:SIMILAR_POOL].tolist():
@@ -151,12 +155,12 @@ class Cards:
         return tuple(self._index.similar_ticket(pool[place]) for place in sorted(chosen))
 
 
-def phrasebook_of(replies: Sequence[Reply]) -> Phrasebook:
+def phrasebook_of(replies: Sequence[LibraryReply]) -> Phrasebook:
     """Collect the courtesies of these replies' reusable sentences."""
     return Phrasebook(" ".join(reusable_sentences(reply)) for reply in replies)
 
 
-def _retoned(candidates: Sequence[Reply], penalties: Penalties) -> list[Reply]:
+def _retoned(candidates: Sequence[LibraryReply], penalties: Penalties) -> list[LibraryReply]:
     """Bring the likeliest replies to the tone that was asked for. Only their courtesies change."""
     book, tone, versions = phrasebook_of(candidates[: 4 * RETONED]), penalties.asked or 0.0, []
     for reply in islice(_off_tone(candidates, penalties), RETONED):
@@ -167,12 +171,12 @@ def _retoned(candidates: Sequence[Reply], penalties: Penalties) -> list[Reply]:
     return versions
 
 
-def _off_tone(candidates: Sequence[Reply], penalties: Penalties) -> Iterator[Reply]:
+def _off_tone(candidates: Sequence[LibraryReply], penalties: Penalties) -> Iterator[LibraryReply]:
     editable = (each for each in candidates if each.source not in ("macro", "article"))
     return (each for each in editable if penalties.miss(each) and penalties.allows(each))
 
 
-def _without_values(text: str, ticket: Ticket) -> str:
+def _without_values(text: str, ticket: Reading) -> str:
     for value in ticket.slots.values():
         text = text.replace(value, "")
     return text

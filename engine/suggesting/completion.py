@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.library.library import Library, Reply, word_pairs
+from engine.library.library import Library, LibraryReply, word_pairs
 from engine.networks.newgca import State
 from engine.networks.vocabulary import END, START
 from engine.suggesting.neighbours import Neighbours
-from engine.suggesting.reading import Ticket
+from engine.suggesting.reading import Reading
 from engine.suggesting.writer import Writer
 from engine.text.tokens import SLOT, tokens, words
 
@@ -30,7 +30,7 @@ TRUST = (0.0, 0.15, 0.3, 0.4, 0.5)  # in the likely replies, by the number of to
 class NgramModel:
     """What the likely replies themselves go on to say. Unlike the network, it knows today's approvals."""
 
-    def __init__(self, neighbours: Neighbours, ticket: Ticket) -> None:
+    def __init__(self, neighbours: Neighbours, ticket: Reading) -> None:
         self._replies = [_reusable_tokens(reply, ticket) for reply in neighbours.likely]
         self._weights = neighbours.weights.tolist()
         self._places: defaultdict[str | None, list[tuple[int, int]]] = defaultdict(list)
@@ -58,7 +58,7 @@ class NgramModel:
         return chances
 
 
-def _reusable_tokens(reply: Reply, ticket: Ticket) -> list[str | None]:
+def _reusable_tokens(reply: LibraryReply, ticket: Reading) -> list[str | None]:
     """List a reply's tokens, with None in the place of each sentence that the gate holds back."""
     found: list[str | None] = [STOP]
     for sentence in reply.sentences:
@@ -71,7 +71,7 @@ class Completer:
     """Serves one conversation, and reads only the part of each draft that differs from the last."""
 
     def __init__(
-        self, writer: Writer, conditions: Tensor, library: Library, ticket: Ticket, neighbours: Neighbours
+        self, writer: Writer, conditions: Tensor, library: Library, ticket: Reading, neighbours: Neighbours
     ) -> None:
         """The network is a mixture of `conditions` [N, H]."""
         self._writer, self._conditions, self._library = writer, conditions, library

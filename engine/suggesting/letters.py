@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 from engine.library.courtesies import CLOSING, GREETING
 from engine.library.index import Index
-from engine.library.library import Reply
+from engine.library.library import LibraryReply
 from engine.privacy.names import split_greeting
 from engine.privacy.slots import fill
 from engine.records import Letter, Request, Suggestion
 from engine.rewriting.splicing import capitalised
-from engine.suggesting.reading import Query, Ticket, is_question
+from engine.suggesting.reading import Query, Reading, is_question
 from engine.text.acts import SUBSTANCE, Act
 from engine.text.language import ENGLISH, content_words
 from engine.text.tokens import sentences
@@ -22,7 +22,7 @@ _FRAME = int(Act.GREETING | Act.CLOSING | Act.SIGNOFF | Act.CHEER | Act.THANKS)
 _ANSWERING = int(SUBSTANCE | Act.APOLOGY)
 
 
-def has_several_requests(ticket: Ticket, index: Index) -> bool:
+def has_several_requests(ticket: Reading, index: Index) -> bool:
     """Whether a mail's parts are questions by themselves, and not the details of one problem.
 
     One problem is most like a past question when read whole. Several blur each other, and are more so apart.
@@ -36,10 +36,12 @@ def has_several_requests(ticket: Ticket, index: Index) -> bool:
 
 
 def compose(
-    ticket: Ticket, answers: Sequence[Sequence[Reply]], present: Callable[[Reply, str], Suggestion]
+    ticket: Reading,
+    answers: Sequence[Sequence[LibraryReply]],
+    present: Callable[[LibraryReply, str], Suggestion],
 ) -> Letter | None:
     """Join each request's answers. None when no request has one, or the requests turn out to be one."""
-    served: list[tuple[str, list[Reply]]] = []
+    served: list[tuple[str, list[LibraryReply]]] = []
     for query, replies in zip(ticket.requests, answers, strict=True):
         useful = [each for each in replies if _answers(each, query)]
         same = [n for n, (_, given) in enumerate(served) if given and _covers(given[0], query, useful)]
@@ -60,12 +62,12 @@ def compose(
     return Letter(fill(greeting, ticket.slots), tuple(requests), fill(closing, ticket.slots))
 
 
-def _answers(reply: Reply, query: Query) -> bool:
+def _answers(reply: LibraryReply, query: Query) -> bool:
     """Whether a reply says something, and says it about this request."""
     return bool(reply.acts & SUBSTANCE) and float(query.topic.numpy() @ reply.vector) >= ON_TOPIC
 
 
-def _covers(given: Reply, query: Query, own: Sequence[Reply]) -> bool:
+def _covers(given: LibraryReply, query: Query, own: Sequence[LibraryReply]) -> bool:
     """Whether an earlier answer says what this request's own would, or has its words when it has none."""
     if own:
         return float(given.vector @ own[0].vector) >= SAME_ANSWER
@@ -73,7 +75,7 @@ def _covers(given: Reply, query: Query, own: Sequence[Reply]) -> bool:
     return 2 * len(asked & content_words(given.text)) >= len(asked)
 
 
-def _unframed(reply: Reply) -> tuple[str, str, str]:
+def _unframed(reply: LibraryReply) -> tuple[str, str, str]:
     """Split a reply into its greeting, its answer and its closing."""
     greeting, rest = split_greeting(reply.text)
     frame = [each.text for each in reply.sentences if each.acts & _FRAME and not each.acts & _ANSWERING]

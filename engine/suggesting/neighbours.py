@@ -10,8 +10,8 @@ from scipy.special import expit, softmax
 
 from engine.library.courtesies import GENERAL_COURTESIES
 from engine.library.index import Index, voice_of
-from engine.library.library import Reply, Sentence
-from engine.suggesting.reading import Query, Ticket
+from engine.library.library import LibraryReply, Sentence
+from engine.suggesting.reading import Query, Reading
 from engine.text.acts import Floats
 from engine.text.language import ENGLISH
 from engine.text.tokens import word_codes
@@ -28,15 +28,15 @@ AS_CLOSE = 0.1  # two questions whose cosines to the ticket differ by less are e
 class Neighbours:
     rows: NDArray[np.intp]  # of the index, likeliest first
     row_weights: Floats
-    likely: list[Reply]  # those rows' replies, with any that is written for such a ticket
+    likely: list[LibraryReply]  # those rows' replies, with any that is written for such a ticket
     weights: Floats  # of `likely`; they sum to 1
-    candidates: list[Reply]
+    candidates: list[LibraryReply]
     familiarity: float  # above 0 when the team has answered such a question before
-    endorsed: Reply | None  # the macro, approval or article that answers it
+    endorsed: LibraryReply | None  # the macro, approval or article that answers it
     outdated: frozenset[Sentence]
 
 
-def find_neighbours(index: Index, ticket: Ticket, query: Query, tone: float | None = None) -> Neighbours:
+def find_neighbours(index: Index, ticket: Reading, query: Query, tone: float | None = None) -> Neighbours:
     replies, language = index.library.replies, ticket.language or index.usual_language
     scores = np.where(index.written_in(language), _scores(index, ticket, query), -np.inf)
     rows = _top(scores, NEIGHBOURS)
@@ -47,7 +47,7 @@ def find_neighbours(index: Index, ticket: Ticket, query: Query, tone: float | No
         rows, asked = rows[is_current], asked[is_current]
     rows = rows[: _within_budget([replies[row] for row in rows])]
     row_weights = _softmax(scores[rows])
-    shares: defaultdict[Reply, float] = defaultdict(float)
+    shares: defaultdict[LibraryReply, float] = defaultdict(float)
     _mix(shares, [replies[row] for row in rows], row_weights, 1.0)
     if tone is not None:
         scores = scores - 20 * np.maximum(0, abs(index.tones.clip(-0.5) - max(tone, -0.5)) - 0.2)
@@ -64,7 +64,7 @@ def find_neighbours(index: Index, ticket: Ticket, query: Query, tone: float | No
     return endorse(found, _endorsed(index, query, language))
 
 
-def endorse(neighbours: Neighbours, reply: Reply | None) -> Neighbours:
+def endorse(neighbours: Neighbours, reply: LibraryReply | None) -> Neighbours:
     """Let a macro, an approved reply or an article that answers the request outrank the history."""
     if reply is None:
         return neighbours
@@ -75,14 +75,14 @@ def endorse(neighbours: Neighbours, reply: Reply | None) -> Neighbours:
     )
 
 
-def _candidates(index: Index, scores: Floats, shares: dict[Reply, float]) -> list[Reply]:
+def _candidates(index: Index, scores: Floats, shares: dict[LibraryReply, float]) -> list[LibraryReply]:
     """Gather the reusable replies that are likeliest themselves, and those most like all the likely ones."""
     if not shares:
         return []
     replies, weights = index.library.replies, np.array(list(shares.values()), np.float32)
     likeliest = _top(np.where(index.are_reusable, scores, -np.inf), 2 * LIKELIEST)
     centrality = np.where(np.isfinite(scores[index.stock]), index.centrality(list(shares), weights), -np.inf)
-    found: dict[str, Reply] = {}
+    found: dict[str, LibraryReply] = {}
     for rows, count in ((likeliest, LIKELIEST), (index.stock[_top(centrality, CENTRAL)], CENTRAL)):
         some = list({replies[row].text: replies[row] for row in rows[::-1]}.values())[::-1][:count]
         found |= {
@@ -93,7 +93,7 @@ def _candidates(index: Index, scores: Floats, shares: dict[Reply, float]) -> lis
     return list(found.values())
 
 
-def _scores(index: Index, ticket: Ticket, query: Query) -> Floats:
+def _scores(index: Index, ticket: Reading, query: Query) -> Floats:
     weights, conversation = index.weights, ticket.conversation
     voice = voice_of(conversation)
     scores = (index.fits @ query.vector).numpy() - weights.recency * index.ages
@@ -110,8 +110,8 @@ def _scores(index: Index, ticket: Ticket, query: Query) -> Floats:
 
 
 def _mix(
-    shares: defaultdict[Reply, float],
-    replies: Sequence[Reply],
+    shares: defaultdict[LibraryReply, float],
+    replies: Sequence[LibraryReply],
     weights: Sequence[float] | Floats,
     share: float,
 ) -> None:
@@ -125,7 +125,7 @@ def _mix(
         shares[reply] += share * float(weight)
 
 
-def _outdated(replies: Sequence[Reply], rows: NDArray[np.intp], asked: Floats) -> frozenset[Sentence]:
+def _outdated(replies: Sequence[LibraryReply], rows: NDArray[np.intp], asked: Floats) -> frozenset[Sentence]:
     """Find the sentences that differ only in a number or a negation from one that has replaced them.
 
     The newest wins among those that answered as close a question, as two products may have two rules.
@@ -144,7 +144,7 @@ def _outdated(replies: Sequence[Reply], rows: NDArray[np.intp], asked: Floats) -
     return frozenset(outdated)
 
 
-def _endorsed(index: Index, query: Query, language: str) -> Reply | None:
+def _endorsed(index: Index, query: Query, language: str) -> LibraryReply | None:
     """Find the macro or approved reply that answers the request best, if any answers it."""
     asked, answered = (index.endorsed_questions @ query.topic), (index.endorsed_replies @ query.topic)
     fits = (asked.maximum(answered) * 0.7 + asked.minimum(answered) * 0.3).numpy()
@@ -154,7 +154,7 @@ def _endorsed(index: Index, query: Query, language: str) -> Reply | None:
     return index.library.replies[index.endorsed[fits.argmax()]]
 
 
-def _courtesies(index: Index, ticket: Ticket, query: Query) -> tuple[list[Reply], Floats]:
+def _courtesies(index: Index, ticket: Reading, query: Query) -> tuple[list[LibraryReply], Floats]:
     """Choose the shipped courtesies that suit a request, with their chances."""
     replies, library = index.library.courtesies, index.library
     cosines = np.maximum.reduceat((index.cues @ query.topic).numpy(), index.cue_starts)
@@ -165,7 +165,7 @@ def _courtesies(index: Index, ticket: Ticket, query: Query) -> tuple[list[Reply]
     return [replies[row] for row in rows], _softmax(scores[rows])
 
 
-def _within_budget(replies: Sequence[Reply], budget: int = WORD_BUDGET) -> int:
+def _within_budget(replies: Sequence[LibraryReply], budget: int = WORD_BUDGET) -> int:
     return max(20, int(np.searchsorted(np.cumsum([len(reply.codes) for reply in replies]), budget)))
 
 

@@ -4,10 +4,10 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from engine.library.index import Index
-from engine.library.library import Reply, Sentence
+from engine.library.library import LibraryReply, Sentence
 from engine.privacy.slots import fill
 from engine.suggesting.neighbours import Neighbours
-from engine.suggesting.reading import Ticket
+from engine.suggesting.reading import Reading
 from engine.text.acts import NEEDS_CHECK, STATEMENT, SUBSTANCE, Act
 from engine.text.cleaning import reply_body
 from engine.text.language import content_words
@@ -26,7 +26,7 @@ _JOY = int(Act.CHEER | Act.RESOLVED)
 
 
 class Penalties:
-    def __init__(self, index: Index, ticket: Ticket, neighbours: Neighbours, tone: float | None) -> None:
+    def __init__(self, index: Index, ticket: Reading, neighbours: Neighbours, tone: float | None) -> None:
         self._index, self._ticket, self._neighbours = index, ticket, neighbours
         self._is_grave = ticket.is_grave
         self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
@@ -55,7 +55,7 @@ class Penalties:
         tones, shares = self._tones.clip(self._lowest, self._highest), (np.arange(count) + 0.5) / count
         return np.quantile(tones, shares, weights=self._neighbours.weights, method="inverted_cdf").tolist()
 
-    def allows(self, reply: Reply) -> bool:
+    def allows(self, reply: LibraryReply) -> bool:
         ticket = self._ticket
         if (
             reply.needs is None
@@ -70,7 +70,7 @@ class Penalties:
             return False
         return not self._told_codes or not self._repeats(reply)
 
-    def cost(self, reply: Reply) -> float:
+    def cost(self, reply: LibraryReply) -> float:
         """Give what is held against a reply, but for its tone."""
         if reply is self._neighbours.endorsed:
             return 0.0
@@ -90,12 +90,12 @@ class Penalties:
             weights.blank * blanks + weights.off_topic * off_topic + weights.claim * self.is_unproven(reply)
         )
 
-    def _gloats(self, reply: Reply) -> bool:
+    def _gloats(self, reply: LibraryReply) -> bool:
         """An agent may ask to answer a complaint cheerfully, but it is never good to hear."""
         is_joyful = bool(reply.acts & Act.CHEER and reply.acts & Act.THANKS and not reply.acts & SUBSTANCE)
         return is_joyful and self._ticket.assessment.mood < 0
 
-    def miss(self, reply: Reply) -> float:
+    def miss(self, reply: LibraryReply) -> float:
         """Give how far a reply is from the tone asked for, or else from those that suit the ticket."""
         if self.asked is not None:
             return joint_miss(reply.feelings, self.asked) + TACTLESS * self._gloats(reply)
@@ -103,7 +103,7 @@ class Penalties:
             reply is not self._neighbours.endorsed and not self._lowest <= reply.tone <= self._highest
         )
 
-    def is_unproven(self, reply: Reply) -> bool:
+    def is_unproven(self, reply: LibraryReply) -> bool:
         """Whether it claims or promises what no note bears out, and is not what the team always answers."""
         endorsed = self._neighbours.endorsed  # a supervisor may promise for such tickets, but knows no case
         doubtful = _CLAIM if endorsed and reply.origin_id == endorsed.origin_id else NEEDS_CHECK
@@ -123,7 +123,7 @@ class Penalties:
         ]
         return len(same) >= STANDING_REPLIES and weights[same].sum() >= STANDING_SHARE
 
-    def _repeats(self, reply: Reply) -> bool:
+    def _repeats(self, reply: LibraryReply) -> bool:
         if any(Levenshtein.normalized_similarity(reply.codes, told) >= 0.6 for told in self._told_codes):
             return True
         telling = (
@@ -137,7 +137,7 @@ class Penalties:
             for told in self._told_words
         )
 
-    def is_safe_anyway(self, reply: Reply) -> bool:
+    def is_safe_anyway(self, reply: LibraryReply) -> bool:
         """Whether it is harmless when beside the point. On a new subject, it may state nothing."""
         if self._neighbours.familiarity < 0:
             return not reply.acts & STATEMENT and not reply.needs

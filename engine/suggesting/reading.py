@@ -56,7 +56,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Ticket:
+class Reading:
     conversation: Conversation
     whole: Query
     requests: tuple[Query, ...]  # when there are several
@@ -76,7 +76,7 @@ class Classified(NamedTuple):
     is_grave: bool
 
 
-def read_ticket(conversation: Conversation, encoding: Encoding, languages: Collection[str]) -> Ticket:
+def read_ticket(conversation: Conversation, encoding: Encoding, languages: Collection[str]) -> Reading:
     """`languages` are those that the team writes in."""
     parts, said = unanswered(conversation), customer_text(replace(conversation, messages=conversation.recent))
     said = said[-5 * MAX_CHARACTERS :]
@@ -96,7 +96,7 @@ def read_ticket(conversation: Conversation, encoding: Encoding, languages: Colle
     words = content_words(f"{conversation.customer_name}\n{said}")
     language = next(filter(None, (language_of(text, languages) for text in (whole.text, said, told))), "")
     given = _given(said) | reduce(or_, encoding.team_by_words.acts(sentences(told)), 0) & ASKS_FOR_DETAIL
-    return Ticket(
+    return Reading(
         conversation,
         whole,
         tuple(requests),

@@ -14,7 +14,7 @@ from rapidfuzz.process import cdist
 from scipy import sparse
 
 from engine.library.index import Index, code_bags
-from engine.library.library import Reply
+from engine.library.library import LibraryReply
 from engine.suggesting.neighbours import Neighbours
 from engine.suggesting.penalties import Penalties
 from engine.text.acts import SUBSTANCE, Floats
@@ -38,7 +38,7 @@ class Selection:
         index: Index,
         neighbours: Neighbours,
         penalties: Penalties,
-        candidates: Sequence[Reply],
+        candidates: Sequence[LibraryReply],
         shown: Sequence[str],
     ) -> None:
         """`shown` holds the `word_codes` of cards that the agent has passed over."""
@@ -53,7 +53,9 @@ class Selection:
         self._is_familiar = neighbours.familiarity >= 0
         self._price = cache(self._price_of)
 
-    def choose(self, fits: Callable[[Reply], bool] = lambda _: True) -> tuple[list[Reply], float]:
+    def choose(
+        self, fits: Callable[[LibraryReply], bool] = lambda _: True
+    ) -> tuple[list[LibraryReply], float]:
         """Give the best set of the candidates that fit, best first, and its expected closeness."""
         chosen: list[int] = []
         for _ in range(SET_SIZE):
@@ -64,7 +66,7 @@ class Selection:
         chosen = self._led_by_a_proven_card(chosen, fits)
         return [self._candidates[row] for row in chosen], float(self._covered(chosen) @ self._weights)
 
-    def _led_by_a_proven_card(self, chosen: list[int], fits: Callable[[Reply], bool]) -> list[int]:
+    def _led_by_a_proven_card(self, chosen: list[int], fits: Callable[[LibraryReply], bool]) -> list[int]:
         """Keep a claim that nothing supports from being the card that two keys send."""
         is_unproven = self._penalties.is_unproven
         first = [row for row in chosen if not is_unproven(self._candidates[row])][:1]
@@ -76,7 +78,9 @@ class Selection:
     def _covered(self, chosen: list[int]) -> Floats:
         return self._close[chosen].max(0) if chosen else np.full_like(self._weights, _NOTHING)
 
-    def _best(self, others: list[int], fits: Callable[[Reply], bool], is_needed: bool = False) -> list[int]:
+    def _best(
+        self, others: list[int], fits: Callable[[LibraryReply], bool], is_needed: bool = False
+    ) -> list[int]:
         gains = np.maximum(self._close - self._covered(others), 0) @ self._weights
         hopes, best, highest = gains + self._config.own_merit * self._merits, [], -np.inf
         least = -np.inf if is_needed or not others else WORTH_A_CARD
@@ -100,7 +104,7 @@ class Selection:
         return penalties.cost(reply), self._config.off_tone * penalties.miss(reply)
 
 
-def most_typical(replies: Sequence[Reply], neighbours: Neighbours) -> list[int]:
+def most_typical(replies: Sequence[LibraryReply], neighbours: Neighbours) -> list[int]:
     """Choose the places of up to three replies, so that each likely reply has one near it in meaning."""
     if len(replies) <= SET_SIZE:
         return list(range(len(replies)))
@@ -113,7 +117,9 @@ def most_typical(replies: Sequence[Reply], neighbours: Neighbours) -> list[int]:
     return chosen
 
 
-def closeness(candidates: Sequence[Reply], likely: Sequence[Reply], index: Index) -> tuple[Floats, Floats]:
+def closeness(
+    candidates: Sequence[LibraryReply], likely: Sequence[LibraryReply], index: Index
+) -> tuple[Floats, Floats]:
     """Add up typing saved, shared phrases and shared meaning [candidates, likely]. Also give the cosines."""
     if not candidates:
         return (np.zeros((0, len(likely)), np.float32),) * 2
@@ -141,7 +147,7 @@ def _word_pairs(texts: Sequence[str]) -> sparse.csr_array:
     return pairs
 
 
-def _say_the_same(one: Reply, other: Reply) -> bool:
+def _say_the_same(one: LibraryReply, other: LibraryReply) -> bool:
     ours, theirs = ({word for each in reply.sentences for word in each.words} for reply in (one, other))
     return (
         ours == theirs or float(one.vector @ other.vector) >= SAME_MEANING or _alike(one.codes, other.codes)

@@ -1,4 +1,4 @@
-"""The one optimisation loop: a schedule that ends on time, early stopping, and progress."""
+"""The one optimisation loop, with its schedule and early stopping, and the time that each stage may take."""
 
 import copy
 import time
@@ -10,16 +10,20 @@ import torch
 from torch import Tensor, nn
 
 from engine.networks.hardware import mixed_precision
+from engine.records import OnProgress, Progress
 
 Batch = TypeVar("Batch")
+READING, MATCHING = "Reading the replies", "Learning to match"
+REREADING, WRITING = "Reading the questions", "Learning to write"
+_SHARES = {READING: 0.08, MATCHING: 0.6, REREADING: 0.12, WRITING: 0.2}
 
 
-class Report(Protocol):
+class ReportStep(Protocol):
     def __call__(self, done: float, loss: float | None = None) -> None: ...
 
 
-WARM_UP = 0.08
-PATIENCE = 2
+WARM_UP = 0.08  # the share of the steps over which the rate rises
+PATIENCE = 2  # epochs without a gain
 REPORT_SECONDS = 0.5
 
 
@@ -36,7 +40,7 @@ def fit(
     batches: Sequence[Batch],
     loss_of: Callable[[Batch], Tensor],
     plan: Plan,
-    report: Report,
+    report: ReportStep,
     validation_loss: Callable[[], float] | None = None,
 ) -> None:
     """Train the module in place. With `validation_loss`, it ends on the epoch that did best."""
@@ -67,7 +71,7 @@ def fit(
 class _Schedule:
     """Follows the steps, so that a seed gives the same model, unless the clock is running out first."""
 
-    def __init__(self, plan: Plan, batches: int, report: Report) -> None:
+    def __init__(self, plan: Plan, batches: int, report: ReportStep) -> None:
         self._plan, self._report = plan, report
         self._steps, self._taken = plan.epochs * batches, 0
         self._started = self._reported = time.monotonic()
@@ -104,3 +108,33 @@ class _Best:
     def restore(self) -> None:
         if self._weights:
             self._module.load_state_dict(self._weights)
+
+
+class Budget:
+    """Shares the time between the stages, and turns their progress into the whole job's."""
+
+    def __init__(self, seconds: float, on_progress: OnProgress) -> None:
+        self._seconds, self._on_progress, self._started = seconds, on_progress, time.monotonic()
+
+    def spent(self) -> float:
+        return time.monotonic() - self._started
+
+    def allowance(self, stage: str) -> float:
+        left = max(self._seconds - self.spent(), 0.2 * self._seconds)
+        return left * _SHARES[stage] / (1 - self._before(stage))
+
+    def stage(self, name: str) -> ReportStep:
+        began = self.spent()
+
+        def report(done: float, loss: float | None = None) -> None:
+            fraction, worked = self._before(name) + _SHARES[name] * done, _SHARES[name] * done
+            left = (self.spent() - began) / worked * (1 - fraction) if done > 0.02 else None
+            if self._on_progress:
+                self._on_progress(
+                    Progress(name, fraction, left and min(left, max(0, self._seconds - self.spent())), loss)
+                )
+
+        return report
+
+    def _before(self, stage: str) -> float:
+        return sum(list(_SHARES.values())[: list(_SHARES).index(stage)])

@@ -6,9 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.networks.batching import by_length
-from engine.networks.encoder import Question, SentenceEncoder, pool
-from engine.training.loop import Plan, Report, fit
+from engine.networks.encoder import Question, SentenceEncoder, by_length, pool
+from engine.training.loop import Plan, ReportStep, fit
 
 RIVALS = 1024
 SCALE = 20
@@ -16,7 +15,7 @@ LIKENESS_SCALE = 15  # a reply that says the same as the true one is also right
 
 
 def teach_matching(
-    encoder: SentenceEncoder, questions: Sequence[Question], replies: Tensor, plan: Plan, report: Report
+    encoder: SentenceEncoder, questions: Sequence[Question], replies: Tensor, plan: Plan, report: ReportStep
 ) -> None:
     """Train each question to pick its reply [N, D], or one like it, from a crowd of the team's others."""
     device, readings = encoder.device, [encoder.read(question) for question in questions]

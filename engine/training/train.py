@@ -17,8 +17,7 @@ from engine.networks.model_folder import Encoder, Model, load_model, open_encode
 from engine.networks.newgca import Config, NewGCA
 from engine.networks.vocabulary import Vocabulary
 from engine.records import Device, EngineError, Example, OnProgress
-from engine.training.budget import MATCHING, READING, REREADING, WRITING, Budget
-from engine.training.loop import Plan
+from engine.training.loop import MATCHING, READING, REREADING, WRITING, Budget, Plan
 from engine.training.matching import teach_matching
 from engine.training.warm_start import first_network, inherit
 from engine.training.writing import make_pairs, teach_writing

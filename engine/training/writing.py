@@ -9,14 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from engine.networks.batching import by_length
-from engine.networks.encoder import Question
+from engine.networks.encoder import Question, by_length
 from engine.networks.hardware import mixed_precision
 from engine.networks.model_folder import Model
 from engine.networks.newgca import NewGCA
 from engine.networks.vocabulary import END, PAD, START, Vocabulary
 from engine.text.tone import tone_of, word_polarity
-from engine.training.loop import Plan, Report, fit
+from engine.training.loop import Plan, ReportStep, fit
 
 SENTIMENT_WEIGHT = 1.0  # the thesis's lambda
 VECTOR_DROPOUT = 0.15  # the network must also work without the sentence encoder
@@ -113,7 +112,7 @@ def perplexity(network: NewGCA, batches: Sequence[Batch]) -> float:
 
 
 def teach_writing(
-    model: Model, pairs: Sequence[Pair], held_out: Sequence[Pair], plan: Plan, report: Report
+    model: Model, pairs: Sequence[Pair], held_out: Sequence[Pair], plan: Plan, report: ReportStep
 ) -> float:
     """Train until the held-out conversations stop gaining, and return the perplexity on them."""
     network, device = model.network, model.network.output_bias.device

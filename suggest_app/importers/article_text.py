@@ -38,7 +38,7 @@ _HEADINGS = "h1", "h2", "h3", "h4", "h5", "h6"
 
 
 @dataclass(frozen=True)
-class Page:
+class ArticlePage:
     """What one file says. Its title is empty when it gives none."""
 
     title: str
@@ -47,27 +47,27 @@ class Page:
     internal: bool = False
 
 
-def from_markdown(source: str) -> Page:
+def from_markdown(source: str) -> ArticlePage:
     fields, body = _front_matter(source)
     head = _page(fields, body)  # before rendering, which would join a "Source:" line to the next
     page = _page({"title": head.title}, laid_out(_markdown().render(head.text), head.url))
     title = laid_out(_markdown().renderInline(page.title))
-    return Page(title, page.text, head.url or page.url, head.internal)
+    return ArticlePage(title, page.text, head.url or page.url, head.internal)
 
 
-def from_text(source: str) -> Page:
+def from_text(source: str) -> ArticlePage:
     fields, body = _front_matter(source)
     return _page(fields, re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, body.split("\n")))))
 
 
-def from_html(source: str) -> Page:
+def from_html(source: str) -> ArticlePage:
     """Read a whole web page, or only its main part where it marks one."""
     root = _parse(source)
     links = root.xpath("//link[@rel='canonical']/@href") + root.xpath("//meta[@property='og:url']/@content")
     url = next((link.strip() for link in links if _ADDRESS.fullmatch(link.strip())), "")
     main = root.xpath("//article[count(//article) = 1]") or root.xpath("//main | //*[@role='main']")
     page = _page({"url": url}, _text_of((main or root.xpath("body") or [root])[0], url))
-    return Page(page.title or " ".join(root.findtext(".//title", "").split()), page.text, page.url)
+    return ArticlePage(page.title or " ".join(root.findtext(".//title", "").split()), page.text, page.url)
 
 
 def laid_out(source: str, url: str = "") -> str:
@@ -83,7 +83,7 @@ def _front_matter(source: str) -> tuple[dict[str, str], str]:
     return fields, source[found.end() :]
 
 
-def _page(fields: dict[str, str], text: str) -> Page:
+def _page(fields: dict[str, str], text: str) -> ArticlePage:
     """Take the title and the "Source:" line off the top of the text."""
     title, url, text = fields.get("title", ""), _url_in(fields), text.lstrip("\n").rstrip()
     for _ in range(2):  # they come in either order
@@ -93,7 +93,7 @@ def _page(fields: dict[str, str], text: str) -> Page:
             url, text = url or source[1], text[source.end() :].strip()
         elif is_heading or (not title and len(first) <= MAX_TITLE and _SOURCE_LINE.match(rest.lstrip())):
             title, text = first.removeprefix("# ").strip(), rest.strip()
-    return Page(title, text, url, _is_internal(fields))
+    return ArticlePage(title, text, url, _is_internal(fields))
 
 
 def _url_in(fields: dict[str, str]) -> str:

@@ -9,7 +9,7 @@ from engine.records import Progress
 from store.documents import DocumentKind
 from suggest_app.errors import UserError
 from suggest_app.importers import article_text
-from suggest_app.importers.article_text import Page
+from suggest_app.importers.article_text import ArticlePage
 from suggest_app.importers.cell_values import plain
 from suggest_app.importers.column_mapping import signature_of
 from suggest_app.importers.csv_files import file_encoding
@@ -147,7 +147,7 @@ def _article(file: InputFile) -> Document:
     return Document(place.name, title, page.text, page.url, internal, file.name, file.name)
 
 
-def _page(file: InputFile) -> Page:
+def _page(file: InputFile) -> ArticlePage:
     if file.path.suffix.lower() == ".pdf":
         from suggest_app.importers.pdf_text import pdf_text  # few imports need a child process
 

@@ -17,7 +17,7 @@ _SAMPLE = 2000  # conversations
 _MIDNIGHT = time()
 
 
-class Turn(NamedTuple):
+class RowTurn(NamedTuple):
     """What a row says about its place in a conversation."""
 
     at: datetime | None
@@ -27,7 +27,7 @@ class Turn(NamedTuple):
 class RowOrder:
     """Orders the conversations of one table. `conversations` reads them all again, in the file's order."""
 
-    def __init__(self, name: str, conversations: Callable[[], Iterable[list[Turn]]]) -> None:
+    def __init__(self, name: str, conversations: Callable[[], Iterable[list[RowTurn]]]) -> None:
         self._name, self._conversations, self._notice = name, conversations, ""
 
     def oldest_first(self, times: Sequence[datetime | None]) -> Sequence[int]:

@@ -15,7 +15,7 @@ from suggest_app.importers.csv_files import READING_SHARE
 from suggest_app.importers.dates import DateColumn, with_time
 from suggest_app.importers.files import REPORT_EVERY
 from suggest_app.importers.plain_text import html_to_text
-from suggest_app.importers.row_order import RowOrder, Turn
+from suggest_app.importers.row_order import RowOrder, RowTurn
 from suggest_app.importers.sheets import Sheet
 from suggest_app.importers.spool import Spool
 from suggest_app.importers.threads import (
@@ -54,9 +54,9 @@ def read(sheet: Sheet, day_first: bool | None) -> Iterator[Item]:
             spool.add(row)
         calendar.settle([row["date"] for row in spool.take(numbers)] for numbers in conversations.values())
 
-        def turns() -> Iterator[list[Turn]]:
+        def turns() -> Iterator[list[RowTurn]]:
             for numbers in conversations.values():
-                yield [Turn(calendar.read(row["date"]), _role(row)) for row in spool.take(numbers)]
+                yield [RowTurn(calendar.read(row["date"]), _role(row)) for row in spool.take(numbers)]
 
         order = RowOrder(sheet.layout.name, turns)
         for count, numbers in enumerate(conversations.values()):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.records import EngineError
-from engine.rewriting.facts import keeps_facts
+from engine.rewriting.rewriter import keeps_facts
 from engine.text.tone import tone_miss, tone_of
 
 TONES = -1, -0.8, -0.5, 0, 0.5, 0.8, 1

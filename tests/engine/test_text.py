@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from engine.evaluation import rouge, saved
 from engine.library.corpus import Corpus
-from engine.networks.glove import fit_vectors, read_vectors
 from engine.networks.vocabulary import UNKNOWN, Vocabulary
 from engine.privacy.names import given_name
 from engine.privacy.slots import fill, slot_values
@@ -13,6 +12,7 @@ from engine.records import EngineError
 from engine.text.language import language_of
 from engine.text.tokens import identity, sentences, tokens
 from engine.text.tone import polarity, tone_of
+from engine.training.warm_start import fit_vectors, read_vectors
 
 PROSE = st.text("abI'. ,!?\n{}@/:é😀1", max_size=60) | st.text()
 

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from benchmarks.networks.transfer.corpus import Text
 from engine.evaluation import ngrams
-from engine.networks.batching import by_length
+from engine.networks.encoder import by_length
 from engine.networks.hardware import mixed_precision
 from engine.networks.vocabulary import PAD
 from engine.text.tokens import words

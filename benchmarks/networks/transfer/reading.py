@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from benchmarks.networks.transfer.corpus import Text
 from benchmarks.networks.transfer.markers import leanings
-from engine.networks.batching import by_length
+from engine.networks.encoder import by_length
 from engine.networks.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from engine.text.tokens import tokens
 from engine.training.writing import padded

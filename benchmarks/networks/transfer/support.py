@@ -14,7 +14,7 @@ from benchmarks.networks.reporting import print_table, save_side_by_side
 from benchmarks.networks.transfer.corpus import by_tone
 from benchmarks.networks.transfer.methods import Steps, train_methods
 from benchmarks.networks.transfer.product import shipped
-from engine.rewriting.facts import keeps_facts, particulars
+from engine.rewriting.rewriter import keeps_facts, particulars
 from engine.text.tone import tone_miss
 
 STEPS = Steps(warm_up=1500, adversarial=200)

@@ -17,7 +17,7 @@ AHEAD = 3
 _KEPT = 64
 
 
-class Request(NamedTuple):
+class Prefetch(NamedTuple):
     conversation: Conversation
     tone: float | None
     exclude: tuple[str, ...]
@@ -30,8 +30,8 @@ class Prefetcher(QObject):
         super().__init__()
         self.tickets: dict[str, Ticket] = {}
         self._shell = shell
-        self._offers: dict[Request, Offer] = {}
-        self._wanted: tuple[Request, Callable[[Offer], None], Callable[[str], None]] | None = None
+        self._offers: dict[Prefetch, Offer] = {}
+        self._wanted: tuple[Prefetch, Callable[[Offer], None], Callable[[str], None]] | None = None
         self._ahead: list[str] = []
         self._is_asking = False
 
@@ -44,7 +44,9 @@ class Prefetcher(QObject):
 
         self._shell.tasks.read(self, partial(tickets.read, self._shell.workspace, ticket_id), keep, key=key)
 
-    def suggest(self, request: Request, done: Callable[[Offer], None], failed: Callable[[str], None]) -> None:
+    def suggest(
+        self, request: Prefetch, done: Callable[[Offer], None], failed: Callable[[str], None]
+    ) -> None:
         """Only the newest request is ever answered, so a late result cannot appear beside another ticket."""
         self._wanted = request, done, failed
         self._proceed()
@@ -67,24 +69,24 @@ class Prefetcher(QObject):
             (request, done, _), self._wanted = self._wanted, None
             done(self._offers[request])
         ahead = [self.tickets[each] for each in self._ahead if each in self.tickets]
-        requests = [Request(each.conversation, each.draft.tone, each.flagged) for each in ahead]
+        requests = [Prefetch(each.conversation, each.draft.tone, each.flagged) for each in ahead]
         missing = (
             [self._wanted[0]] if self._wanted else [each for each in requests if each not in self._offers]
         )
         if missing and not self._is_asking:
             self._ask(missing[0])
 
-    def _ask(self, request: Request) -> None:
+    def _ask(self, request: Prefetch) -> None:
         self._is_asking = True
         done, failed = partial(self._answered, self._offers, request), partial(self._failed, request)
         self._shell.tasks.model(self, assistance.offer, *request, done=done, failed=failed)
 
-    def _answered(self, offers: dict[Request, Offer], request: Request, offer: Offer) -> None:
+    def _answered(self, offers: dict[Prefetch, Offer], request: Prefetch, offer: Offer) -> None:
         self._is_asking = False
         _remember(offers, request, offer)
         self._proceed()
 
-    def _failed(self, request: Request, message: str) -> None:
+    def _failed(self, request: Prefetch, message: str) -> None:
         self._is_asking, self._ahead = False, []
         if self._wanted and self._wanted[0] == request:
             (_, _, failed), self._wanted = self._wanted, None

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from store import documents, library
 from suggest_app.errors import UserError
-from suggest_app.importers.article_text import Page, from_html, from_markdown, from_text
+from suggest_app.importers.article_text import ArticlePage, from_html, from_markdown, from_text
 from suggest_app.importers.helpdesk_documents import Document, articles_in, macros_in
 from suggest_app.placeholders import PLACEHOLDER, with_slots
 from suggest_app.workflows import importing
@@ -57,7 +57,7 @@ def pdf_of(*lines):
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<<{font}>>>>",
+        f"<</Type/ArticlePage/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<<{font}>>>>",
         f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
     ]
     body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
@@ -65,7 +65,7 @@ def pdf_of(*lines):
 
 
 def test_markdown_becomes_text_that_can_be_sent():
-    assert from_markdown(MARKDOWN) == Page(
+    assert from_markdown(MARKDOWN) == ArticlePage(
         "Returns: how they work", SENDABLE, "https://shop.example/returns/"
     )
 
@@ -73,7 +73,7 @@ def test_markdown_becomes_text_that_can_be_sent():
 @pytest.mark.parametrize("read", [from_markdown, from_text])
 def test_a_source_line_gives_the_link(read):
     page = read("# Returns\n\nSource: https://shop.example/r\nThey are free.\n")
-    assert page == Page("Returns", "They are free.", "https://shop.example/r")
+    assert page == ArticlePage("Returns", "They are free.", "https://shop.example/r")
 
 
 def test_a_web_page_loses_its_furniture():
@@ -83,7 +83,7 @@ def test_a_web_page_loses_its_furniture():
         "<table><tr><th>US</th><th>EU</th></tr><tr><td>9</td><td>42</td></tr></table></main><footer>©</footer>"
     )
     text = "# Boots\n\nSee the chart (https://shop.example/chart).\n\nUS | EU\n9 | 42"
-    assert page == Page("Sizes", text, "https://shop.example/a/b")
+    assert page == ArticlePage("Sizes", text, "https://shop.example/a/b")
 
 
 @pytest.mark.parametrize(
