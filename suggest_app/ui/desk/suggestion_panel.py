@@ -11,7 +11,7 @@ from engine.records import Suggestion, Suggestions
 from suggest_app import formatting
 from suggest_app.ui.actions import PICKS, DeskAction
 from suggest_app.ui.desk.letter_view import LetterView
-from suggest_app.ui.desk.prefetcher import Prefetcher, Request
+from suggest_app.ui.desk.prefetcher import Prefetch, Prefetcher
 from suggest_app.ui.desk.references import References
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import (
@@ -188,7 +188,7 @@ class SuggestionPanel(QFrame):
     def _ask(self) -> None:
         if self._ticket:
             self._is_waiting = True
-            request = Request(self._ticket.conversation, self.tone, self._ticket.flagged + self._passed)
+            request = Prefetch(self._ticket.conversation, self.tone, self._ticket.flagged + self._passed)
             self._prefetcher.suggest(request, self._offered, self._failed)
 
     def _offered(self, offer: Offer) -> None:
