@@ -7,10 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine.records import Progress
-from suggest_app.importers.files import InputFile, Unreadable
+from suggest_app.importers.files import InputFile
+from suggest_app.importers.guarded_reading import read_in_child
 from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS
-from suggest_app.importers.workbooks import _process_id, _Watchdog
-from suggest_app.runtime.processes import ChildProcess, ProcessDied
 
 MAX_SECONDS = 30  # of processor time: pypdf reads some tens of pages a second
 _FULL_LINE = 0.85  # of the usual width; with the next word, a wrapped line would have passed this
@@ -22,27 +21,9 @@ _CURE = "Save it as text"
 
 def pdf_text(file: InputFile) -> tuple[str, str]:
     """Return a PDF's first line where that looks like a title, and the rest of its text."""
-    text = _paragraphs(_body_lines(_pages_from_child(file)))
+    text = _paragraphs(_body_lines(read_in_child(file, _pages, seconds=MAX_SECONDS, cure=_CURE)))
     first, _, rest = text.partition("\n")
     return (first[2:], rest.strip()) if first.startswith("# ") and rest.strip() else ("", text)
-
-
-def _pages_from_child(file: InputFile) -> list[str]:
-    child = ChildProcess()
-    try:
-        watchdog = _Watchdog(child.call(_process_id, (), lambda _: None), MAX_SECONDS)
-        try:
-            watchdog.start()
-            pages = child.call(_pages, (file.path,), lambda _: file.report(0))
-        except ProcessDied as error:
-            raise Unreadable(f"{watchdog.reason}. {_CURE}") from error
-        finally:
-            watchdog.finish()
-    finally:
-        child.stop()
-    if isinstance(pages, str):
-        raise Unreadable(pages)
-    return pages
 
 
 def _pages(on_progress: Callable[[Progress], object], path: Path) -> list[str] | str:

@@ -6,27 +6,22 @@ a child process, which is killed at the limit. That also keeps it from stalling 
 """
 
 import marshal
-import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from threading import Event, Thread
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from engine.records import Progress
 from suggest_app.importers.csv_files import READING_SHARE, Row
-from suggest_app.importers.files import REPORT_EVERY, InputFile, Unreadable, unpacked_limit
+from suggest_app.importers.files import REPORT_EVERY, InputFile, unpacked_limit
+from suggest_app.importers.guarded_reading import read_in_child
 from suggest_app.importers.threads import MEGABYTE
 from suggest_app.runtime.atomic_files import scratch
-from suggest_app.runtime.processes import ChildProcess, ProcessDied
 
-MAX_MEMORY_BYTES = 400 * MEGABYTE  # with the program itself, an import then stays within 600 MB
 BASE_SECONDS = 4  # of processor time, for the smallest workbook
 SECONDS_PER_MEGABYTE = 3  # several times what an ordinary workbook takes
 
-_WATCH_SECONDS = 0.01  # memory fills by some tens of megabytes in this time
 _DAMAGED = "not a readable workbook: damaged, locked, or with a cell far from the rest. Save it as CSV"
 _CURE = "Delete any cell far from the rest, or save it as CSV"
 
@@ -35,8 +30,10 @@ SheetSize = tuple[str, int]  # a sheet's name, and how many of its rows hold any
 
 def workbook_sheets(file: InputFile) -> Iterator[tuple[str, Iterator[Row]]]:
     """Yield each sheet's name with its rows. Empty rows are left out."""
+    seconds = BASE_SECONDS + SECONDS_PER_MEGABYTE * file.size / MEGABYTE
     with scratch() as folder:
-        for number, (name, count) in enumerate(_convert_in_child(file, folder)):
+        sheets = read_in_child(file, _convert, folder, seconds=seconds, cure=_CURE)
+        for number, (name, count) in enumerate(sheets):
             yield name, _read_rows(file, folder / str(number), count)
 
 
@@ -47,54 +44,6 @@ def _read_rows(file: InputFile, path: Path, count: int) -> Iterator[Row]:
                 file.report(READING_SHARE * done / count)
             number, width, cells = marshal.loads(stream.read(int.from_bytes(stream.read(8))))
             yield number, cells + [""] * (width - len(cells))
-
-
-def _convert_in_child(file: InputFile, folder: Path) -> list[SheetSize]:
-    child = ChildProcess()
-    seconds = BASE_SECONDS + SECONDS_PER_MEGABYTE * file.size / MEGABYTE
-    try:
-        watchdog = _Watchdog(child.call(_process_id, (), lambda _: None), seconds)
-        try:
-            watchdog.start()
-            sheets = child.call(_convert, (file.path, folder), lambda _: file.report(0))
-        except ProcessDied as error:  # by the watchdog, or because the system refused it the memory
-            raise Unreadable(f"{watchdog.reason}. {_CURE}") from error
-        finally:
-            watchdog.finish()
-    finally:
-        child.stop()
-    if isinstance(sheets, str):
-        raise Unreadable(sheets)
-    return sheets
-
-
-class _Watchdog(Thread):
-    """Kills a process that passes the limit of memory, or uses more than `seconds` of processor time."""
-
-    def __init__(self, process_id: int, seconds: float) -> None:
-        super().__init__(daemon=True)
-        self._process_id, self._seconds, self._finished = process_id, seconds, Event()
-        self.reason = f"reading it takes more than the limit of {MAX_MEMORY_BYTES // MEGABYTE} MB of memory"
-
-    def run(self) -> None:
-        import psutil  # slow to import, and most imports have no workbook
-
-        with suppress(psutil.NoSuchProcess):
-            process = psutil.Process(self._process_id)
-            while not self._finished.wait(_WATCH_SECONDS):
-                if is_slow := sum(process.cpu_times()[:2]) > self._seconds:
-                    self.reason = f"reading it takes more than the limit of {self._seconds:.0f} seconds"
-                if is_slow or process.memory_info().rss > MAX_MEMORY_BYTES:
-                    process.kill()
-                    return
-
-    def finish(self) -> None:
-        self._finished.set()
-        self.join()
-
-
-def _process_id(_on_progress: object) -> int:
-    return os.getpid()
 
 
 def _convert(on_progress: Callable[[Progress], object], path: Path, folder: Path) -> list[SheetSize] | str:

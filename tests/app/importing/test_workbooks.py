@@ -66,16 +66,21 @@ def test_a_sheet_that_breaks_off_names_the_cause(desk):
 @pytest.mark.parametrize(
     ("content", "limit", "value", "cause"),
     [
-        (workbook(PAIR, Z1048576="stray"), "MAX_MEMORY_BYTES", 150 * 2**20, "150 MB of memory"),
-        (workbook(PAIR, J1048576="stray"), "BASE_SECONDS", 0, "0 seconds"),
-        (repeating_ods("a" * 1000, 10_000), "BASE_SECONDS", 60, "its cells pass the limit of 2 MB"),
+        (
+            workbook(PAIR, Z1048576="stray"),
+            "guarded_reading.MAX_MEMORY_BYTES",
+            150 * 2**20,
+            "150 MB of memory",
+        ),
+        (workbook(PAIR, J1048576="stray"), "workbooks.BASE_SECONDS", 0, "0 seconds"),
+        (repeating_ods("a" * 1000, 10_000), "workbooks.BASE_SECONDS", 60, "its cells pass the limit of 2 MB"),
     ],
     ids=["memory", "time", "text"],
 )
 def test_a_small_workbook_that_asks_for_much_costs_only_itself(
     desk, monkeypatch, content, limit, value, cause
 ):
-    monkeypatch.setattr(workbooks, limit, value)
+    monkeypatch.setattr(f"suggest_app.importers.{limit}", value)
     desk.write("all/a", content)
     desk.write("all/b.csv", "question,answer\nHi,Hello\n")
     assert [cause in failure.reason for failure in desk.load("all").failures] == [True]
