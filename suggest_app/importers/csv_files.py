@@ -6,9 +6,8 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from itertools import chain, islice, tee
 
-import chardet
-
 from suggest_app.importers.files import InputFile, Unreadable
+from suggest_app.importers.plain_text import encoding_of
 from suggest_app.importers.threads import MAX_RECORD_BYTES, MEGABYTE
 
 Row = tuple[int, list[str]]  # the line that it starts on, and its cells
@@ -21,12 +20,6 @@ _LAG = 50  # lines that may be read again, before the older ones are let go
 _MAX_REREAD_LINES = 1_000_000  # or else unclosed quotes on every line would take quadratic time
 _MAX_SEPARATORS = 1_000_000  # in a row, with those in its text: each may become a cell, at 60 bytes
 _SAMPLE_BYTES = 50_000  # plenty to tell an encoding by
-# What spreadsheets save. With all that chardet knows, a lone euro sign reads as Hebrew for DOS.
-_ENCODINGS = (
-    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
-    *(f"cp{number}" for number in range(1250, 1259)), "cp874", "cp932", "cp949", "gb18030", "big5hkscs",
-    "euc-jis-2004", "mac-roman", "iso8859-2", "iso8859-5", "iso8859-7", "cp866", "koi8-r",
-)  # fmt: skip
 _ASCII_LINES = re.compile(rb"\n(?:[\t\r -~]*+\n)++")
 _LONG_ASCII = re.compile(rb"([\t\n\r -~]{100})[\t\n\r -~]+([\t\n\r -~]{100})")
 _MIXED = "not all in one encoding. Save it as CSV UTF-8"
@@ -37,10 +30,7 @@ csv.field_size_limit(MAX_RECORD_BYTES)
 def file_encoding(file: InputFile) -> str:
     """Return the file's encoding. UTF-8 joined to anything else is refused, as part would be garbled."""
     sample = _sample(file)
-    found = chardet.detect(
-        sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, prefer_superset=True
-    )
-    encoding = (found["encoding"] or "utf-8").lower()
+    encoding = encoding_of(sample)
     if not encoding.startswith("utf"):
         lines = [line for line in sample.splitlines() if not line.isascii()]
         # A tenth, because a short line of Chinese can be valid UTF-8 by chance.

@@ -8,20 +8,26 @@ import re
 import chardet
 from lxml import etree
 
+# What spreadsheets and mail programs write. With all that chardet knows, a lone euro sign reads as Hebrew.
+_ENCODINGS = (
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
+    *(f"cp{number}" for number in range(1250, 1259)), "cp874", "cp932", "cp949", "gb18030", "big5hkscs",
+    "euc-jis-2004", "mac-roman", "iso8859-2", "iso8859-5", "iso8859-7", "cp866", "koi8-r",
+)  # fmt: skip
+
 _UNSEEN = frozenset({"script", "style", "title", "template"})
 _PARAGRAPHS = frozenset({"p", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "pre", "ol", "ul"})
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _PIECE = re.compile(r".{1,10000}[^<]*", re.DOTALL)  # ends before a tag
 _MOST_OPEN_TAGS = 300
 _DEEPEST_QUOTE = 5
+_LINES = _PARAGRAPHS | {"address", "article", "blockquote", "dd", "div", "dt", "li", "section", "table", "tr"}
 
 
 def encoding_of(sample: bytes) -> str:
     """Name the encoding of bytes that declare none."""
-    return chardet.detect(sample, prefer_superset=True)["encoding"] or "cp1252"
-
-
-_LINES = _PARAGRAPHS | {"address", "article", "blockquote", "dd", "div", "dt", "li", "section", "table", "tr"}
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=True)
+    return (found["encoding"] or "utf-8").lower()
 
 
 def html_to_text(html: str) -> str:
