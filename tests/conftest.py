@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from tests.postgres import Postgres, programs, workspace_on
 os.environ["SUGGEST_ENCODER"] = "off"
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if "PYTEST_XDIST_WORKER" in os.environ:  # each worker has one core, and torch's threads would fight for it
+    os.environ["OMP_NUM_THREADS"] = "1"
 if sys.platform == "win32":  # offscreen, Qt finds no font there, and draws every letter as a wide box
     os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 
@@ -69,9 +72,18 @@ def postgres(postgres_server):
     postgres_server.start()
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """An SQLite file with the schema and no rows. Copying it spares each test all the migrations."""
+    with Workspace(tmp_path_factory.mktemp("empty")) as empty:
+        return empty.database_file
+
+
 @pytest.fixture
-def workspace(request, tmp_path, database_kind):
+def workspace(request, tmp_path, database_kind, empty_database):
     if database_kind == "sqlite":
+        (tmp_path / "workspace").mkdir()
+        shutil.copy(empty_database, tmp_path / "workspace")
         with Workspace(tmp_path / "workspace") as opened:
             yield opened
         return
