@@ -38,7 +38,8 @@ def test_commands_without_a_model_import_nothing_heavy(start, tmp_path):
     run("import", path, "--as", "tickets")
     [reply_id] = run("reply", "late", "--text", "It comes today.")
     run("review", reply_id, "--approve")
-    run("export", tmp_path / "pairs.jsonl", heavy=HEAVY - {"numpy"})  # the library counts with it
+    # An export gives each reply's tone, and TextBlob, which scores it, brings these three.
+    run("export", tmp_path / "pairs.jsonl", heavy=HEAVY - {"nltk", "numpy", "scipy"})
     for command in ("tickets", "log", "models", "imports"):
         assert run(command)
     for option in ("--help", "--version"):

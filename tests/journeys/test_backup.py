@@ -27,14 +27,14 @@ def test_a_supervisor_tells_namesakes_apart_and_erases_one(window, workspace, lo
 
 
 def test_an_open_window_shows_what_another_process_restores(window, workspace, load, qtbot, tmp_path):
-    load(["Is it Monday?", "It is Monday."])
+    load(*[["Is it Monday?", "It is Monday."]] * 3)  # the library lists what three customers were told
     window.backup_menu.back_up(backup := tmp_path / "monday.zip")
     qtbot.waitUntil(lambda: window.toast.message.text() == "Backed up to monday.zip.")
-    load(["Is it Tuesday?", "Tuesday has come."])
+    load(*[["Is it Tuesday?", "Tuesday has come."]] * 3)
     page = window.show_page(WindowAction.LIBRARY)
     qtbot.waitUntil(lambda: len(page.entries.items) == 2)
     restore(workspace.folder, backup)
-    qtbot.waitUntil(lambda: len(page.entries.items) == 1)
+    qtbot.waitUntil(lambda: [entry.text for entry in page.entries.items] == ["It is Monday."])
 
 
 def test_a_customer_without_a_name_is_found_by_the_open_ticket_and_enter_never_erases(

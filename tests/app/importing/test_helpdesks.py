@@ -115,7 +115,11 @@ def test_a_private_note_is_in_no_example_listing_or_export(desk, cli):
 
 
 def test_a_private_note_is_in_no_suggestion(desk, cli):
-    desk.load("a.json", TICKET | {"requester": ANN, "comments": COMMENTS})
+    for id, name in enumerate(("Ann Lee", "Bo Chen", "Cy Tran"), 1):  # what three were told may be a card
+        said = [comment(10 * id, id, PAIR[0]), comment(10 * id + 1, 9, "MARKER", False)]
+        said.append(comment(10 * id + 2, 9, PAIR[1]))
+        requester = {"id": id, "name": name, "email": f"{id}@example.com"}
+        desk.load(f"{id}.json", TICKET | {"id": id, "requester": requester, "comments": said})
     for question in PAIR[0], "MARKER":
         [answer] = cli("suggest", question, "--json").rows
         texts = [suggestion["text"] for suggestion in answer["suggestions"]]

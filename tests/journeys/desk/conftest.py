@@ -55,6 +55,21 @@ def open_desk(workspace, load, window, settle):
 
 
 @pytest.fixture
+def full_set(load):
+    """Gives the first ticket three cards and more to ask for. Name it before `desk`.
+
+    A question that the team always answers in one way gets only that card.
+    """
+    answers = [
+        "Please check whether a neighbour has taken it in.",
+        "Could you confirm the postcode for the delivery?",
+        "The tracking link is in your confirmation mail.",
+        "Which day did you place the order on?",
+    ]
+    load(*[("Where is my parcel?", answer) for answer in answers] * 3)
+
+
+@pytest.fixture
 def ids(arrive):
     return [
         arrive("Where is my parcel?", name="first", minutes=180),

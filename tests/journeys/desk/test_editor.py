@@ -6,7 +6,7 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 from suggest_app.ui.desk.editor import Editor, Highlighter
 
 
-def test_a_pick_replaces_and_is_undone_and_shift_inserts(desk, cards, editor, press, write):
+def test_a_pick_replaces_and_is_undone_and_shift_inserts(full_set, desk, cards, editor, press, write):
     write("Hello 123")
     press("Alt+2")
     assert editor.text == cards.items[1].text and desk.view.autosave.draft.picked == cards.items[1]

@@ -60,7 +60,7 @@ def test_an_article_is_opened_and_quoted_unless_it_is_internal(
     (tmp_path / "care.md").write_text(
         f"# Washing a quilt\nSource: {link}\n\n{passage}\n\n## Tents\nAir them."
     )
-    (tmp_path / "fees.md").write_text("---\ninternal: true\n---\nWaive any fee.")
+    (tmp_path / "fees.md").write_text("---\ninternal: true\n---\nWaive the fee to wash a quilt.")
     import_documents(workspace, [tmp_path / "care.md", tmp_path / "fees.md"], "articles")
     arrive("Can I wash the down quilt in a machine?")
     view, notices = open_desk().view, []

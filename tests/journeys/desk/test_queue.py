@@ -13,13 +13,14 @@ def listed(desk):
     return [entry.id for entry in desk.queue.model.entries]
 
 
-def test_the_oldest_comes_first_and_rows_tell_customer_mood_wait_and_preview(desk, ids, editor):
-    assert listed(desk) == ids and desk.view.ticket.id == ids[0] and editor.hasFocus()
+def test_the_oldest_comes_first_and_rows_tell_customer_mood_wait_and_preview(ids, arrive, open_desk):
+    complaint = "This is terrible service, and I am furious."
+    ids.insert(1, arrive(complaint, minutes=100, customer="Di Marsh"))
+    desk = open_desk()
+    assert listed(desk) == ids and desk.view.ticket.id == ids[0] and desk.view.composer.reply.hasFocus()
     row = desk.queue.model.index(1).data(Qt.ItemDataRole.AccessibleTextRole)
-    assert row.startswith("Ben Okoro, U") and row.endswith(
-        "1 h, The lamp is broken and I am furious. I want a refund."
-    )
-    assert desk.queue.tabs.tabText(0) == "Open 3"
+    assert row == f"Di Marsh, Upset, 1 h, {complaint}"
+    assert desk.queue.tabs.tabText(0) == "Open 4"
 
 
 def test_an_arrival_moves_neither_the_selection_nor_the_focus(

@@ -171,7 +171,7 @@ def test_copying_logs_nothing(desk, ids, press, write, settle, log):
 
 
 def test_a_draft_belongs_to_its_ticket_and_agent(
-    desk, ids, cards, editor, window, open_window, workspace, press, qtbot
+    full_set, desk, ids, cards, editor, window, open_window, workspace, press, qtbot
 ):
     press("Alt+2")
     picked = cards.items[1]

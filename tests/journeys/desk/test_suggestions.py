@@ -39,7 +39,7 @@ def test_a_late_result_never_appears_beside_another_ticket(cards, press, settle)
     assert texts(cards) == expected
 
 
-def test_one_key_gives_three_more_and_one_flags(cards, press, choose, settle, database):
+def test_one_key_gives_three_more_and_one_flags(full_set, cards, press, choose, settle, database):
     first = texts(cards)
     press("Alt+F")
     choose("2")
