@@ -111,6 +111,16 @@ def unanswered_history(connection: Connection, ticket_ids: Collection[str]) -> l
     return [row[0] for row in select_in(connection, query, set(ticket_ids))]
 
 
+def hold_for_review(connection: Connection, ticket_id: str) -> None:
+    """Keep a ticket's imported replies from counting as approved history."""
+    theirs = (
+        messages.c.ticket_id == ticket_id,
+        messages.c.role == "assistant",
+        messages.c.import_id.is_not(None),
+    )
+    connection.execute(update(messages).where(*theirs).values(needs_review=True))
+
+
 def mappings(connection: Connection) -> dict[str, dict[str, int]]:
     return {row.headers: row.mapping for row in connection.execute(select(column_mappings))}
 

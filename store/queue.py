@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, or_
 
 from store import search, sessions
 from store.keys import now
-from store.schema import drafts, imports, messages, tickets
+from store.schema import drafts, imports, messages, replies, tickets
 
 View = Literal["open", "mine", "waiting", "done"]
 
@@ -73,6 +73,17 @@ def latest_question(connection: Connection, ticket_id: str) -> str:
     asked = messages.c.ticket_id == ticket_id, messages.c.role == "user", messages.c.kind == "public"
     query = select(messages.c.text).where(*asked).order_by(messages.c.sent_at.desc(), messages.c.id.desc())
     return connection.scalar(query.limit(1)) or ""
+
+
+def latest_from(connection: Connection, source: str, limit: int) -> Sequence[Row]:
+    """List the tickets of a source that moved last. Imported history, which may be huge, is not searched."""
+    recent = tickets.c.status.in_(["open", "waiting", "done"]), tickets.c.source == source
+    return connection.execute(select(tickets).where(*recent).order_by(*_NEWEST_FIRST).limit(limit)).all()
+
+
+def latest_replies(connection: Connection, limit: int) -> Sequence[str]:
+    query = select(messages.c.text).join_from(replies, messages, messages.c.id == replies.c.id)
+    return connection.scalars(query.order_by(replies.c.created_at.desc()).limit(limit)).all()
 
 
 def histories_imported(connection: Connection) -> int:

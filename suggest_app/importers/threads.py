@@ -141,6 +141,11 @@ def by_customer(parts: Sequence[Part], customers: Sequence[str]) -> list[list[Pa
     return list(groups.values())
 
 
+def letters_of(text: str) -> str:
+    """Reduce a text to its letters and digits, which survive HTML, Markdown and the clipboard."""
+    return "".join(filter(str.isalnum, text))
+
+
 def clean_text(text: str) -> str:
     """Normalise the text, and remove what a database refuses: NUL, or half a character."""
     if not text.isascii():

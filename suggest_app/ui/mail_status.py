@@ -1,4 +1,4 @@
-"""Syncs mail on a timer, and shows in the status bar how that went."""
+"""Syncs mail and the helpdesk on a timer, and shows in the status bar how that went."""
 
 import threading
 from collections.abc import Callable
@@ -13,9 +13,10 @@ from PySide6.QtWidgets import QDialog, QPushButton, QWidget
 from suggest_app.channels.mail import health
 from suggest_app.channels.mail.health import MailHealth
 from suggest_app.ui import icons
+from suggest_app.ui.connect_dialog import ConnectDialog
 from suggest_app.ui.outbox_dialog import OutboxDialog
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import button, chip, plain_tip, row
+from suggest_app.ui.widgets import button, chip, label, plain_tip, pop_up, row
 from suggest_app.workflows import sync
 
 _CHECK_SECONDS = 60
@@ -28,23 +29,43 @@ class SyncTimer(QObject):
     def __init__(self, shell: Shell, parent: QObject) -> None:
         super().__init__(parent)
         self.health: MailHealth | None = None
-        self._shell, self._is_checking, self._closing = shell, False, threading.Event()
+        self._shell, self._is_checking, self._is_closing = shell, False, False
+        self._stop = threading.Event()  # of the check at hand
+        self._has_failed = False  # the last check raised, so the next must not follow at once
+        self._is_held = False  # while a dialog needs the network lane
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.check)
-        shell.closing.connect(self._closing.set)
+        shell.closing.connect(self._close)
         shell.tasks.subscribe(self, {"mail"}, partial(self._look, send=True))
         shell.tasks.subscribe(self, {"mailbox"}, self._look)
         self._look()
 
     def check(self) -> None:
-        if not self._is_checking:
-            self._is_checking = True
-            self._on_network(sync.sync, self._checked, self._shell.session_id, self._closing)
+        if not (self._is_checking or self._is_closing or self._is_held):
+            self._is_checking, self._stop = True, threading.Event()
+            self._on_network(sync.sync, self._checked, self._shell.session_id, self._stop)
+
+    def hold(self, dialog: QDialog) -> None:
+        """Make way for a dialog that signs in, as reading history would keep it waiting."""
+        self._is_held = True
+        self._stop.set()
+        dialog.finished.connect(self._resume)
+
+    def _resume(self) -> None:
+        self._is_held = False
+        self.check()
+
+    def _close(self) -> None:
+        self._is_closing = True
+        self._stop.set()
 
     def _checked(self, added: int | None) -> None:
         self._is_checking = False
         if added:
             self._shell.tasks.announce("tickets")
+        self._has_failed = added is None
+        if self._stop.is_set():  # it made way for something else
+            self.check()
         self._look()
 
     def _on_network(self, step: Callable[..., object], done: Callable[[Any], None], *args: object) -> None:
@@ -63,9 +84,16 @@ class SyncTimer(QObject):
         if before is None and (health.sources or health.waiting):
             self.check()
         elif send and health.waiting:
+            if health.helpdesk:  # a reply must not wait for history
+                self._stop.set()
             self._on_network(sync.send_outbox, lambda _: self._look(), self._shell.session_id)
+        elif sync.has_more_history(health, self._shell.session_id) and not self._has_failed:
+            self.check()
         elif not self._timer.isActive() and (health.sources or health.waiting):
-            self._timer.start(1000 * (_RETRY_SECONDS if health.broken or health.obstacle else _CHECK_SECONDS))
+            # A helpdesk locks nobody out, and its client keeps to Retry-After by itself.
+            is_mail_broken = any(each.error for each in health.sources if each is not health.helpdesk)
+            is_stuck = is_mail_broken or (health.obstacle and not (health.helpdesk and health.helpdesk.error))
+            self._timer.start(1000 * (_RETRY_SECONDS if is_stuck else _CHECK_SECONDS))
         self.looked.emit(before, health)
 
 
@@ -76,7 +104,8 @@ class MailStatus(QWidget):
         self.alarm = chip(tint="danger")
         self.arrivals_button = button("", self._open_arrivals, "quiet", "mail")
         self.outbox_button = button("", self.open_outbox, "quiet", "send")
-        self.setLayout(row(self.outbox_button, self.alarm, self.arrivals_button, gap=4))
+        self.history = label(kind="small")
+        self.setLayout(row(self.history, self.outbox_button, self.alarm, self.arrivals_button, gap=4))
         self.alarm.hide()
         self.outbox_button.hide()
         self._sync_timer = SyncTimer(shell, self)
@@ -85,7 +114,7 @@ class MailStatus(QWidget):
     def check_now(self) -> None:
         health = self._sync_timer.health
         if health and not health.sources:
-            self._shell.notify("No mailbox or folder is connected yet.", "Connect", self.open_settings)
+            self._shell.notify("Nothing is connected yet.", "Connect", self._choose_source)
         for source in health.sources if health else ():
             if source.checker and source.session_id != self._shell.session_id:
                 self._shell.notify(f"{source.checker}'s desk checks for new tickets every minute.")
@@ -99,6 +128,16 @@ class MailStatus(QWidget):
         dialog.accepted.connect(self._sync_timer.check)
         return dialog
 
+    def open_helpdesk(self) -> ConnectDialog:
+        dialog = ConnectDialog(self._shell, self.window())
+        dialog.open()
+        self._sync_timer.hold(dialog)
+        return dialog
+
+    def _choose_source(self) -> None:
+        choices = {"A &helpdesk…": self.open_helpdesk, "A &mailbox or folder…": self.open_settings}
+        pop_up(self.arrivals_button, choices)
+
     def open_outbox(self) -> QDialog:
         dialog = OutboxDialog(self._shell, self.window())
         dialog.open()
@@ -107,12 +146,17 @@ class MailStatus(QWidget):
     def _open_arrivals(self) -> None:
         if (health := self._sync_timer.health) and health.sources and not health.broken:
             self._sync_timer.check()
-        else:
+        elif health and health.helpdesk and health.helpdesk.error:
+            self.open_helpdesk()
+        elif health and health.sources:
             self.open_settings()
+        else:
+            self._choose_source()
 
     def _show(self, before: MailHealth | None, health: MailHealth) -> None:
         self._show_arrivals(health)
         self._show_outbox(health)
+        self.history.setText(health.history.words)
         if before:
             self._announce(before, health)
 
@@ -128,11 +172,12 @@ class MailStatus(QWidget):
             self._shell.warn(health.problems[0])
 
     def _show_arrivals(self, health: MailHealth) -> None:
-        self.alarm.setText("Not receiving" if health.broken else "A watched file was not read")
+        unread = "ticket" if health.helpdesk else "watched file"
+        self.alarm.setText("Not receiving" if health.broken else f"A {unread} was not read")
         self.alarm.setVisible(bool(health.problems))
         self.alarm.setToolTip(tip := plain_tip("\n".join(health.problems)))
         if not health.sources:
-            _set_button(self.arrivals_button, "Connect a mailbox", "mail")
+            _set_button(self.arrivals_button, "Connect…", "mail")
         elif health.broken:
             _set_button(
                 self.arrivals_button, f"Last good check: {_when(health.last_good)}", "alert", "danger"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -14,11 +15,12 @@ from PySide6.QtGui import (
     QIcon,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
 
 from suggest_app.ui import theme
 from suggest_app.ui.actions import KeypadGuard, WindowAction, bind
 from suggest_app.ui.backup_menu import BackupMenu
+from suggest_app.ui.compact import CompactMode
 from suggest_app.ui.dialogs import accept_files, dropped_files
 from suggest_app.ui.encoder_offer import EncoderOffer
 from suggest_app.ui.mail_status import MailStatus
@@ -71,6 +73,7 @@ class MainWindow(QMainWindow):
     def start(self) -> None:
         self.show_page(WindowAction.DESK)
         self.show()
+        self.set_compact(self.compact.settings.is_on)
         self.engine_status.start()
         self.encoder_offer.start()
         QTimer.singleShot(_PRELOAD_AFTER, self, TeamNews(self.shell, self).start)
@@ -79,6 +82,8 @@ class MainWindow(QMainWindow):
             Welcome(self.shell, self).open()
 
     def show_page(self, name: WindowAction) -> QWidget:
+        if name != WindowAction.DESK:
+            self.set_compact(False)
         if name not in self._pages:
             self._pages[name] = build_page(name, self.shell)
             self._stack.addWidget(self._pages[name])
@@ -88,6 +93,12 @@ class MainWindow(QMainWindow):
         self.menus.follow(name, page)
         page.setFocus()
         return page
+
+    def set_compact(self, is_on: bool) -> None:
+        if is_on != self.compact.is_on:
+            desk: Any = self.show_page(WindowAction.DESK)  # whose module is loaded only now
+            self.compact.switch(is_on, desk.set_compact)
+        self._actions[WindowAction.COMPACT].setChecked(is_on)
 
     def choose_theme(self, name: str) -> None:
         self._appearance = replace(self._appearance, theme=name)
@@ -101,10 +112,11 @@ class MainWindow(QMainWindow):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.toast.place()
+        self._place_toast()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        appearance = replace(self._appearance, geometry=self.saveGeometry().toBase64().toStdString())
+        geometry = self.compact.usual_geometry or self.saveGeometry()
+        appearance = replace(self._appearance, geometry=geometry.toBase64().toStdString())
         if not self._quit_guard.is_ready():
             event.ignore()
             return
@@ -127,9 +139,17 @@ class MainWindow(QMainWindow):
             WindowAction.CHECK_MAIL: self.mail_status.check_now,
             WindowAction.OUTBOX: self.mail_status.open_outbox,
             WindowAction.MAIL: self.mail_status.open_settings,
+            WindowAction.HELPDESK: self.mail_status.open_helpdesk,
+            WindowAction.COMPACT: lambda: self.set_compact(not self.compact.is_on),
+            WindowAction.ON_TOP: lambda: self.compact.toggle_on_top(),
             WindowAction.SHORTCUTS: self._show_shortcuts,
             WindowAction.QUIT: self.close,
         }
+
+    def _place_toast(self) -> None:
+        self.toast.place()
+        if self.compact.is_on:  # where its usual place would hide the Send button
+            self.toast.setGeometry(8, 8, self.width() - 16, self.toast.heightForWidth(self.width() - 16))
 
     def _show_shortcuts(self) -> None:
         ShortcutSheet(self, self.menus.page_menu.title(), self.shell.workspace.role).open()
@@ -174,9 +194,22 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self._actions, self._appearance.theme)
         self.menus.theme_chosen.connect(self.choose_theme)
         self.setMenuBar(self.menus)
+        self._add_compact_mode()
         self.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromBase64(self._appearance.geometry.encode()))
+
+    def _add_compact_mode(self) -> None:
+        self.compact = CompactMode(self.shell, self, self._stack, [self._rail, self.statusBar()])
+        self.shell.noticed.connect(self._place_toast)
+        switches = [self._actions[WindowAction.COMPACT], self._actions[WindowAction.ON_TOP]]
+        for action in switches:
+            action.setCheckable(True)
+        switches[1].setChecked(self.compact.settings.is_on_top)
+        menus = {menu.title(): menu for menu in self.menus.findChildren(QMenu)}
+        menus["File"].insertAction(self._actions[WindowAction.MAIL], self._actions[WindowAction.HELPDESK])
+        menus["View"].addSeparator()
+        menus["View"].addActions(switches)
 
     def _build_status_bar(self) -> None:
         self.engine_status, self.mail_status = EngineStatus(self.shell), MailStatus(self.shell)

@@ -1,4 +1,4 @@
-"""Lists the mail that has not gone, or may not have, and takes a person's decision about each."""
+"""Lists the replies and notes that have not gone, or may not have, for a person to decide about."""
 
 from functools import partial
 from pathlib import Path
@@ -25,12 +25,23 @@ _ADVICE = {
     "deferred": "Suggest will try again.",
     "sending": "It is being handed to the server.",
 }
+_HELPDESK_ADVICE = {
+    "unknown": "The helpdesk did not say whether it took it, and does not show it yet. Suggest keeps "
+    "looking, and will not post it again by itself.",
+    "failed": "It was not posted.",
+    "bounced": "Open the ticket in the helpdesk to see why.",
+    "queued": "It goes out at its writer's next check.",
+}
 
 
 def open_draft(shell: Shell, path: Path) -> None:
     """Open an .eml draft in the agent's own mail program."""
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
         shell.warn(f"No mail program opened the reply. Open and send {path} yourself.")
+
+
+def _readers(entry: OutboxEntry) -> list[str]:
+    return ["the team, as a private note"] if entry.is_note else entry.recipients
 
 
 class OutboxDialog(Dialog):
@@ -43,7 +54,7 @@ class OutboxDialog(Dialog):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(self._show_entry)
         self._pages = QStackedWidget()
-        self._pages.addWidget(EmptyState("done", "The outbox is empty", "No mail is waiting or in doubt."))
+        self._pages.addWidget(EmptyState("done", "The outbox is empty", "No reply is waiting or in doubt."))
         self._pages.addWidget(self._build_entries())
         close = row(None, button("Close", self.accept))
         self.setLayout(column(label("Outbox", "heading"), (self._pages, 1), close, gap=12, margin=20))
@@ -67,7 +78,7 @@ class OutboxDialog(Dialog):
 
     def _refresh(self) -> None:
         self._shell.tasks.database(
-            self, partial(outbox.unsettled, self._shell.workspace), self._fill, key="rows"
+            self, partial(outbox.unsettled, self._shell.workspace, outbox.EVERY), self._fill, key="rows"
         )
 
     def _fill(self, entries: list[OutboxEntry]) -> None:
@@ -76,7 +87,7 @@ class OutboxDialog(Dialog):
         self._entries = sorted(entries, key=lambda entry: not entry.troubled)
         for entry in self._entries:
             icon = icons.icon("alert", "danger") if entry.troubled else icons.icon("clock")
-            QListWidgetItem(icon, f"{words_for(entry.state, entry.since)}\n{entry.recipients[0]}", self.list)
+            QListWidgetItem(icon, f"{words_for(entry.state, entry.since)}\n{_readers(entry)[0]}", self.list)
         ids = [entry.reply_id for entry in self._entries]
         self.list.setCurrentRow(ids.index(chosen) if chosen in ids else 0)
         self._pages.setCurrentIndex(bool(entries))
@@ -86,12 +97,14 @@ class OutboxDialog(Dialog):
             return
         entry = self._entries[position]
         self._subject.setText(entry.subject or "No subject")
-        self._recipients.setText(f"To {', '.join(entry.recipients)} · {moment(entry.since)}")
+        self._recipients.setText(f"To {', '.join(_readers(entry))} · {moment(entry.since)}")
         self._text.setPlainText(entry.text)
-        advice = f"{_ADVICE[entry.state]}\n{entry.detail}".strip()
+        words = _ADVICE | (_HELPDESK_ADVICE if entry.transport == "helpdesk" else {})
+        advice = f"{words[entry.state]}\n{entry.detail}".strip()
         self.advice.say(advice, "warning" if entry.troubled else "neutral")
         self.sent_button.setVisible(entry.state in ("unknown", "bounced", "drafted"))
         self.sent_button.setText("Only a copy bounced" if entry.state == "bounced" else "It was sent")
+        self.discard_button.setText("Discard" if entry.is_note else "Discard and reopen")
         self.open_button.setVisible(entry.state == "drafted")
         self.again_button.setVisible(entry.troubled)
         self.discard_button.setVisible(entry.state != "sending")
@@ -104,7 +117,7 @@ class OutboxDialog(Dialog):
     def _ask_to_send(self) -> None:
         entry = self._entries[self.list.currentRow()]
         risk = " If the first one arrived, they will have it twice." if entry.state != "failed" else ""
-        question = f"Send this mail to {', '.join(entry.recipients)} again?{risk}"
+        question = f"Send this to {', '.join(_readers(entry))} again?{risk}"
         confirm(self, question, "Send again", partial(self._settle, "again", entry))
 
     def _settle(self, decision: Decision, entry: OutboxEntry | None = None) -> None:

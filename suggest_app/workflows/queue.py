@@ -5,10 +5,13 @@ from dataclasses import dataclass, fields
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from store import queue, replies, search, tickets
+from store import erasure, helpdesks, queue, removals, replies, search, tickets
+from store.erasure import ErasureScope
 from store.keys import now
 from store.queue import View
+from suggest_app.channels import clipboard
 from suggest_app.channels.mail.channel import MailChannel
+from suggest_app.errors import UserError
 from suggest_app.workflows.conflicts import Seen, check_conflicts
 from suggest_app.workspace import Workspace
 
@@ -31,6 +34,7 @@ class QueueEntry:
     snoozed_until: datetime | None
     waiting_since: datetime
     created_at: datetime
+    source: str = ""
     has_draft: bool = False
     claimed_by: str | None = None
     holder: str | None = None  # the agent at that session, while it lives
@@ -95,6 +99,20 @@ def snooze(workspace: Workspace, ticket_id: str, seen: Seen, session_id: str, un
 def reopen(workspace: Workspace, ticket_id: str) -> None:
     with workspace.database.write() as connection:
         queue.change(connection, ticket_id, status="open", snoozed_until=None)
+
+
+def delete_pasted(workspace: Workspace, ticket_id: str) -> None:
+    """Delete a pasted ticket with all that hangs on it. It leaves no tombstone, so it can be pasted again."""
+    workspace.require_supervisor("delete a ticket")
+    with workspace.database.write() as connection:
+        if tickets.named(connection, ticket_id).source != clipboard.SOURCE:
+            raise UserError("Only a pasted ticket can be deleted. Close this one, or erase its customer.")
+        scope = ErasureScope(ticket_ids=[ticket_id])
+        if any(message.role == "assistant" for message in tickets.public_messages(connection, ticket_id)):
+            erasure.erase(connection, scope)
+            removals.add_removal(connection, "erasure", workspace.agent)
+        else:  # nothing was learned from it, and a recorded removal would cancel a training
+            helpdesks.delete_rows(connection, scope)
 
 
 def put_back(workspace: Workspace, entry: QueueEntry) -> None:

@@ -78,11 +78,6 @@ def check_unchanged(workspace: Workspace, reply: Reply) -> None:
         )
 
 
-def add_note(workspace: Workspace, ticket_id: str, text: str) -> None:
-    with workspace.database.write() as connection:
-        tickets.add_note(connection, tickets.named(connection, ticket_id).id, workspace.agent, text.strip())
-
-
 def flag(workspace: Workspace, ticket_id: str, card: Suggestion, model_id: str) -> None:
     about = {"text": card.text, "source": card.source, "origin_id": card.origin_id, "model_id": model_id}
     with workspace.database.write() as connection:

@@ -19,7 +19,7 @@ from suggest_app.importers import tombstones
 from suggest_app.importers.dedup import address_of, differ
 from suggest_app.importers.job import ImportJob, Mode
 from suggest_app.importers.saving import RowWriter, latest, status_of
-from suggest_app.importers.threads import Post, Thread
+from suggest_app.importers.threads import Post, Thread, letters_of
 from suggest_app.workspace import Workspace
 
 _IN_DOUBT = "sending", "unknown", "failed", *WAITING  # states that finding the message there ends
@@ -159,9 +159,9 @@ class _Mirror:
         change, unpaired = _Difference(), list(posts)
         for row, post in _pairs(stored, unpaired):
             if row.import_id:
-                is_same = post and (row.kind, _letters(row.original or row.text)) == (
+                is_same = post and (row.kind, letters_of(row.original or row.text)) == (
                     post.kind,
-                    _letters(_whole(post)),
+                    letters_of(_whole(post)),
                 )
             elif post:
                 is_same = self._confirm(row, post)
@@ -255,8 +255,8 @@ def _pairs(stored: Sequence[Any], unpaired: list[Post]) -> Iterator[tuple[Any, P
 def _is_copy(row: Any, post: Post) -> bool:
     """Say whether a post is this message, which has no id there. A helpdesk may have added a signature."""
     if row.import_id:
-        return _letters(row.original or row.text) == _letters(_whole(post))
-    ours, theirs = _letters(row.text), _letters(_whole(post))
+        return letters_of(row.original or row.text) == letters_of(_whole(post))
+    ours, theirs = letters_of(row.text), letters_of(_whole(post))
     if row.state:  # it is in the outbox
         return (
             bool(row.may_have_left)
@@ -276,10 +276,5 @@ def _whole(post: Post) -> str:
     return post.original or post.text
 
 
-def _letters(text: str) -> str:
-    """Reduce a text to what survives a helpdesk's HTML and Markdown."""
-    return "".join(filter(str.isalnum, text))
-
-
 def _digest(post: Post) -> str:
-    return sha256(f"{post.kind}\0{_letters(_whole(post))}".encode()).hexdigest()[:32]
+    return sha256(f"{post.kind}\0{letters_of(_whole(post))}".encode()).hexdigest()[:32]

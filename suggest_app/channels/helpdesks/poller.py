@@ -51,11 +51,13 @@ def check_helpdesk(workspace: Workspace, session_id: str, stop: Event, save_docu
     if not (parts := poller.take(parts)):
         return 0
     try:
-        with suppress(Stopped), accounts.opened(settings, stop) as helpdesk:
+        with accounts.opened(settings, stop) as helpdesk:
             if "changes" in parts:
                 poller.follow_changes(helpdesk)
             if "history" in parts:
                 poller.walk_history(helpdesk, save_documents)
+    except Stopped:  # which shows nothing about the connection
+        return poller.added
     except UserError as error:
         cause = str(error)
     poller.finish(parts, cause)

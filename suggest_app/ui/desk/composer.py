@@ -27,6 +27,7 @@ _PROMPT = f"Write a reply, press {DeskAction.PICK_1.native_keys} for a suggestio
 CHECK_BORROWED = "Check the marked text: it was written for another customer."
 ENGLISH_ONLY = "Tone and spelling know only English."
 
+METER_WIDTH = 160  # pixels, with the longest name of a tone
 _SCALE = 44  # pixels of the tone meter's line
 
 
@@ -37,7 +38,7 @@ class Composer(QFrame):
         super().__init__()
         self.setMinimumHeight(170)
         self.reply = Editor("Reply", _PROMPT)
-        self.note = Editor("Private note", "Only your team sees a note. It is never sent or learned from.")
+        self.note = Editor("Private note", "Only your team sees a note. It is never learned from.")
         self.macros = MacroList(shell, self.reply)
         self.proofreader = Proofreader(shell, self.reply)
         self.rewrite_preview = RewritePreview(shell, self.reply)
@@ -129,7 +130,8 @@ class Composer(QFrame):
         if self.proofreader.advice and not self.is_note:
             self._say(" ".join([self.proofreader.advice, *todo]), "error")
         else:
-            self._say("" if self.is_note else " ".join(todo) or hint, "small")
+            hint += f" · through {self._route.helpdesk}" if self._route.helpdesk else ""
+        self._say("" if self.is_note else " ".join(todo) or hint, "small")
 
     def _say(self, text: str, kind: str) -> None:
         self.hint.setText(one_line(text, 160))
@@ -165,7 +167,7 @@ class ToneMeter(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setToolTip("The tone of your draft, from apologetic to cheerful")
-        self.setFixedSize(160, 24)
+        self.setFixedSize(METER_WIDTH, 24)
         self.set_tone(None)
 
     def set_tone(self, tone: float | None) -> None:

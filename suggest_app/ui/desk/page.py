@@ -15,7 +15,7 @@ from suggest_app.ui.desk.queue_panel import QueuePanel
 from suggest_app.ui.desk.ticket_commands import TicketCommands
 from suggest_app.ui.desk.ticket_view import TicketView
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import EmptyState, action_button, row
+from suggest_app.ui.widgets import EmptyState, Glyph, action_button, row
 from suggest_app.workflows import queue
 from suggest_app.workflows.tickets import Ticket
 
@@ -52,6 +52,12 @@ class DeskPage(QWidget):
     def refresh(self) -> None:
         self.queue.refresh()
         self._read_current()
+
+    def set_compact(self, is_on: bool) -> None:
+        self.queue.setVisible(not is_on)
+        self.view.set_compact(is_on)
+        self.empty.is_compact = is_on
+        self.empty.explain()
 
     def _catch_up(self) -> None:
         if self.isVisible():
@@ -153,6 +159,8 @@ class DeskPage(QWidget):
             DeskAction.MINE: commands.toggle_mine,
             DeskAction.TAKE_OVER: commands.take_over,
             DeskAction.EARLIER: commands.show_earlier,
+            DeskAction.OPEN_THERE: commands.open_in_helpdesk,
+            DeskAction.DELETE: commands.delete_pasted,
         }
         return {action: partial(self._with_ticket, handler) for action, handler in on_ticket.items()} | {
             DeskAction.UNDO: commands.undo,
@@ -190,7 +198,12 @@ class DeskPage(QWidget):
             outcome.connect(lambda each, *_: self._prefetcher.tickets.pop(each, None))
         self._commands.undo_send.returned.connect(lambda *_: self._claim.update())
         self.queue.paste_asked.connect(self._commands.paste)
-        for part in (self.view.header, self.view.conflict_banner, self.view.composer):
+        for part in (
+            self.view.header,
+            self.view.compact_header,
+            self.view.conflict_banner,
+            self.view.composer,
+        ):
             part.asked.connect(lambda action: self._actions[action].trigger())
         self._shell.watch(self, {"tickets", "replies"}, self.refresh)
         self._shell.watch(self, {"queue"}, self._catch_up)
@@ -203,27 +216,45 @@ class NoTicket(EmptyState):
     def __init__(self, shell: Shell, panel: QueuePanel) -> None:
         ask = shell.requested.emit
         self._ways_in = (
-            action_button(WindowAction.IMPORT, partial(ask, WindowAction.IMPORT), "primary", "import"),
-            action_button(DeskAction.PASTE, panel.paste_asked.emit, icon="copy"),
+            action_button(WindowAction.HELPDESK, partial(ask, WindowAction.HELPDESK), "primary"),
+            action_button(WindowAction.IMPORT, partial(ask, WindowAction.IMPORT), icon="import"),
+            action_button(DeskAction.PASTE, panel.paste_asked.emit, icon="copy", text="Paste a ticket"),
             action_button(
                 WindowAction.MAIL, partial(ask, WindowAction.MAIL), icon="mail", text="Connect a mailbox…"
             ),
         )
         super().__init__("inbox", "", "", *self._ways_in)
         self._outage, self._model = shell.tasks.outage, panel.model
+        self._panel, self.is_compact = panel, False
         panel.model.updated.connect(self.explain)
+        panel.health_read.connect(self.explain)
 
     def explain(self) -> None:
+        health = self._panel.health
         if self._outage.cause:
             self.say("Waiting for the database", "The next ticket opens once it is back.")
         elif self._model.entries:
             self.say("Your colleagues have the rest", "The next ticket that is free opens by itself.")
         elif self._model.words or self._model.view != "open":
             self.say("No tickets here", "Choose another view, or bring some in.")
+        elif health and health.broken:
+            self.say("Not receiving", f"Customers may be waiting. {health.problems[0]}")
+        elif self.is_compact:
+            self.say(
+                "Ready for a ticket", f"Copy it in your helpdesk, then press {DeskAction.PASTE.native_keys}."
+            )
+        elif health and health.sources:
+            self.say("All caught up", f"{health.history.words or 'New tickets appear by themselves'}.")
         else:
-            self.say("All caught up", "New tickets appear by themselves once a mailbox is connected.")
+            self.say(
+                "All caught up", "New tickets appear by themselves once a helpdesk or mailbox is connected."
+            )
+        self.text.setMinimumHeight(self.text.heightForWidth(self.text.maximumWidth()))  # Qt assumes it wider
+        for glyph in self.findChildren(Glyph):
+            glyph.change(*(("alert", "danger") if health and health.broken else ("inbox", "accent")))
         for button in self._ways_in:
-            button.setVisible(not (self._outage.cause or self._model.entries))
+            fits = not self.is_compact or button is self._ways_in[2]
+            button.setVisible(fits and not (self._outage.cause or self._model.entries))
 
 
 class IdleTimer(QTimer):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QListView, QStyledItemDelegate,
 
 from store.queue import MOST_COUNTED, View
 from suggest_app import formatting
+from suggest_app.channels.mail.health import MailHealth, read_health
 from suggest_app.ui import icons
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_model import QueueModel
@@ -16,7 +17,7 @@ from suggest_app.ui.icons import icon
 from suggest_app.ui.row_list import Index, elided, paint_background, split_at
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.theme import colors, font
-from suggest_app.ui.widgets import action_button, column, frame, label, row, set_kind
+from suggest_app.ui.widgets import Banner, action_button, column, frame, label, row, set_kind
 from suggest_app.workflows import queue
 
 VIEWS: tuple[View, ...] = get_args(View)
@@ -37,6 +38,7 @@ class QueuePanel(QFrame):
     chosen = Signal(object)  # a ticket's id, or None when the view is empty
     entered = Signal()  # the agent wants to go on to the editor
     paste_asked = Signal()
+    health_read = Signal()
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -49,7 +51,10 @@ class QueuePanel(QFrame):
         self._is_updating = False
         self._wants_first = True
         self._anchor: tuple[str | None, int] = None, 0
+        self.health: MailHealth | None = None
         self._build()
+        shell.tasks.subscribe(self, {"mailbox"}, self._read_health)
+        self._read_health()
         self.model.updating.connect(self._remember_place)
         self.model.updated.connect(self._restore_place)
 
@@ -134,7 +139,8 @@ class QueuePanel(QFrame):
         top = column(row(self.search, add, gap=4), None, self.tabs, gap=0, margin=(10, 10, 8, 0))
         header = frame(top, "header")
         header.setFixedHeight(80)
-        self.setLayout(column(header, self.list, gap=5))
+        self.alarm = Banner("danger")
+        self.setLayout(column(header, row(self.alarm, margin=(8, 0, 8, 0)), self.list, gap=5))
 
     def _build_list(self) -> QListView:
         view = QListView(uniformItemSizes=True)
@@ -157,6 +163,21 @@ class QueuePanel(QFrame):
     def _list_again(self) -> None:
         self._wants_first = True
         self.model.list_view(VIEWS[self.tabs.currentIndex()], self.search.text())
+
+    def _read_health(self) -> None:
+        work = partial(read_health, self._shell.workspace)
+        self._shell.tasks.database(self, work, self._show_health, key="health")
+
+    def _show_health(self, health: MailHealth) -> None:
+        self.health = health
+        self.alarm.say("Not receiving, so this list may be out of date." if health.broken else "")
+        self._explain_absence()
+        self.health_read.emit()
+
+    def _explain_absence(self) -> None:
+        model, is_broken = self.model, bool(self.health and self.health.broken)
+        self._nothing.setText("No ticket has all of these words." if model.words else _NOTHING[model.view])
+        self._nothing.setVisible(not model.entries and not (is_broken and model.view == "open"))
 
     def _count(self) -> None:
         work = partial(queue.counts, self._shell.workspace, tuple(self.model.leaving))
@@ -186,10 +207,7 @@ class QueuePanel(QFrame):
         if (top := self.model.row_of(self._anchor[0])) is not None:
             self.list.doItemsLayout()
             self.list.verticalScrollBar().setValue(top * HEIGHT + self._anchor[1])
-        self._nothing.setText(
-            "No ticket has all of these words." if self.model.words else _NOTHING[self.model.view]
-        )
-        self._nothing.setVisible(not entries)
+        self._explain_absence()
         first = next((entry.id for entry in entries if self.model.is_free(entry)), None)
         if self._wants_first or (self.current is None and first):
             stays = self.model.row_of(self.current) is not None

@@ -7,8 +7,8 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
 
 from store.keys import now
 from suggest_app.channels import clipboard
@@ -24,8 +24,7 @@ from suggest_app.ui.dialogs import confirm
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.toasts import Notice
 from suggest_app.ui.widgets import pop_up
-from suggest_app.workflows import queue, sessions
-from suggest_app.workflows import tickets as ticket_work
+from suggest_app.workflows import queue, sending, sessions
 from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.sending import Reply, check_sendable
 from suggest_app.workflows.tickets import Ticket
@@ -102,10 +101,27 @@ class TicketCommands(QObject):
             self._shell.notify("This customer has no other tickets.")
 
     def paste(self) -> None:
-        if (text := QGuiApplication.clipboard().text()).strip():
-            self._write(clipboard.add_ticket, text, done=self._panel.choose)
-        else:
+        if not (text := QGuiApplication.clipboard().text()).strip():
             self._shell.warn("The clipboard holds no text. Copy the customer's message first.")
+        elif self.undo_send.has_copied(text):
+            self._shell.warn(clipboard.OWN_REPLY)
+        else:
+            self._write(clipboard.add_ticket, text, done=self._panel.choose)
+
+    def open_in_helpdesk(self, ticket: Ticket) -> None:
+        if (page := QUrl(ticket.route.page)).scheme() not in ("https", "http"):
+            self._shell.notify("This ticket is not from a connected helpdesk.")
+        elif not QDesktopServices.openUrl(page):
+            self._shell.warn(f"No browser opened. The ticket is at {ticket.route.page}")
+
+    def delete_pasted(self, ticket: Ticket) -> None:
+        if ticket.entry.source != clipboard.SOURCE:
+            self._shell.notify("Only a pasted ticket can be deleted.")
+            return
+        question = (
+            f"Delete {ticket.entry.customer[:40]}'s pasted ticket, with its replies? This cannot be undone."
+        )
+        confirm(self._view, question, "Delete", partial(self._write, queue.delete_pasted, ticket.id))
 
     def undo(self) -> None:
         undo, self._undo = self._undo, None
@@ -162,7 +178,7 @@ class TicketCommands(QObject):
             composer.refuse("Add the note once the database is back.")
             return
         failed = partial(self._note_failed, ticket.id, composer.note.text)
-        self._write(ticket_work.add_note, ticket.id, composer.note.text, failed=failed)
+        self._write(sending.add_note, ticket.id, composer.note.text, failed=failed)
         composer.note.clear()
         composer.write_note(False)
 

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QFrame, QListWidget, QPushButton, QSplitter, QWidg
 from store.tickets import StoredAttachment, StoredMessage
 from suggest_app import formatting
 from suggest_app.formatting import day, one_line
-from suggest_app.ui.actions import DeskAction
+from suggest_app.ui.actions import DeskAction, WindowAction
 from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.desk.autosave import Autosave
-from suggest_app.ui.desk.composer import Composer
+from suggest_app.ui.desk.composer import METER_WIDTH, Composer
 from suggest_app.ui.desk.conflict_banner import ConflictBanner
 from suggest_app.ui.desk.prefetcher import Prefetcher
 from suggest_app.ui.desk.suggestion_panel import SuggestionPanel
@@ -26,6 +26,8 @@ from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.tickets import Ticket, save_file
 
 _LEAST_CONVERSATION = 200  # pixels that the customer's words keep when the editor grows
+_LEAST_WIDTH = 460  # pixels that the header's buttons need
+_MARGINS = 16, 8, 16, 14
 _REMARKS = {
     "automatic": "Automatic mail, never learned from",
     "unknown": "May be private, never learned from",
@@ -47,7 +49,8 @@ class TicketHeader(QFrame):
         )
         self._mine = self._button(DeskAction.MINE, "user")
         top = row((self.subject, 1), self.snooze, self._close, self._button(DeskAction.NEXT, "skip"), gap=0)
-        bottom = row(self.state, (self.customer, 1), self.earlier, self._mine, gap=6)
+        self.number = self._button(DeskAction.OPEN_THERE, "export")
+        bottom = row(self.state, self.number, (self.customer, 1), self.earlier, self._mine, gap=6)
         self.setLayout(column(top, bottom, gap=2, margin=(18, 10, 10, 10)))
 
     def display(self, ticket: Ticket) -> None:
@@ -58,6 +61,8 @@ class TicketHeader(QFrame):
         )
         self.state.setText(formatting.TICKET_STATES.get(entry.state, ""))
         self.state.setVisible(entry.state != "open")
+        self.number.setText(f"#{ticket.route.number[:20]}")
+        self.number.setVisible(bool(ticket.route.number))
         self.earlier.setText(f"{len(ticket.earlier)} earlier")
         self.earlier.setVisible(bool(ticket.earlier))
         self._mine.setText((entry.assignee or "Unassigned")[:20].replace("&", "&&"))
@@ -65,6 +70,26 @@ class TicketHeader(QFrame):
 
     def _button(self, action: DeskAction, icon: str, text: str | None = None) -> QPushButton:
         return action_button(action, lambda: self.asked.emit(action), "quiet", icon, text)
+
+
+class CompactHeader(QFrame):
+    """Says whose ticket the compact window shows, in one line."""
+
+    asked = Signal(object)  # a Desk action
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self.title = Line(kind="strong")
+        paste = action_button(
+            DeskAction.PASTE, lambda: self.asked.emit(DeskAction.PASTE), "quiet", "plus", ""
+        )
+        widen = partial(shell.requested.emit, WindowAction.COMPACT)
+        full = action_button(WindowAction.COMPACT, widen, "quiet", text="Full window")
+        self.setLayout(row((self.title, 1), paste, full, gap=0, margin=(14, 4, 6, 0)))
+        self.hide()
+
+    def display(self, ticket: Ticket) -> None:
+        self.title.setText(f"{ticket.entry.customer} · {ticket.entry.preview or ticket.entry.subject}")
 
 
 class TicketConversation(ConversationView):
@@ -91,7 +116,7 @@ class TicketConversation(ConversationView):
     def _explain_absence(self, file: StoredAttachment) -> None:
         if file.link:
             QGuiApplication.clipboard().setText(file.link)
-            self._shell.notify(f"Copied the link to {file.name}. The export did not hold the file.")
+            self._shell.notify(f"Copied the link to {file.name}. Suggest does not hold the file.")
         else:
             self._shell.warn(f"The export named {file.name} but did not hold it.")
 
@@ -127,6 +152,8 @@ class TicketView(QSplitter):
     def __init__(self, shell: Shell, prefetcher: Prefetcher) -> None:
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self.header, self.conversation = TicketHeader(), TicketConversation(shell)
+        self.compact_header = CompactHeader(shell)
+        self._full_sizes: list[list[int]] = []  # of the two splitters, while the window is compact
         self.concerns, self.conflict_banner = Banner("danger"), ConflictBanner(shell)
         self.composer, self.suggestions = Composer(shell), SuggestionPanel(shell, prefetcher)
         self.autosave = Autosave(shell, self.composer, self.suggestions)
@@ -145,6 +172,7 @@ class TicketView(QSplitter):
         if ticket == before:
             return
         self.header.display(ticket)
+        self.compact_header.display(ticket)
         self.conversation.open(ticket)
         if not before or before.id != ticket.id:
             self.concerns.hide()
@@ -157,6 +185,24 @@ class TicketView(QSplitter):
         if ticket.entry.claimed_by != before.entry.claimed_by:
             self.composer.update_hint()  # which may still ask for a takeover
 
+    def set_compact(self, is_on: bool) -> None:
+        """Put the cards above the editor, and hide all that the other helpdesk shows anyway."""
+        self.give_room_back()
+        sizes, self._full_sizes = self._full_sizes, [self.sizes(), self.stack.sizes()]
+        for part in (self.header, self.conversation, self.suggestions.references):
+            part.setVisible(not is_on)
+        self.compact_header.setVisible(is_on)
+        self.composer.meter.setFixedWidth(0 if is_on else METER_WIDTH)
+        self._middle.setMinimumWidth(0 if is_on else _LEAST_WIDTH)
+        if is_on:
+            self.stack.insertWidget(1, self.suggestions)
+            self.stack.setSizes([0, 420, 220])
+        else:
+            self.addWidget(self.suggestions)
+            self.setSizes(sizes[0])
+            self.stack.setSizes(sizes[1])
+        self._body.setContentsMargins(*((4, 0, 4, 6) if is_on else _MARGINS))
+
     def give_room_back(self) -> None:
         if self._usual_sizes:
             self.stack.setSizes(self._usual_sizes)
@@ -164,6 +210,8 @@ class TicketView(QSplitter):
 
     def _make_room(self) -> None:
         """Let the editor grow to show all of a long card, as an agent must read what they send."""
+        if self.conversation.isHidden():
+            return
         above, below = self.stack.sizes()
         if (more := min(self.composer.reply.hidden_height(), above - _LEAST_CONVERSATION)) > 0:
             self._usual_sizes = self._usual_sizes or [above, below]
@@ -180,11 +228,11 @@ class TicketView(QSplitter):
         self.stack.addWidget(self.composer)
         self.stack.setStretchFactor(0, 1)
         self.stack.setSizes([340, 210])
-        body = column(self.concerns, self.conflict_banner, (self.stack, 1), gap=6, margin=(16, 8, 16, 14))
-        middle = QWidget()
-        middle.setMinimumWidth(460)
-        middle.setLayout(column(self.header, (body, 1), gap=0))
-        self.addWidget(middle)
+        self._body = column(self.concerns, self.conflict_banner, (self.stack, 1), gap=6, margin=_MARGINS)
+        self._middle = QWidget()
+        self._middle.setMinimumWidth(_LEAST_WIDTH)
+        self._middle.setLayout(column(self.header, self.compact_header, (self._body, 1), gap=0))
+        self.addWidget(self._middle)
         self.addWidget(self.suggestions)
         self.setStretchFactor(0, 3)
         self.setStretchFactor(1, 1)

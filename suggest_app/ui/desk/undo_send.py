@@ -59,6 +59,10 @@ class UndoSend(QObject):
         self._copied = reply.id, sending.signed(self._shell.workspace, route.handle, reply.text)
         QGuiApplication.clipboard().setText(self._copied[1])
 
+    def has_copied(self, text: str) -> bool:
+        """Say whether this is the reply that was copied last, which may not be in the log."""
+        return text.split() == self._copied[1].split()
+
     def _check_now(self, reply: Reply) -> None:
         """Check for a conflict just after copying. Copying later would leave the last reply to be pasted."""
 

@@ -5,7 +5,7 @@ import pytest
 from store.database.postgres import Server
 from store.errors import StoreError
 from suggest_app.errors import UserError
-from suggest_app.workflows import drafts, sessions, team, tickets
+from suggest_app.workflows import drafts, sending, sessions, team
 from suggest_app.workflows.queue import all_replies
 from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workspace import Profile, Workspace
@@ -19,7 +19,7 @@ def test_nobody_works_under_a_colleagues_name(workspace, colleague, load):
     drafts.save(ben, ticket_id, drafts.Draft("Mine"))
     for work, *arguments in [
         (send_reply, Reply(ticket_id, "Soon.")),
-        (tickets.add_note, ticket_id, "A note"),
+        (sending.add_note, ticket_id, "A note"),
         (sessions.claim_first, "desk", [ticket_id]),
         (drafts.save, ticket_id, drafts.Draft("Another")),
         (drafts.save, ticket_id, drafts.Draft()),

@@ -1,0 +1,76 @@
+"""Works in a connected helpdesk, and beside one that is not, through the real window."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+
+from suggest_app.ui.actions import WindowAction
+from suggest_app.ui.compact import WIDTH
+from tests.helpdesk_servers.fixtures import helpdesk_tls, server  # noqa: F401
+from tests.helpdesk_servers.stand_in import SAM, SECRET
+from tests.mail_servers import secrets  # noqa: F401
+
+
+@pytest.fixture
+def kind():
+    return "zammad"
+
+
+@pytest.mark.usefixtures("secrets")
+def test_from_an_address_and_a_token_to_a_posted_reply(request, window, qtbot, press, monkeypatch):
+    helpdesk, opened = request.getfixturevalue("server"), []
+    monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0)
+    monkeypatch.setattr("suggest_app.ui.desk.ticket_commands.QDesktopServices.openUrl", opened.append)
+    ticket, desk = helpdesk.add("My lamp is broken."), window.show_page(WindowAction.DESK)
+    dialog = window.mail_status.open_helpdesk()
+    dialog.kind.setCurrentText("Zammad")
+    dialog.url.setText(f"{helpdesk.url}/#dashboard")
+    dialog.authority.setText(helpdesk.settings.authority)
+    dialog.token.setText("wrong")
+    dialog.connect_button.click()
+    qtbot.waitUntil(lambda: "refused the sign-in" in dialog.outcome.text())
+    dialog.token.setText(SECRET)
+    dialog.connect_button.click()
+    qtbot.waitUntil(lambda: desk.view.ticket is not None)
+    assert desk.view.header.number.text() == "#77001"
+
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    press("Alt+G")
+    assert [url.toString() for url in opened] == [f"{helpdesk.url}/#ticket/zoom/1"]
+    desk.view.composer.reply.replace_all("A new one is coming.")
+    press("Ctrl+Return")
+    qtbot.waitUntil(lambda: ticket.messages[-1].author == SAM)
+    assert ticket.messages[-1].text == "A new one is coming.\n\nSam at the help desk"
+    qtbot.waitUntil(lambda: window.shell.tasks.idle)
+    assert desk.empty.title.text() == "All caught up"
+
+    helpdesk.secret = "another"
+    window.mail_status.check_now()
+    qtbot.waitUntil(lambda: desk.empty.title.text() == "Not receiving")
+    assert desk.queue.alarm.isVisible() and "refused the sign-in" in desk.empty.text.text()
+
+
+def test_the_compact_window_answers_pasted_text(window, qtbot, press, settle):
+    desk = window.show_page(WindowAction.DESK)
+    window.show_page(WindowAction.LIBRARY)
+    press("Ctrl+0")
+    settle()
+    QGuiApplication.clipboard().setText("Ann Lee\nToday 09:00\nWhere is my parcel?")
+    press("Ctrl+N")
+    qtbot.waitUntil(lambda: bool(desk.view.suggestions.items))
+    press("Alt+1", "Ctrl+Shift+C", "Ctrl+N")
+    assert "a reply from here" in window.toast.message.text()
+    settle()
+    window.toast.hide()
+    assert window.width() == WIDTH and not desk.queue.isVisible()
+    for part in (desk.view.composer.send, desk.view.suggestions.slider, desk.view.suggestions.cards[0]):
+        assert part.isVisible() and part.mapTo(window, part.rect().topRight()).x() < WIDTH
+
+    window.shell.requested.emit(WindowAction.ON_TOP)
+    assert window.windowFlags() & Qt.WindowType.WindowStaysOnTopHint
+    window.show_page(WindowAction.LIBRARY)
+    assert not window.windowFlags() & Qt.WindowType.WindowStaysOnTopHint
+    window.show_page(WindowAction.DESK)
+    qtbot.waitUntil(lambda: window.width() > 2 * WIDTH)
+    assert desk.view.conversation.isVisible()
