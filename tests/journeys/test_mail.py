@@ -57,7 +57,7 @@ def test_connecting_a_mailbox_names_a_wrong_password_and_then_brings_its_mail(wo
     inbox.put(mail())
     status, settle = request.getfixturevalue("window").mail_status, request.getfixturevalue("settle")
     settle()
-    assert status.arrivals_button.text() == "Connect a mailbox"
+    assert status.arrivals_button.text() == "Connect…"
     dialog = status.open_settings()
     QTest.keyClicks(dialog.form.texts["imap_host"], HOST)
     for password, words in (("wrong", "refused the sign-in"), (PASSWORD, "Receiving works.")):
