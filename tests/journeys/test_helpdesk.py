@@ -42,12 +42,11 @@ def test_from_an_address_and_a_token_to_a_posted_reply(request, window, qtbot, p
     press("Ctrl+Return")
     qtbot.waitUntil(lambda: ticket.messages[-1].author == SAM)
     assert ticket.messages[-1].text == "A new one is coming.\n\nSam at the help desk"
-    qtbot.waitUntil(lambda: window.shell.tasks.idle)
     assert desk.empty.title.text() == "All caught up"
 
     helpdesk.secret = "another"
-    window.mail_status.check_now()
-    qtbot.waitUntil(lambda: desk.empty.title.text() == "Not receiving")
+    # F5 is pressed until it counts, as the check that sent the reply may still be running.
+    qtbot.waitUntil(lambda: window.mail_status.check_now() or desk.empty.title.text() == "Not receiving")
     assert desk.queue.alarm.isVisible() and "refused the sign-in" in desk.empty.text.text()
 
 

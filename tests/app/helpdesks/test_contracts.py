@@ -120,7 +120,7 @@ RECORDED = {
 @pytest.mark.parametrize("kind", RECORDED)
 def test_answers_have_only_the_fields_of_the_recorded_ones(kind, load, exchanges):
     for call, name in RECORDED[kind].items():
-        ours = next(each for each in exchanges if f"{each.method} {each.path[7:]}" == call)
+        ours = next(each for each in exchanges if each.answer and f"{each.method} {each.path[7:]}" == call)
         assert_within(record_in(ours.answer), record_in(real := load(f"{kind}/{name}")))
         if call == "POST /ticket_articles":
             assert_within(ours.fields, load("zammad/examples/article_create")["request"] | real["request"])
