@@ -36,12 +36,12 @@ def rejected(connection: Connection) -> Sequence[Row]:
     return connection.execute(query.order_by(messages.c.id)).all()
 
 
-def already_exported(connection: Connection, format: str) -> set[str]:
-    """Collect the examples that were exported in this format, and not decided on or edited since."""
+def already_exported(connection: Connection, format: str) -> dict[str, str]:
+    """Give the latest export in this format of each example that was not decided on or edited since."""
     example_id = export_examples.c.example_id
     query = (
-        select(example_id)
-        .join(exports)
+        select(example_id, exports.c.id)
+        .join_from(export_examples, exports)
         .outerjoin(standing_reviews, standing_reviews.c.reply_id == example_id)
         .outerjoin(standing_edits, standing_edits.c.example_id == example_id)
         .where(exports.c.format == format)
@@ -49,7 +49,7 @@ def already_exported(connection: Connection, format: str) -> set[str]:
             *(exports.c.id > func.coalesce(later.c.id, "") for later in (standing_reviews, standing_edits))
         )
     )
-    return set(connection.scalars(query))
+    return {row.example_id: row.id for row in connection.execute(query.order_by(exports.c.id))}
 
 
 def record(

@@ -97,6 +97,9 @@ class FilterBar(QWidget):
         first, last = self._days()
         return Filter(agent, first, last, tone, outcome, model, self.text.text().strip())
 
+    def model_name(self, model_id: str) -> str:
+        return self.model.itemText(self.model.findData(model_id)) or model_id
+
     def clear(self) -> None:
         self.text.clear()
         for choice in self._choices:

@@ -6,10 +6,12 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
+from engine.privacy.names import split_greeting
 from engine.records import Progress
 from suggest_app.formatting import counted, day
 from suggest_app.ui.actions import Action, LibraryAction, bind
 from suggest_app.ui.conversation_view import Bubble, ConversationView
+from suggest_app.ui.dialogs import confirm
 from suggest_app.ui.diff_view import fitted_difference
 from suggest_app.ui.filters import Choice, SearchField
 from suggest_app.ui.library_editor import LibraryEditor, keyed_button
@@ -106,9 +108,16 @@ class LibraryPage(QWidget):
         )
 
     def approve(self) -> None:
-        if chosen := [entry for entry in self.entries.selected if entry.kind == "one-off"]:
+        def approve() -> None:
             self._library_editor.approve(chosen)
             self._drop(*chosen)
+
+        chosen = [entry for entry in self.entries.selected if entry.kind == "one-off"]
+        if chosen == [self.entries.current]:
+            approve()
+        elif chosen:  # the list shows only their starts, and the rest may tell of one customer
+            question = f"Let any customer get {counted(len(chosen), 'one-off reply')} word for word?"
+            confirm(self, f"{question} Do so only if you have read each to its end.", "Approve", approve)
 
     def edit(self) -> None:
         if (entry := self.entries.current) and not entry.retired_in:
@@ -246,12 +255,12 @@ class LibraryPage(QWidget):
 
 
 def _summarise(entry: Listing) -> Summary:
-    date = day(entry.date) if entry.date else ""
+    date, text = day(entry.date) if entry.date else "", split_greeting(entry.text)[1] or entry.text
     if entry.would_answer:
-        return Summary("Proposal", "warning", "", entry.text, f"Fits {entry.would_answer:,}", date)
+        return Summary("Proposal", "warning", "", text, f"Fits {entry.would_answer:,}", date)
     uses = f"{len(entry.example_ids):,}×" if entry.example_ids else ""
     tag: tuple[str, Tint] = (entry.remark, "danger") if entry.rivals else _TAGS[entry.kind]
-    return Summary(*tag, entry.title, entry.text, uses, date)
+    return Summary(*tag, entry.title, text, uses, date)
 
 
 def _facts(entry: Listing) -> str:

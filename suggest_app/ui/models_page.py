@@ -162,7 +162,7 @@ class ModelsPage(QWidget):
             self.views.setCurrentWidget(self.training)
             return
         self.name.setText(model.name)
-        self.origin.setText(model.description)
+        self.origin.setText(f"{model.description} · {model.id}" if model.parent_id else model.description)
         self.active.setVisible(model.active)
         self.activate_button.setVisible(not model.active)
         self.views.setCurrentWidget(self.detail if model.comparison else self.starter)

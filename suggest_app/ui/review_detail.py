@@ -111,7 +111,7 @@ class ReplyPane(QWidget):
         buttons = column(*(row((keyed[n], 1), (keyed[n + 1], 1)) for n in range(0, len(keyed), 2)), gap=6)
         self.setLayout(column(self.remark, sent, 4, self._cards_heading, (shown, 1), buttons))
 
-    def display_sent(self, reply: Row) -> None:
+    def display_sent(self, reply: Row, model_name: str) -> None:
         """Show the reply itself. That needs no query, so what a key would decide is on screen at once."""
         tag, tint = tag_of(reply)
         self._tag.setText(tag)
@@ -121,7 +121,7 @@ class ReplyPane(QWidget):
         )
         before = reply.text if reply.correction else reply.suggested or reply.text
         self.difference.compare(before, reply.correction or reply.text)
-        self.facts.setText("  ·  ".join(_facts(reply)))
+        self.facts.setText("  ·  ".join(_facts(reply, model_name)))
 
     def display(self, reply: Row, seen: ReplyContext) -> None:
         self.remark.say(_remark(reply, seen))
@@ -152,10 +152,10 @@ def tag_of(reply: Row) -> tuple[str, Tint]:
     return ("Reusable", "accent") if reply.reusable_text else _TAGS[reply.verdict or reply.priority]
 
 
-def _facts(reply: Row) -> list[str]:
+def _facts(reply: Row, model_name: str) -> list[str]:
     facts = [
         f"Tone: {'auto' if reply.tone is None else tone_name(reply.tone).lower()}",
-        f"model {reply.model_id}" if reply.model_id else "",
+        model_name,
         f"{reply.saved:.0%} of typing saved" if reply.suggested else "no suggestion used",
         "" if reply.seconds is None else duration(reply.seconds),
     ]

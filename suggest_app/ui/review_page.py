@@ -170,7 +170,7 @@ class ReviewPage(QWidget):
     def _open_reply(self) -> None:
         if reply := self.current:
             self._shown_id = reply.id
-            self.reply.display_sent(reply)
+            self.reply.display_sent(reply, self.filters.model_name(reply.model_id) if reply.model_id else "")
             work = partial(review.reply_context, self._shell.workspace, reply)
             self._shell.tasks.read(self, work, partial(self._display, reply), key="reply")
 

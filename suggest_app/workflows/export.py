@@ -93,8 +93,9 @@ class ExportSelection:
             )
         if options.since_last:
             old = exports.already_exported(connection, options.format)
+            is_reworded = self._masked.library.policy.is_reworded_since
             why = f"nothing is new since the last {options.format} export. Review more, or export them all"
-            self._keep(lambda example: example.id not in old, why)
+            self._keep(lambda each: each.id not in old or is_reworded(each.reply, old[each.id]), why)
         if options.format is Format.PREFERENCE:
             self._keep(
                 self._replaces_suggestion,

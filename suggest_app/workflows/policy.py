@@ -55,6 +55,10 @@ class Policy:
                 text = _phrase(rule.old).replace(text, _phrase(rule.new))
         return text
 
+    def is_reworded_since(self, text: str, stored_id: str) -> bool:
+        """Whether the text says a phrase that replaced another after the row with this id was stored."""
+        return any(stored_id < rule.id and _phrase(rule.new).occurs_in(text) for rule in self.rules)
+
     def breaches(self, text: str) -> list[Breach]:
         """List the barred phrases that the text says, each with what the team says now."""
         found = []

@@ -84,9 +84,10 @@ def _page(found: Report) -> str:
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Suggest, {_days(found.period)}</title><style>{_STYLE}</style>
 <h1>How the team used suggestions</h1>
-<p class="lead">{_days(found.period)}: {now}. The period before, {_days(found.period.before)}: {before}.</p>
+<p class="lead">{_days(found.period)}: {now}. The period before, {_days(found.period.before)}: {before}.<br>
+A change between them does not show its cause. Each figure's method is <a href="#method">at the end</a>.</p>
 {_figures(found) if has_replies else "<p>No reply was sent through Suggest in either period.</p>"}
-<h2>Method</h2><dl>{"".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in methods.items())}</dl>
+<h2 id="method">Method</h2><dl>{"".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in methods.items())}</dl>
 </html>
 """
 
@@ -115,7 +116,7 @@ def _figure(now: Figure, before: Figure | None = None) -> str:
     text = f"<b{'' if now.is_firm else ' class=thin'}>{value}</b><small>{_basis(now)}</small>"
     if not before or before.value is None:
         return text
-    change = {None: "", False: ", within chance", True: ", <strong>beyond chance</strong>"}[
+    change = {None: "", False: "<br>within chance", True: "<br><strong>beyond chance</strong>"}[
         now.differs_from(before)
     ]
     return (
@@ -144,7 +145,7 @@ def _bars(found: Report, place: int) -> str:
         shape = f'x="{10 * n + 1}" y="{56 - height:.1f}" width="8" height="{height:.1f}"'
         bars += f'<rect {shape} fill="{color}">{tip}</rect>'
     box = f'viewBox="0 0 {10 * len(weeks)} 56" preserveAspectRatio="none" role="img" aria-label="By week"'
-    return f"<svg {box}>{bars}</svg><small>By week; grey is the period before</small>"
+    return f"<svg {box}>{bars}</svg><small>By week; grey is before</small>"
 
 
 def _days(period: Period) -> str:

@@ -16,7 +16,7 @@ from engine.text.tokens import terms, words
 
 OTHER = "Other"
 READ = 400  # characters of a question; a ticket says what it is about at its start
-MOST_TOPICS, USUAL_SIZE = 10, 20  # more or smaller topics would each have too few tickets to measure
+MOST_TOPICS, USUAL_SIZE = 10, 10  # more or smaller topics would each have too few tickets to measure
 
 _NAMING_WORDS = 3
 _STARTS, _ROUNDS = 8, 15  # k-means depends on where it starts, so the best of a few tries is taken

@@ -187,7 +187,7 @@ def test_a_day_is_reviewed_without_the_mouse(workspace, window, show, keys, writ
     assert page.reply.remark.text() == f"Flagged (Out of date): “{OTHER_CARDS[0]}”"
     assert page.reply.difference.toPlainText() == "<b>Wait</b> a bit."
     keys("R", "6", "N", "O", "Return")
-    assert page.reply.facts.text().startswith("Tone: very apologetic  ·  model starter")
+    assert page.reply.facts.text().startswith("Tone: very apologetic  ·  Starter")
     assert QUESTION in page.ticket.conversation.toPlainText()
     keys("C")
     write("I am sorry. A new one is coming.")

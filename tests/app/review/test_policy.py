@@ -78,6 +78,14 @@ def test_the_old_phrase_is_in_no_training_or_export_whatever_comes_later(
     assert "30 day" not in str(split.train_set + split.test_set)
 
 
+def test_a_reworded_reply_is_new_to_the_next_export(workspace, shop, load, cli, tmp_path):
+    load(["Is postage free?", "Yes, it is."])
+    cli("export", tmp_path / "all.jsonl", "--include-history")
+    phrase_changes.apply(workspace, "30 days", "14 days")
+    cli("export", tmp_path / "new.jsonl", "--include-history", "--since-last")
+    assert [(tmp_path / name).read_text("utf-8").count("\n") for name in ("all.jsonl", "new.jsonl")] == [3, 2]
+
+
 def test_an_unticked_change_is_withheld_and_a_phrase_can_come_back(workspace, shop):
     found = phrase_changes.preview(MaskedLibrary(workspace), "30 days", "14 days")
     [untrue] = [change for change in found.changes if change.before == WARRANTY]

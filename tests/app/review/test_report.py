@@ -45,7 +45,9 @@ def test_each_figure_has_its_count_and_the_period_before(workspace, cli, tmp_pat
         )
     assert "'=<b>Al</b>" in {row["name"] for row in rows}
     page = out.read_text("utf-8")
-    assert "44 s</b><small>on 1 of 11 replies (few)" in page and "was 0% on 10, <strong>beyond chance" in page
+    assert (
+        "44 s</b><small>on 1 of 11 replies (few)" in page and "was 0% on 10<br><strong>beyond chance" in page
+    )
     assert "refund" in page and not [
         text for text in ("<b>Al", "Well", "Ysolde", "ysolde", OFFER, "http") if text in page
     ]
