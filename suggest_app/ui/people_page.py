@@ -75,7 +75,7 @@ class PeoplePage(QWidget):
             button("Remove…", partial(self._remove, person.name), "quiet"),
         ]  # fmt: skip
         role = chip(_ROLES[person.role], "accent" if person.role == "supervisor" else "neutral")
-        return frame(row((Line(person.name, "strong"), 1), *deeds, role, margin=(12, 8, 12, 8)))
+        return frame(row((Line(person.name, "strong"), 1), role, *deeds, margin=(12, 8, 12, 8)))
 
     def _add(self) -> None:
         if name := self.name.text().strip():

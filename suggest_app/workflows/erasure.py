@@ -68,7 +68,7 @@ class Footprint:
         if self.obstacle:
             yield self.obstacle
         for source in self.sources:
-            holder = "Your mailbox" if source == "mail" else source.capitalize()
+            holder = "Your mailbox" if source == "mail" else f"Your helpdesk ({source})"
             yield f"{holder} still holds their messages. Delete them there too, as Suggest never does."
         for path in self.backups:
             yield f"Backup {path} holds them. Make a new backup, then delete this one."

@@ -3,6 +3,7 @@
 Each function is given a `Suggester`, so that the window can run it in the engine's process.
 """
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -20,7 +21,8 @@ from suggest_app.workflows.suggesting import Suggester
 AT_ONCE = 500  # entries; a search finds the others
 ONE_OFFS_AT_ONCE = 200  # each is given its slots while suggestions wait
 _QUESTIONS, _QUESTION_CHARACTERS = 3, 400  # enough to see what an entry is for
-_WHOLE_ANSWER = 12  # content words; more make a reply no more useful
+_WHOLE_ANSWER = 12  # rare words; more make a reply no more useful
+_RARE_SHARE, _FEW = 0.02, 10  # a word in more of the replies, and in more than a few, is small talk
 RETIRED = "This wording was rejected, retired or barred, so it is not suggested until that is undone."
 
 View = Literal["all", "replies", "macros", "proposals", "flagged", "conflicts", "phrases", "retired"]
@@ -93,9 +95,7 @@ class Catalogue:
         with suggester.workspace.database.read() as connection:
             self._dates |= library.macro_dates(connection)
         self._macros = [self._macro(each, each.id in offered) for each in suggester.library.macros]
-        self._replies = sorted(
-            (self._reply(each) for each in entries if not each.macro), key=_worth, reverse=True
-        )
+        self._replies = _by_worth([self._reply(each) for each in entries if not each.macro])
         self._by_origin = {origin: each for each in self._replies for origin in each.example_ids}
 
     def view(self, view: View) -> list[Listing]:
@@ -235,9 +235,16 @@ def _catalogue(suggester: Suggester, _version: int) -> Catalogue:
     return Catalogue(suggester)
 
 
-def _worth(entry: Listing) -> float:
-    """Weigh a reply's uses by how much it says, so that "Ok" does not lead the list."""
-    return min(len(content_words(entry.text)), _WHOLE_ANSWER) * log2(1 + len(entry.example_ids))
+def _by_worth(entries: list[Listing]) -> list[Listing]:
+    """Sort replies by their uses and by their rare words, so that "Ok" and "Thank you" do not lead."""
+    said = {each: content_words(each.text) for each in entries}
+    having = Counter(word for words in said.values() for word in words)
+
+    def worth(entry: Listing) -> float:
+        rare = sum(having[word] <= max(_RARE_SHARE * len(entries), _FEW) for word in said[entry])
+        return min(rare, _WHOLE_ANSWER) ** 2 * log2(1 + len(entry.example_ids))
+
+    return sorted(entries, key=worth, reverse=True)
 
 
 def _sorted(entries: list[Listing], order: Order) -> list[Listing]:

@@ -87,7 +87,8 @@ def _page(found: Report) -> str:
 <p class="lead">{_days(found.period)}: {now}. The period before, {_days(found.period.before)}: {before}.<br>
 A change between them does not show its cause. Each figure's method is <a href="#method">at the end</a>.</p>
 {_figures(found) if has_replies else "<p>No reply was sent through Suggest in either period.</p>"}
-<h2 id="method">Method</h2><dl>{"".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in methods.items())}</dl>
+<h2 id="method">Method</h2>
+<dl>{"".join(f"<dt>{name}</dt><dd>{text}</dd>" for name, text in methods.items())}</dl>
 </html>
 """
 
