@@ -117,6 +117,7 @@ def test_the_agent_is_asked_whom_to_answer_and_the_draft_stays_unsent(
     desk = window.show_page(WindowAction.DESK)
     qtbot.waitUntil(lambda: bool(desk.view.ticket))
     QTest.keyClicks(desk.view.composer.reply, "It left today.")
+    assert desk.view.composer.hint.text() == "You will be asked whom this goes to."
     desk.view.composer.send.click()
     dialog = window.findChild(RecipientDialog)
     assert not dialog.send_button.isEnabled()

@@ -24,6 +24,7 @@ from suggest_app.workflows.tickets import Ticket
 
 _VERBS = {"clipboard": "Copy and next", "draft": "Save mail and next", "smtp": "Send", "helpdesk": "Send"}
 _PROMPT = f"Write a reply, press {DeskAction.PICK_1.native_keys} for a suggestion, or type / for a macro"
+WILL_ASK = "You will be asked whom this goes to."
 CHECK_BORROWED = "Check the marked text: it was written for another customer."
 ENGLISH_ONLY = "Tone and spelling know only English."
 
@@ -124,6 +125,7 @@ class Composer(QFrame):
     def update_hint(self) -> None:
         addresses = (("To", self._route.to), ("Cc", self._route.cc))
         hint = " · ".join(f"{field} {', '.join(people)}" for field, people in addresses if people)
+        hint = WILL_ASK if self._route.needs_recipient else hint
         todo = [CHECK_BORROWED] if self.reply.borrowed else []
         if blanks := len(BLANK.findall(self.reply.text)):
             todo.append(f"{blanks} to fill in. {EditorAction.NEXT_SLOT.native_keys} goes to the next.")
