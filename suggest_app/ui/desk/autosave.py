@@ -28,6 +28,7 @@ class Autosave(QObject):
         self._shell, self._composer, self._panel = shell, composer, panel
         self._draft = Draft()
         self._written: dict[str, Draft] = {}  # newer than what a ticket that was read ahead holds
+        self._adding: dict[str, list[str]] = {}  # by ticket, the notes that wait for the database
         self._picks: dict[str, Suggestion | None] = {}  # by text, so that undoing a pick takes it back
         self._opened_at = 0.0
         self._timer = QTimer(self, singleShot=True, interval=SAVE_WITHIN)
@@ -90,8 +91,22 @@ class Autosave(QObject):
         """Rewrite at the slider's tone, which under Auto is the one that the team would use."""
         self._composer.rewrite(self._panel.slider.value() / 2 - 1)
 
+    def take_note(self) -> str:
+        """Empty the note's field. The note stays in the saved draft until it is forgotten or restored."""
+        assert self.ticket
+        self._adding.setdefault(self.ticket.id, []).append(note := self._composer.note.text)
+        self._composer.note.clear()
+        self.save()
+        return note
+
+    def forget_note(self, ticket_id: str, note: str) -> None:
+        """Take a note that has been added out of the saved draft."""
+        self._adding[ticket_id].remove(note)
+        self._write(ticket_id, self._written[ticket_id], tells_queue=True)
+
     def restore_note(self, ticket_id: str, note: str) -> None:
         """Make a note that could not be added a draft again."""
+        self._adding[ticket_id].remove(note)
         if self.ticket and self.ticket.id == ticket_id:
             self._composer.switch(is_note=True)
             self._composer.note.insert(note)
@@ -101,11 +116,15 @@ class Autosave(QObject):
 
     def sent(self, ticket_id: str) -> None:
         self._written[ticket_id] = Draft(note=self._written[ticket_id].note)
+        if ticket_id in self._adding:  # `forget_note` may have saved the reply again, behind its sending
+            self._write(ticket_id, self._written[ticket_id], tells_queue=True)
 
-    def _write(self, ticket_id: str, draft: Draft) -> None:
+    def _write(self, ticket_id: str, draft: Draft, tells_queue: bool = False) -> None:
         before, self._written[ticket_id] = self._written.get(ticket_id, self._draft), draft
+        changes = ["tickets"] if tells_queue or before.is_empty != draft.is_empty else []  # it marks drafts
+        if waiting := self._adding.get(ticket_id):
+            draft = replace(draft, note="\n".join([*waiting, draft.note]).strip())
         drafts.autosave(self._shell.workspace, ticket_id, draft)
-        changes = ["tickets"] if before.is_empty != draft.is_empty else []  # the queue marks drafts
         work = partial(drafts.save, self._shell.workspace, ticket_id, draft)
         self._shell.tasks.database(self, work, changes=changes, repeatable=True, key=f"draft {ticket_id}")
 

@@ -177,10 +177,13 @@ class TicketCommands(QObject):
         if self._shell.tasks.outage.cause:
             composer.refuse("Add the note once the database is back.")
             return
-        failed = partial(self._note_failed, ticket.id, composer.note.text)
-        self._write(sending.add_note, ticket.id, composer.note.text, failed=failed)
-        composer.note.clear()
+        note = self._view.autosave.take_note()
+        done, failed = (partial(end, ticket.id, note) for end in (self._note_added, self._note_failed))
+        self._write(sending.add_note, ticket.id, note, done=done, failed=failed)
         composer.write_note(False)
+
+    def _note_added(self, ticket_id: str, note: str, _result: object) -> None:
+        self._view.autosave.forget_note(ticket_id, note)
 
     def _note_failed(self, ticket_id: str, note: str, cause: str) -> None:
         self._view.autosave.restore_note(ticket_id, note)

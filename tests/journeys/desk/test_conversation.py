@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog, QLabel
 from store.errors import StoreError
 from suggest_app.importers.threads import Attachment, Post
 from suggest_app.ui.desk.ticket_view import EarlierTickets
-from suggest_app.workflows import tickets
+from suggest_app.workflows import drafts, tickets
 
 MARKUP = '<b>bold</b> <img src="logo.png"> &amp;'
 
@@ -54,6 +54,21 @@ def test_a_note_is_marked_and_is_no_part_of_the_reply_or_the_messages(
     assert "Known complainer" in desk.view.conversation.toPlainText()
     assert "complainer" not in str(desk.view.ticket.conversation.messages)
     assert editor.text == "Dear Ada" and editor.hasFocus() and not log()
+
+
+@pytest.mark.parametrize("keys", [(), ("Alt+Down",)])
+def test_a_note_is_kept_on_disk_until_the_database_has_it(desk, ids, workspace, press, write, settle, keys):
+    press("Alt+N")
+    write("Ask the warehouse")
+    with workspace.database.write():  # the note waits for this lock
+        press("Ctrl+Return", *keys)
+        desk.view.autosave.save()
+        assert desk.view.composer.note.text == ""
+        assert drafts.read(workspace, ids[0]).note == "Ask the warehouse"
+    settle()
+    ticket = tickets.read(workspace, ids[0])
+    assert ticket.draft.is_empty and ticket.conversation.notes == ("Ask the warehouse",)
+    assert not desk.queue.model.entries[0].has_draft
 
 
 @pytest.mark.parametrize("keys", [(), ("Alt+Down",)])
