@@ -133,7 +133,7 @@ class Composer(QFrame):
             self._say(" ".join([self.proofreader.advice, *todo]), "error")
         else:
             hint += f" · through {self._route.helpdesk}" if self._route.helpdesk else ""
-        self._say("" if self.is_note else " ".join(todo) or hint, "small")
+            self._say("" if self.is_note else " ".join(todo) or hint, "small")
 
     def _say(self, text: str, kind: str) -> None:
         self.hint.setText(one_line(text, 160))
