@@ -138,19 +138,26 @@ class _Connection(psycopg.Connection):
 def connect(url: str, password: str, encryption: dict[str, str]) -> psycopg.Connection:
     conninfo = partial(_conninfo, url, password, encryption)
     try:
-        connection = _Connection.connect(
-            conninfo(), prepare_threshold=None
-        )  # a plan fits only its own values
-    except psycopg.OperationalError as error:
-        if error.pgconn and (said := _SERVER_WORDS.findall(str(error))):
-            user, database = error.pgconn.user.decode(), error.pgconn.db.decode()
-            raise _Refused(_refusal(said, user, database) or _turned_away(conninfo())) from None
-        raise
+        connection = _open(conninfo())
+    except _Refused as refusal:
+        if refusal.cure is not _NO_SLOT:
+            raise
+        connection = _open(conninfo())  # a server that has just finished starting looks full too, but once
     connection.conninfo = conninfo
     connection.adapters.register_dumper(str, _TextDumper)
     connection.execute(_SESSION)
     connection.commit()
     return connection
+
+
+def _open(conninfo: str) -> _Connection:
+    try:
+        return _Connection.connect(conninfo, prepare_threshold=None)  # a plan fits only its own values
+    except psycopg.OperationalError as error:
+        if error.pgconn and (said := _SERVER_WORDS.findall(str(error))):
+            user, database = error.pgconn.user.decode(), error.pgconn.db.decode()
+            raise _Refused(_refusal(said, user, database) or _turned_away(conninfo)) from None
+        raise
 
 
 def end_slow_write(connection: _Connection | None, _record: object) -> None:

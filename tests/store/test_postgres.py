@@ -1,8 +1,10 @@
 import random
 import traceback
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import psutil
+import psycopg
 import pytest
 import trustme
 from sqlalchemy import select
@@ -208,3 +210,17 @@ def test_long_values_fit_every_index(connection, add_ticket):
     connection.execute(watched_files.insert().values(path=long))
     connection.exec_driver_sql("SET LOCAL enable_seqscan = off")
     assert connection.scalars(select(tickets.c.id).filter_by(external_id=long)).all() == [ticket_id]
+
+
+@pytest.mark.on_postgresql
+def test_a_server_that_has_just_started_is_not_taken_for_a_full_one(database, monkeypatch):
+    def refuse_once(*_, **__):
+        patch.undo()
+        asked = SimpleNamespace(user=b"founder", db=b"desk")
+        raise psycopg.OperationalError("FATAL:  the database system is starting up", pgconn=asked)
+
+    database.close()
+    with monkeypatch.context() as patch:
+        patch.setattr("store.database.psycopg_driver._Connection.connect", refuse_once)
+        with database.read() as connection:
+            assert connection.exec_driver_sql("SELECT 1").scalar() == 1

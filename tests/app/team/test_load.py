@@ -13,4 +13,4 @@ def test_processes_that_work_one_queue_answer_no_ticket_twice(workspace):
 def test_a_crash_of_the_database_is_explained_and_loses_nothing(colleague, postgres):
     tally = work_queue([colleague(name).folder for name in ("Ben", "Kim")], tickets=20, crashing=postgres)
     assert sorted(tally.acknowledged) == sorted(tally.logged) and len(set(tally.logged.values())) == 20
-    assert ["cannot be reached" in message for message in tally.told.values()] == [True, True]
+    assert ["cannot be reached" in message for message in tally.told.values()] == [True, True], tally.told
