@@ -26,6 +26,7 @@ class CompactMode:
         self._shell, self._window, self._pages, self._around = shell, window, pages, around
         self.settings = shell.workspace.load(CompactWindow)
         self.usual_geometry: QByteArray | None = None  # of the full window, while this one is compact
+        self._usual_width = 0
 
     @property
     def is_on(self) -> bool:
@@ -43,11 +44,14 @@ class CompactMode:
         self._pages.setSizePolicy(policy, QSizePolicy.Policy.Preferred)
         window.setMinimumWidth(WIDTH if is_on else 0)
         if usual is None:
+            self._usual_width = window.width()
             arrange_desk(True)
             window.showNormal()
             window.resize(WIDTH, window.height())
         else:
             window.restoreGeometry(usual)
+            if not window.isMaximized():  # a small screen has cut it to less than the panes need
+                window.resize(self._usual_width, window.height())
             arrange_desk(False)
         self._keep(replace(self.settings, is_on=is_on))
 

@@ -51,7 +51,7 @@ def test_from_an_address_and_a_token_to_a_posted_reply(request, window, qtbot, p
 
 
 def test_the_compact_window_answers_pasted_text(window, qtbot, press, settle):
-    desk = window.show_page(WindowAction.DESK)
+    desk, width = window.show_page(WindowAction.DESK), window.width()
     window.show_page(WindowAction.LIBRARY)
     press("Ctrl+0")
     settle()
@@ -71,5 +71,6 @@ def test_the_compact_window_answers_pasted_text(window, qtbot, press, settle):
     window.show_page(WindowAction.LIBRARY)
     assert not window.windowFlags() & Qt.WindowType.WindowStaysOnTopHint
     window.show_page(WindowAction.DESK)
-    qtbot.waitUntil(lambda: window.width() > 2 * WIDTH)
-    assert desk.view.conversation.isVisible()
+    qtbot.waitUntil(lambda: window.width() == width)
+    qtbot.waitUntil(lambda: desk.view.suggestions.x() >= desk.view.header.width())
+    assert desk.view.conversation.isVisible() and not desk.view.suggestions.references.isVisible()

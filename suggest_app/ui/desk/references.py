@@ -101,6 +101,7 @@ class References(QFrame):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self.hide()
+        self._has_any = self._is_compact = False
         set_kind(self, "references")
         self.articles: list[ArticleRow] = []
         self.paragraphs: list[Paragraph] = []
@@ -127,7 +128,13 @@ class References(QFrame):
         if is_new or not (passages and replies):
             self.tabs.setCurrentIndex(_ARTICLES if passages else _SIMILAR)
         self._pages.setCurrentIndex(max(0, self.tabs.currentIndex()))
-        self.setVisible(bool(passages or replies))
+        self._has_any = bool(passages or replies)
+        self.set_compact(self._is_compact)
+
+    def set_compact(self, is_on: bool) -> None:
+        """Stay hidden while the window is compact, which has room only for the cards."""
+        self._is_compact = is_on
+        self.setVisible(self._has_any and not is_on)
 
     def open_article(self, position: int) -> None:
         """Show an article's passage. If that is in view already, show all of the article, or fold it."""

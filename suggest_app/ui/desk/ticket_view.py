@@ -189,8 +189,9 @@ class TicketView(QSplitter):
         """Put the cards above the editor, and hide all that the other helpdesk shows anyway."""
         self.give_room_back()
         sizes, self._full_sizes = self._full_sizes, [self.sizes(), self.stack.sizes()]
-        for part in (self.header, self.conversation, self.suggestions.references):
+        for part in (self.header, self.conversation):
             part.setVisible(not is_on)
+        self.suggestions.references.set_compact(is_on)
         self.compact_header.setVisible(is_on)
         self.composer.meter.setFixedWidth(0 if is_on else METER_WIDTH)
         self._middle.setMinimumWidth(0 if is_on else _LEAST_WIDTH)
@@ -202,6 +203,7 @@ class TicketView(QSplitter):
             self.setSizes(sizes[0])
             self.stack.setSizes(sizes[1])
         self._body.setContentsMargins(*((4, 0, 4, 6) if is_on else _MARGINS))
+        self.updateGeometry()
 
     def give_room_back(self) -> None:
         if self._usual_sizes:
