@@ -25,7 +25,7 @@ class Weights:
     grave: float = 2.0  # offering condolences in a grave matter, which outweighs the parcel concerned
 
     # A candidate's closeness to a likely reply.
-    typing: float = 0.5  # the share of its typing saved, which alone favours short and bland replies
+    typing: float = 0.7  # the share of its typing saved, which alone favours short and bland replies
     phrases: float = 1.0  # shared pairs of words
     meaning: float = 0.6
     blandness: float = 0.45  # how much of what all replies have in common is left out of the meaning
@@ -34,13 +34,14 @@ class Weights:
     # Costs, on the scale of closeness.
     blank: float = 0.15  # for each slot that the agent must fill
     claim: float = 0.015  # a card that must be checked is slower to send
-    off_topic: float = 0.1  # for a word that the team uses when its customer did, and this one did not
+    off_topic: float = 0.2  # for taking for granted what this customer did not say
+    unusual: float = 0.04  # for a statement that few of the likely replies make, as it is often wrong
     off_tone: float = 1.5  # paid only when no reply can be brought to the tone that was asked for
 
     # When a match is good.
     familiar: float = 0.5  # the cosine from which past questions are about the same thing
     answering: float = 0.5  # the cosine from which a macro, an approved reply or an article answers
-    confident: float = 0.58  # the expected closeness, with half the familiarity, from which cards get used
+    confident: float = 0.55  # the expected closeness, with half the familiarity, from which cards get used
 
     def is_confident(self, familiarity: float, expected: float) -> bool:
         return familiarity >= 0 and expected + familiarity / 2 >= self.confident

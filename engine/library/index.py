@@ -16,6 +16,7 @@ from engine.library.courtesies import COURTESIES
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
 from engine.library.library import Library, LibraryReply
+from engine.library.topics import Topics
 from engine.records import Conversation, Example, Macro, Message, SimilarTicket
 from engine.text.acts import Act, Floats
 from engine.text.language import ENGLISH
@@ -102,6 +103,7 @@ class Index:
         answers = encoding.encoder.as_answers(torch.from_numpy(library.reply_vectors))
         self.fits = (weights.answer * answers).add_(self.asked, alpha=weights.question)
         self.words = TfidfIndex([row[1] for row in self.questions.rows])
+        self.topics = Topics(library, self.asked)
         self.voices = TfidfIndex([row[2] for row in self.questions.rows])
         self.are_follow_ups = np.array([bool(row[2]) for row in self.questions.rows], bool)
         self.tones = np.array([reply.tone for reply in replies], np.float32)

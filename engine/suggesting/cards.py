@@ -58,10 +58,13 @@ class Cards:
             )
 
         whole = self.answer(ticket, ticket.whole, tone, exclude, writes=not ticket.requests)
-        cards, matches = [present(reply, reply.text) for reply in whole.cards], whole.matches
         is_several = not exclude and letters.has_several_requests(ticket, self._index)
         parts = [self.answer(ticket, request, tone, ()) for request in ticket.requests if is_several]
-        if letter := letters.compose(ticket, [each.for_letter for each in parts], present) if parts else None:
+        letter = letters.compose(ticket, [each.for_letter for each in parts], present) if parts else None
+        if not letter and not whole.is_confident:  # the mail's other paragraphs only hid its one request
+            whole = next((each for each in parts if each.for_letter), whole)
+        cards, matches = [present(reply, reply.text) for reply in whole.cards], whole.matches
+        if letter:
             used = [request.answers[0] for request in letter.requests if request.answers]
             text, is_marked = letter.text(), any(each.needs_check for each in used)
             cards = [Suggestion(text, used[0].source, tone_of(text), needs_check=is_marked), *cards]
@@ -100,7 +103,7 @@ class Cards:
         cards, expected = selection.choose()
         is_confident = self._is_confident(neighbours, cards, expected)
         if not is_confident:
-            cards, _ = selection.choose(penalties.is_safe_anyway)
+            cards = selection.choose_safely()
         is_sure = is_confident and (
             neighbours.endorsed or is_question(query.text) or neighbours.familiarity >= LETTER_MARGIN
         )

@@ -26,6 +26,7 @@ AS_CLOSE = 0.1  # two questions whose cosines to the ticket differ by less are e
 
 @dataclass(frozen=True)
 class Neighbours:
+    query: Query
     rows: NDArray[np.intp]  # of the index, likeliest first
     row_weights: Floats
     likely: list[LibraryReply]  # those rows' replies, with any that is written for such a ticket
@@ -60,7 +61,9 @@ def find_neighbours(index: Index, ticket: Reading, query: Query, tone: float | N
         _mix(shares, courtesies, chances, expit(-20 * (familiarity + 0.15)))
         candidates += courtesies
     weights = np.array(list(shares.values()), np.float32)
-    found = Neighbours(rows, row_weights, list(shares), weights, candidates, familiarity, None, outdated)
+    found = Neighbours(
+        query, rows, row_weights, list(shares), weights, candidates, familiarity, None, outdated
+    )
     return endorse(found, _endorsed(index, query, language))
 
 

@@ -18,7 +18,7 @@ from engine.text.tone import NEUTRAL_BAND, joint_miss
 TACTLESS = 0.3  # the miss of an apology for praise, or of cheer at a complaint
 UNLIKELY = 0.15  # a manner that fewer of the likely replies have is a gamble that reads as a blunder
 REPEATED = 0.7  # the share of a sentence's words from which it says what an earlier message said
-USUAL_ECHO = 0.25  # customers write the commonest words by chance about so often
+PRESUMING = 0.08  # from which a reply takes too much for granted to be safe
 STANDING_SHARE, STANDING_REPLIES = 0.75, 10  # a claim that is made so constantly is the team's set answer
 
 _CLAIM = int(Act.CLAIM)
@@ -28,6 +28,7 @@ _JOY = int(Act.CHEER | Act.RESOLVED)
 class Penalties:
     def __init__(self, index: Index, ticket: Reading, neighbours: Neighbours, tone: float | None) -> None:
         self._index, self._ticket, self._neighbours = index, ticket, neighbours
+        self._distances = index.topics.distances(neighbours.query.vector)
         self._is_grave = ticket.is_grave
         self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
         told = [reply_body(text).text for text in team_text(ticket.conversation)]
@@ -74,21 +75,9 @@ class Penalties:
         """Give what is held against a reply, but for its tone."""
         if reply is self._neighbours.endorsed:
             return 0.0
-        weights, rates, said = self._index.weights, self._index.library.gate.echo_rates, self._ticket.words
-        blanks = len(SLOT.findall(fill(reply.text, self._ticket.slots)))
-        echoes = [
-            rates.get(word, 0.0)
-            for each in reply.sentences
-            for word in each.words
-            if word.lower() not in said
-        ]
-        # In a long answer, one such word is only a detail.
-        off_topic = (
-            sum(max(0.0, rate - USUAL_ECHO) for rate in echoes) / max(1.0, len(reply.codes) / 12) ** 1.5
-        )
-        return (
-            weights.blank * blanks + weights.off_topic * off_topic + weights.claim * self.is_unproven(reply)
-        )
+        weights, blanks = self._index.weights, len(SLOT.findall(fill(reply.text, self._ticket.slots)))
+        doubts = weights.off_topic * self._presumption(reply) + weights.claim * self.is_unproven(reply)
+        return weights.blank * blanks + doubts
 
     def _gloats(self, reply: LibraryReply) -> bool:
         """An agent may ask to answer a complaint cheerfully, but it is never good to hear."""
@@ -139,6 +128,11 @@ class Penalties:
 
     def is_safe_anyway(self, reply: LibraryReply) -> bool:
         """Whether it is harmless when beside the point. On a new subject, it may state nothing."""
-        if self._neighbours.familiarity < 0:
-            return not reply.acts & STATEMENT and not reply.needs
-        return not self.is_unproven(reply)
+        if self._neighbours.familiarity < 0 and (reply.acts & STATEMENT or reply.needs):
+            return False
+        return not self.is_unproven(reply) and self._presumption(reply) < PRESUMING
+
+    def _presumption(self, reply: LibraryReply) -> float:
+        if reply.source == "courtesy":
+            return 0.0
+        return self._index.topics.presumption(reply, self._ticket.words, self._distances)

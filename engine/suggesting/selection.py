@@ -17,14 +17,16 @@ from engine.library.index import Index, code_bags
 from engine.library.library import LibraryReply
 from engine.suggesting.neighbours import Neighbours
 from engine.suggesting.penalties import Penalties
-from engine.text.acts import SUBSTANCE, Floats
+from engine.text.acts import STATEMENT, SUBSTANCE, Floats
 
 SET_SIZE = 3
 TOO_ALIKE = 0.7  # the share of words in common from which two cards read as one
 WORTH_A_CARD = 0.002  # a card that adds less to the set is filler
 SAME_MEANING = 0.85  # the cosine from which they do so too
+OFF_TONE_ANSWER = 0.5  # a card that adds so much is the answer, and is shown even in the wrong tone
 COURTESY = 0.05  # what a shipped courtesy must add to a set of the team's own replies
 SAME_ANSWER = 0.65  # the cosine from which a likely reply bears a card out
+BORNE_OUT = 0.16  # the share of the likely replies from which a statement is beyond doubt
 STRAY = 0.12  # a card that is borne out less than this share of the best is about something else
 _NOTHING = -0.5  # less than any closeness
 _BUCKETS = 16381  # a prime, into which pairs of words are hashed
@@ -45,7 +47,7 @@ class Selection:
         self._candidates, self._penalties, self._shown = candidates, penalties, shown
         self._weights, self._config = neighbours.weights, index.weights
         self._close, cosines = closeness(candidates, neighbours.likely, index)
-        support = (cosines >= SAME_ANSWER) @ self._weights
+        self._support = support = (cosines >= SAME_ANSWER) @ self._weights
         self._are_stray = support < STRAY * support[[bool(each.acts & SUBSTANCE) for each in candidates]].max(
             initial=0
         )
@@ -65,6 +67,12 @@ class Selection:
         chosen.sort(key=lambda row: sum(self._price(row)) - self._merits[row])
         chosen = self._led_by_a_proven_card(chosen, fits)
         return [self._candidates[row] for row in chosen], float(self._covered(chosen) @ self._weights)
+
+    def choose_safely(self) -> list[LibraryReply]:
+        """Give the best set for a ticket that is not understood. A statement must be the team's usual one."""
+        pairs = zip(self._candidates, self._support, strict=True)
+        unusual = {each for each, support in pairs if each.acts & STATEMENT and support < BORNE_OUT}
+        return self.choose(lambda each: each not in unusual and self._penalties.is_safe_anyway(each))[0]
 
     def _led_by_a_proven_card(self, chosen: list[int], fits: Callable[[LibraryReply], bool]) -> list[int]:
         """Keep a claim that nothing supports from being the card that two keys send."""
@@ -89,7 +97,9 @@ class Selection:
                 break
             if gains[row] > least and fits(candidate := self._candidates[row]):
                 cost, miss = self._price(row)
-                filler = miss + COURTESY * (candidate.source == "courtesy" and self._is_familiar)
+                filler = min(miss, OFF_TONE_ANSWER) + COURTESY * (
+                    candidate.source == "courtesy" and self._is_familiar
+                )
                 is_better = hopes[row] - cost - miss > highest and gains[row] - filler > least
                 if is_better and not any(_say_the_same(candidate, self._candidates[n]) for n in others):
                     best, highest = [row], hopes[row] - cost - miss
@@ -101,7 +111,9 @@ class Selection:
         is_stray = self._are_stray[row] and reply.acts & SUBSTANCE and reply.source != "courtesy"
         if is_stray or not penalties.allows(reply) or any(_alike(reply.codes, each) for each in self._shown):
             return np.inf, 0.0
-        return penalties.cost(reply), self._config.off_tone * penalties.miss(reply)
+        doubt = max(0.0, 1 - self._support[row] / (BORNE_OUT if reply.acts & STATEMENT else BORNE_OUT / 4))
+        cost = penalties.cost(reply) + self._config.unusual * doubt * (reply.source != "courtesy")
+        return cost, self._config.off_tone * penalties.miss(reply)
 
 
 def most_typical(replies: Sequence[LibraryReply], neighbours: Neighbours) -> list[int]:

@@ -40,9 +40,12 @@ def read_snapshot(workspace: Workspace, ticket: str) -> TicketSnapshot:
 
 def ticket_conversation(ticket: Any, messages: Sequence[StoredMessage], agent: str) -> Conversation:
     """Build the conversation of a stored ticket, given its row or its entry in the queue."""
+    writers = [
+        each.author for each in messages if each.role == "user" and each.kind == "public" and each.author
+    ]
     return replace(
         conversation_of(messages),
-        customer_name=ticket.customer_name,
+        customer_name=writers[-1] if writers and writers[-1] != writers[0] else ticket.customer_name,
         customer_email=own_email(ticket.customer_address),
         id=ticket.id,
         subject=ticket.subject,
@@ -96,7 +99,7 @@ def _named(workspace: Workspace, record: object, line: int) -> Named:
     agent = text_of(at(record, "agent").get("name") or record.get("agent")).strip()
     return record.get("id", line), Conversation(
         said.messages,
-        thread.customer.name or text_of(record.get("customer")).strip() or known.customer_name,
+        known.customer_name or thread.customer.name or text_of(record.get("customer")).strip(),
         own_email(thread.customer.email) or known.customer_email,
         said.notes or known.notes,
         known.id,

@@ -73,3 +73,14 @@ def test_articles_are_learned_from_the_teams_links(desk, pair, ask):
     for examples, best in (([], "pitch.md"), ([linked], "wash.md")):
         desk.update_library(examples, articles=[PITCHING, WASHING])
         assert desk.suggest(ask("My quilt smells of ground")).articles[0].article_id == best
+
+
+def test_one_request_is_found_behind_a_long_story(shop, cards):
+    story = "We drove across Iceland last summer with three children, two dogs and a borrowed trailer. " * 3
+    assert "Unsubscribe" in cards(shop, f"Hi,\n\n{story}\n\nWould you stop sending me the newsletter?")[0]
+
+
+def test_barred_phrases_leave_cards_and_completions(desk, history, cards, ask):
+    desk.update_library(history, barred=["ten days"])
+    assert not any("ten days" in card for card in cards(desk, "Where is my order?"))
+    assert "days" not in desk.complete(ask("Where is my order?"), "Parcels take up to ten ")
