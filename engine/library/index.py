@@ -23,6 +23,7 @@ from engine.text.language import ENGLISH
 from engine.text.questions import question_of, team_text, telling, unanswered
 from engine.text.tokens import WORD_CODES, word_codes
 
+AGEING = 2000  # replies, over fewer of which a team seldom changes its ways
 SHOWN_CHARACTERS = 600  # of a similar ticket's question; the ticket itself has the rest
 
 
@@ -109,7 +110,7 @@ class Index:
         self.tones = np.array([reply.tone for reply in replies], np.float32)
         self.are_reusable = np.array([reply.needs is not None for reply in replies], bool)
         self.condole = np.array([reply.acts for reply in replies], int) & Act.CONDOLENCE > 0
-        self.ages = np.linspace(1, 0, len(replies), dtype=np.float32)
+        self.ages = np.linspace(min(1, len(replies) / AGEING), 0, len(replies), dtype=np.float32)
         self._agents = np.array([each.context.agent for each in self.questions.examples], object)
         languages = Counter(reply.language for reply in replies if reply.language)
         self.languages = {language for language, count in languages.items() if count >= MIN_CUSTOMERS}

@@ -43,6 +43,7 @@ class Sentence:
     acts: int = 0
     needs: Needs = None
     language: str = ""
+    uses: int = 0
     row: int = 0  # of its vector
     # A reusable statement's words but for its numbers and negations, if another statement has the same.
     frame: tuple[str, ...] = ()
@@ -180,14 +181,14 @@ class Library:
         acts = encoding.table(f"acts-{name}").get(
             keys,
             range(len(texts)),
-            lambda some: encoding.team.acts([texts[n] for n in some], vectors[list(some)]),
+            lambda some: encoding.team.acts([_without_greeting(texts[n]) for n in some], vectors[list(some)]),
         )
         self._sentences = {
             text: known.get(text) or Sentence(text, row[0], row[1], row[2], row[3], Feeling(*row[4]), does)
             for text, row, does in zip(texts, rows, acts, strict=True)
         }
         for place, sentence in enumerate(self._sentences.values()):
-            sentence.row = place
+            sentence.row, sentence.uses = place, 0
 
     def _judge(self, written: Iterable[str]) -> None:
         """Put the history through the gate. What was written for reuse needs nothing."""
@@ -195,7 +196,7 @@ class Library:
         for past in self.past:
             for part in past.sentences:
                 sentence = self._sentences[part.strip()]
-                sentence.language = past.language
+                sentence.language, sentence.uses = past.language, sentence.uses + 1
                 uses.append(Use(sentence.row, past.customer, past.echoed))
         verdicts = self.gate.judge(
             list(self._sentences), [s.words for s in ordered], self.sentence_vectors, uses
@@ -271,6 +272,10 @@ def _describe(text: str) -> list:
         word_codes(text),
         feeling(text),
     ]
+
+
+def _without_greeting(text: str) -> str:
+    return split_greeting(text)[1] or text
 
 
 def _space(part: str) -> str:

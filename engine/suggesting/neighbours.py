@@ -151,7 +151,7 @@ def _endorsed(index: Index, query: Query, language: str) -> LibraryReply | None:
     """Find the macro or approved reply that answers the request best, if any answers it."""
     asked, answered = (index.endorsed_questions @ query.topic), (index.endorsed_replies @ query.topic)
     fits = (asked.maximum(answered) * 0.7 + asked.minimum(answered) * 0.3).numpy()
-    fits = fits * index.written_in(language)[index.endorsed] - 1e-3 * index.ages[index.endorsed]
+    fits = fits * index.written_in(language)[index.endorsed] + 1e-6 * np.arange(len(fits))
     if fits.max(initial=0) < index.weights.answering:
         return None
     return index.library.replies[index.endorsed[fits.argmax()]]

@@ -19,7 +19,7 @@ TACTLESS = 0.3  # the miss of an apology for praise, or of cheer at a complaint
 UNLIKELY = 0.15  # a manner that fewer of the likely replies have is a gamble that reads as a blunder
 REPEATED = 0.7  # the share of a sentence's words from which it says what an earlier message said
 PRESUMING = 0.08  # from which a reply takes too much for granted to be safe
-STANDING_SHARE, STANDING_REPLIES = 0.75, 10  # a claim that is made so constantly is the team's set answer
+STANDING_SHARE, STANDING_USES = 0.55, 10  # a claim that is made so constantly is the team's set answer
 
 _CLAIM = int(Act.CLAIM)
 _JOY = int(Act.CHEER | Act.RESOLVED)
@@ -104,13 +104,9 @@ class Penalties:
         words = {word.lower() for word in claim.words}
         if self._support and len(words & self._support) >= 0.5 * len(words):
             return True
-        likely, weights = self._neighbours.likely[:40], self._neighbours.weights
-        if sum(each.identity == claim.identity for each in likely[0].sentences) == 0:
-            return False
-        same = [
-            n for n, reply in enumerate(likely) if any(s.identity == claim.identity for s in reply.sentences)
-        ]
-        return len(same) >= STANDING_REPLIES and weights[same].sum() >= STANDING_SHARE
+        likely = zip(self._neighbours.likely[:60], self._neighbours.weights, strict=False)
+        share = sum(weight for reply, weight in likely if claim in reply.sentences)
+        return claim.uses >= STANDING_USES and share >= STANDING_SHARE
 
     def _repeats(self, reply: LibraryReply) -> bool:
         if any(Levenshtein.normalized_similarity(reply.codes, told) >= 0.6 for told in self._told_codes):
