@@ -188,7 +188,7 @@ class Engine:
         return self
 
     def _read_ticket(self, conversation: Conversation) -> Reading:
-        return read_ticket(conversation, self._library.encoding, self._ready()._index.languages)
+        return read_ticket(conversation, self._ready()._index)
 
     def _start_completing(self, conversation: Conversation, tone: float | None) -> Completer:
         ticket = self._read(conversation)

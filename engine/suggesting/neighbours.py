@@ -98,7 +98,7 @@ def _candidates(index: Index, scores: Floats, shares: dict[LibraryReply, float])
 
 def _scores(index: Index, ticket: Reading, query: Query) -> Floats:
     weights, conversation = index.weights, ticket.conversation
-    voice = voice_of(conversation)
+    voice = voice_of(conversation) if len(query.question) > 1 else ""
     scores = (index.fits @ query.vector).numpy() - weights.recency * index.ages
     scores += weights.words * index.words.cosines(word_codes(query.question[-1].content))
     scores += weights.voice * index.voices.cosines(voice) + weights.stage * (

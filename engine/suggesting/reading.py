@@ -1,7 +1,7 @@
 """Reading a ticket: what is asked, in which language and mood, and what has been said and given already."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import compress
@@ -15,6 +15,7 @@ from torch.nn import functional as F
 
 from engine.config import MAX_CHARACTERS
 from engine.library.encoding import Encoding
+from engine.library.index import Index
 from engine.networks.encoder import Question
 from engine.privacy.identifiers import identifiers, order_numbers
 from engine.privacy.masking import customer_text
@@ -28,6 +29,7 @@ from engine.text.tokens import sentences
 
 MAX_SENTENCES = 40  # that the encoder reads of one ticket; the rest are judged by their words alone
 MAX_REQUESTS = 5
+NEW_QUESTION = 0.12  # by which a message alone must be more familiar than in its thread
 TELLING_WORDS = 2  # with fewer, a question says nothing by itself
 SAME_REQUEST = 0.45  # the cosine from which two parts of a mail are about one thing
 SURE = 0.5  # the chance from which a mood is shown
@@ -52,7 +54,6 @@ class Query:
     question: Question
     vector: Tensor  # of the question, by the tuned encoder
     topic: Tensor  # of its sentences, by the untuned one, which also suits texts that training never saw
-    acts: int
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,8 @@ class Classified(NamedTuple):
     is_grave: bool
 
 
-def read_ticket(conversation: Conversation, encoding: Encoding, languages: Collection[str]) -> Reading:
-    """`languages` are those that the team writes in."""
+def read_ticket(conversation: Conversation, index: Index) -> Reading:
+    encoding = index.library.encoding
     parts, said = unanswered(conversation), customer_text(replace(conversation, messages=conversation.recent))
     said = said[-5 * MAX_CHARACTERS :]
     vectors, acts, asking, assessment, is_grave = classify(parts, sentences(said), encoding)
@@ -86,15 +87,26 @@ def read_ticket(conversation: Conversation, encoding: Encoding, languages: Colle
     groups = [kept, *_requests(parts, kept, acts, asking, vectors)]
     texts = ["".join(parts[n] for n in group).strip() for group in groups]
     questions = [question_of(conversation, text) for text in texts]
+    may_be_new = len(questions[0]) > 1 and any(acts[n] & Act.REQUEST for n in kept)
+    if may_be_new and len(content_words(texts[0])) > TELLING_WORDS:
+        groups, texts, questions = [*groups, kept], [*texts, texts[0]], [*questions, questions[0][-1:]]
     whole, *requests = (
-        Query(text, question, vector, _topic(parts, group, vectors), reduce(or_, [acts[n] for n in group], 0))
+        Query(text, question, vector, _topic(parts, group, vectors))
         for group, text, question, vector in zip(
             groups, texts, questions, encoding.encoder.question_vectors(questions), strict=True
         )
     )
+    if requests and len(requests[-1].question) < len(whole.question):
+        alone = requests.pop()  # a new question in an old thread is better known without the thread
+        cosines = (torch.stack([whole.vector, alone.vector]) @ index.asked.T).numpy()
+        in_thread = index.familiarity(cosines[0, index.are_follow_ups])
+        by_itself = index.familiarity(cosines[1, ~index.are_follow_ups])
+        whole = alone if by_itself >= max(0.0, in_thread) + NEW_QUESTION else whole
     told = "\n".join(team_text(conversation))
     words = content_words(f"{conversation.customer_name}\n{said}")
-    language = next(filter(None, (language_of(text, languages) for text in (whole.text, said, told))), "")
+    language = next(
+        filter(None, (language_of(text, index.languages) for text in (whole.text, said, told))), ""
+    )
     given = _given(said) | reduce(or_, encoding.team_by_words.acts(sentences(told)), 0) & ASKS_FOR_DETAIL
     return Reading(
         conversation,

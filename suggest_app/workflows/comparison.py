@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from engine.evaluation import Evaluation
 
 BETTER_CHANCE = 0.05
-WORSE_CHANCE = 0.1  # laxer, as a false alarm only leaves the choice to the supervisor
-NOTICEABLE = 0.02  # a smaller fall in quality or rise in filler is no change that an agent would see
+WORSE_CHANCE = 0.1  # of a false alarm on any topic; laxer, as one only leaves the choice to the supervisor
+NOTICEABLE = 0.02, 0.2  # a smaller fall in quality, or rise in filler, is no change that an agent would see
 PINNED_TOLERANCE = 0.05  # the same for one question, which no test of chance can judge
 PINNED_FILLER = 0.5  # more than one card in three
 FILLER_MARGIN = 0.05  # of the cosine, by which a card must fit its ticket better than it fits the others
@@ -175,7 +175,7 @@ def compare(
     """Compare two models' exams. The cases on which the new one is worse are kept first."""
     cases = list(map(_Case, split.test_set, old.held_out, new.held_out))
     topics = _by_topic(cases)
-    results = [_result(name, some) for name, some in topics.items()]
+    results = [_result(name, some, len(topics)) for name, some in topics.items()]
     pins, others = _pinned_cases(pinned, old, new)
     worst = [
         case.kept(f"Worse on “{each['name']}”")
@@ -203,7 +203,7 @@ def _by_topic(cases: list[_Case]) -> dict[str, list[_Case]]:
     return dict(sorted(groups.items(), key=lambda item: -len(item[1])))
 
 
-def _result(name: str, cases: list[_Case]) -> TopicResult:
+def _result(name: str, cases: list[_Case], topics: int) -> TopicResult:
     harms = [-case.gain for case in cases], [case.more_filler for case in cases]
     sides = [case.old for case in cases], [case.new for case in cases]
     return {
@@ -211,7 +211,10 @@ def _result(name: str, cases: list[_Case]) -> TopicResult:
         "replies": len(cases),
         "quality": [fmean(each.quality for each in side) for side in sides],
         "filler": [fmean(each.filler for each in side) for side in sides],
-        "is_worse": any(fmean(harm) >= NOTICEABLE and _chance(cases, harm) < WORSE_CHANCE for harm in harms),
+        "is_worse": any(
+            fmean(harm) >= least and _chance(cases, harm) < WORSE_CHANCE / (2 * topics)
+            for harm, least in zip(harms, NOTICEABLE, strict=True)
+        ),
     }
 
 

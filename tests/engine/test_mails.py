@@ -84,3 +84,10 @@ def test_barred_phrases_leave_cards_and_completions(desk, history, cards, ask):
     desk.update_library(history, barred=["ten days"])
     assert not any("ten days" in card for card in cards(desk, "Where is my order?"))
     assert "days" not in desk.complete(ask("Where is my order?"), "Parcels take up to ten ")
+
+
+def test_a_new_question_in_an_old_thread_is_read_alone(shop, ask):
+    thread = ask(
+        "My tent pole snapped.", "Could you send me a photo?", "How do exchanges work for a bigger size?"
+    )
+    assert "xchanges are free" in shop.suggest(thread).items[0].text
