@@ -7,6 +7,7 @@ import torch
 
 from engine.library.index import Index
 from engine.library.library import Library
+from engine.privacy.names import without_vocatives
 from engine.records import LibraryEntry
 from engine.text.acts import NEEDS_CHECK, SUBSTANCE, Act
 from engine.text.tokens import SLOT, identity
@@ -78,9 +79,6 @@ def _looks_general(library: Library, row: int) -> bool:
     """Whether a whole reply informs or asks, and says nothing of one customer's case."""
     past, reply = library.past[row], library.replies[row]
     has_blank = set(SLOT.findall(reply.text)) - {"{customer_name}", "{order_number}"}
-    return (
-        past.has_start
-        and past.has_end
-        and bool(reply.acts & SUBSTANCE)
-        and not (reply.acts & _PERSONAL or has_blank)
-    )
+    has_name = without_vocatives(reply.text) != reply.text  # one that the desk saw too seldom to know
+    is_personal = reply.acts & _PERSONAL or has_blank or has_name
+    return past.has_start and past.has_end and bool(reply.acts & SUBSTANCE) and not is_personal

@@ -27,6 +27,7 @@ def test_the_real_encoder_finds_an_answer_that_shares_no_word(real_encoder, star
         "bereavement",
     )
     assert desk.assess("My phone died and Sue passed me the charger.").concerns == ()
+    assert desk.assess("My mug is broken").concerns == () != desk.assess("My arm is broken").concerns
     assert desk.assess("This is a disgrace.").mood < 0 < desk.assess("You people are fantastic!").mood
 
 

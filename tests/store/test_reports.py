@@ -13,7 +13,7 @@ def test_the_log_names_its_agents_and_what_served_them_poorly(workspace):
     team.answer(workspace, agent="Zoë")
     waiting = team.ticket(workspace, ("user", "Hello?"))
     with workspace.database.read() as connection:
-        assert filters.choices(connection) == (["Zoë", "ann"], ["starter"])
+        assert filters.choices(connection) == ({"Zoë": "Zoë", "ann": "ann"}, {"starter": "Starter"})
         assert [row.id for row in insights.poorly_served(connection, filters.Filter(), 9)] == [own]
         assert insights.open_tickets(connection, 9) == [waiting]
 

@@ -4,21 +4,24 @@ Either we know for certain what became of a mail, or we say that we do not and a
 """
 
 import smtplib
-import time
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal
 
 from store import mailboxes, outbox
-from store.errors import DatabaseUnavailable
 from suggest_app.channels.mail import compose, connections, imap, leases
 from suggest_app.channels.mail.settings import MailSettings
-from suggest_app.channels.outbox import SERVER, OutboxEntry, is_still, obstacle, unsettled
+from suggest_app.channels.outbox import (
+    MAIL,
+    SERVER,
+    OutboxEntry,
+    Outcome,
+    attempt_once,
+    is_still,
+    obstacle,
+    unsettled,
+)
 from suggest_app.errors import UserError
 from suggest_app.workspace import Workspace
 
-_MOST_ATTEMPTS = 10  # with doubling pauses, these span half a day
-_PATIENCE_SECONDS = 60  # a database restarts within these
 _CLOSING = 421  # the server is ending the connection
 _ACCEPT_SECONDS = 60  # servers scan a mail before they answer
 
@@ -37,7 +40,7 @@ def send_outbox(workspace: Workspace, session_id: str) -> None:
 
 def empty_outbox(workspace: Workspace) -> int:
     """Send what is due, and return how many went. While the server is out of reach, mail just waits."""
-    settings, due = workspace.load(MailSettings), [entry for entry in unsettled(workspace) if entry.due]
+    settings, due = workspace.load(MailSettings), [entry for entry in unsettled(workspace, MAIL) if entry.due]
     sent, cause = 0, ""
     if due:
         try:
@@ -71,40 +74,16 @@ def file_copies(workspace: Workspace) -> None:
 
 
 def _send(workspace: Workspace, client: smtplib.SMTP, entry: OutboxEntry) -> bool:
-    attempt = entry.attempt + (entry.state == "deferred")
-    # "sending" is on disk before the first byte leaves, so a crash can only leave it unknown.
-    with workspace.database.write() as connection:
-        unchanged = is_still(connection, entry.reply_id, entry.attempt, entry.state)
-        if not (unchanged and outbox.advance(connection, entry.reply_id, attempt, "sending")):
-            return False
-        mail = outbox.get(connection, entry.reply_id)
-    outcome = hand_over(client, mail.sender, mail.recipients, mail.content)
-    state = "failed" if outcome.state == "deferred" and attempt >= _MOST_ATTEMPTS else outcome.state
-    _record(workspace, entry.reply_id, attempt, state, outcome.detail)
-    return state == "sent"
+    def transmit() -> Outcome:
+        with workspace.database.read() as connection:
+            mail = outbox.get(connection, entry.reply_id)
+        return hand_over(client, mail.sender, mail.recipients, mail.content)
+
+    outcome = attempt_once(workspace, entry, transmit)
+    return bool(outcome and outcome.state == "sent")
 
 
-def _record(workspace: Workspace, reply_id: str, attempt: int, state: str, detail: str) -> None:
-    """Wait out a restart of the database, or a person would have to find out whether this mail went."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        try:
-            with workspace.database.write() as connection:
-                outbox.advance(connection, reply_id, attempt, state, detail)
-            return
-        except DatabaseUnavailable:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(1)
-
-
-@dataclass(frozen=True, slots=True)
-class SmtpResult:
-    state: Literal["sent", "deferred", "failed", "unknown"]  # deferred and failed: certainly not sent
-    detail: str = ""
-
-
-def hand_over(client: smtplib.SMTP, sender: str, recipients: list[str], content: bytes) -> SmtpResult:
+def hand_over(client: smtplib.SMTP, sender: str, recipients: list[str], content: bytes) -> Outcome:
     """Give one mail to the server. Only the first recipient, who is the customer, can hold it back."""
     refused = []
     if (sender + recipients[0]).isascii() and not client.has_extn("smtputf8"):
@@ -115,12 +94,12 @@ def hand_over(client: smtplib.SMTP, sender: str, recipients: list[str], content:
     except smtplib.SMTPResponseException as error:
         return _refusal(error.smtp_code, error.smtp_error)
     except smtplib.SMTPNotSupportedError:
-        return SmtpResult("failed", "The server cannot send to an address with letters outside ASCII.")
+        return Outcome("failed", "The server cannot send to an address with letters outside ASCII.")
     except OSError:
-        return SmtpResult("deferred", "The connection dropped before the mail was handed over.")
+        return Outcome("deferred", "The connection dropped before the mail was handed over.")
     outcome = _transmit(client, content)
     if refused and outcome.state == "sent":
-        return SmtpResult("sent", f"The server refused the copy to {', '.join(refused)}.")
+        return Outcome("sent", f"The server refused the copy to {', '.join(refused)}.")
     return outcome
 
 
@@ -139,7 +118,7 @@ def _announce(client: smtplib.SMTP, sender: str, recipients: list[str]) -> list[
     return refused
 
 
-def _transmit(client: smtplib.SMTP, content: bytes) -> SmtpResult:
+def _transmit(client: smtplib.SMTP, content: bytes) -> Outcome:
     try:
         if client.sock:
             client.sock.settimeout(_ACCEPT_SECONDS)
@@ -148,10 +127,8 @@ def _transmit(client: smtplib.SMTP, content: bytes) -> SmtpResult:
         if isinstance(error, smtplib.SMTPResponseException) and error.smtp_code >= 400:
             return _refusal(error.smtp_code, error.smtp_error)
         client.close()
-        return SmtpResult(
-            "unknown", "The connection dropped before the server said whether it took the mail."
-        )
-    return SmtpResult("sent")
+        return Outcome("unknown", "The connection dropped before the server said whether it took the mail.")
+    return Outcome("sent")
 
 
 def _expect(answer: tuple[int, bytes]) -> None:
@@ -159,6 +136,6 @@ def _expect(answer: tuple[int, bytes]) -> None:
         raise smtplib.SMTPResponseException(*answer)
 
 
-def _refusal(code: int, words: bytes | str) -> SmtpResult:
+def _refusal(code: int, words: bytes | str) -> Outcome:
     text = words.decode(errors="replace") if isinstance(words, bytes) else words
-    return SmtpResult("failed" if code >= 500 else "deferred", f"The server said: {code} {text[:300]}")
+    return Outcome("failed" if code >= 500 else "deferred", f"The server said: {code} {text[:300]}")
