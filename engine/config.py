@@ -41,7 +41,7 @@ class Weights:
     # When a match is good.
     familiar: float = 0.5  # the cosine from which past questions are about the same thing
     answering: float = 0.5  # the cosine from which a macro, an approved reply or an article answers
-    confident: float = 0.55  # the expected closeness, with half the familiarity, from which cards get used
+    confident: float = 0.47  # the expected closeness, with half the familiarity, from which cards get used
 
     def is_confident(self, familiarity: float, expected: float) -> bool:
         return familiarity >= 0 and expected + familiarity / 2 >= self.confident

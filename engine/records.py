@@ -76,7 +76,7 @@ class Suggestion:
     tone: float
     origin_id: str | None = None  # the example, macro or article that it came from
     question: str | None = None  # what that example answered, with identifiers as slots
-    needs_check: bool = False  # it claims something about this case, or makes a promise
+    needs_check: bool = False  # it claims, promises or presumes something about this case
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,7 @@ class Choice(NamedTuple):
     neighbours: Neighbours
     matches: list[PassageMatch]
     for_letter: list[LibraryReply]  # those cards that are sure enough to stand among other answers
+    doubtful: list[LibraryReply]  # those that the agent should check, though they claim nothing
 
 
 class Cards:
@@ -52,7 +53,9 @@ class Cards:
         def present(reply: LibraryReply, text: str) -> Suggestion:
             row = self._index.row_of(reply.origin_id) if reply.source == "library" else None
             question = None if row is None else self._index.masked_question(row)
-            is_marked = bool(reply.acts & NEEDS_CHECK)
+            is_marked = bool(reply.acts & NEEDS_CHECK) or any(
+                reply in each.doubtful for each in (whole, *parts)
+            )
             return Suggestion(
                 fill(text, ticket.slots), reply.source, reply.tone, reply.origin_id, question, is_marked
             )
@@ -110,7 +113,8 @@ class Cards:
         sure = [
             each for each in cards if is_sure and not (each.acts & Act.CLAIM and penalties.is_unproven(each))
         ]
-        return Choice(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure)
+        doubtful = list(filter(selection.is_doubtful, cards))
+        return Choice(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure, doubtful)
 
     def _written(
         self, query: Query, tones: list[float], neighbours: Neighbours, seed: int

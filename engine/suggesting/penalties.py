@@ -122,11 +122,15 @@ class Penalties:
             for told in self._told_words
         )
 
-    def is_safe_anyway(self, reply: LibraryReply) -> bool:
+    def is_harmless(self, reply: LibraryReply) -> bool:
         """Whether it is harmless when beside the point. On a new subject, it may state nothing."""
         if self._neighbours.familiarity < 0 and (reply.acts & STATEMENT or reply.needs):
             return False
-        return not self.is_unproven(reply) and self._presumption(reply) < PRESUMING
+        return not self.is_unproven(reply)
+
+    def presumes(self, reply: LibraryReply) -> bool:
+        """Whether it speaks of something, such as a delay, that this customer has not."""
+        return reply is not self._neighbours.endorsed and self._presumption(reply) >= PRESUMING
 
     def _presumption(self, reply: LibraryReply) -> float:
         if reply.source == "courtesy":

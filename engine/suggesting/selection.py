@@ -52,6 +52,7 @@ class Selection:
             initial=0
         )
         self._merits = self._close @ self._weights
+        self._rows = {each: row for row, each in enumerate(candidates)}
         self._is_familiar = neighbours.familiarity >= 0
         self._price = cache(self._price_of)
 
@@ -69,10 +70,13 @@ class Selection:
         return [self._candidates[row] for row in chosen], float(self._covered(chosen) @ self._weights)
 
     def choose_safely(self) -> list[LibraryReply]:
-        """Give the best set for a ticket that is not understood. A statement must be the team's usual one."""
-        pairs = zip(self._candidates, self._support, strict=True)
-        unusual = {each for each, support in pairs if each.acts & STATEMENT and support < BORNE_OUT}
-        return self.choose(lambda each: each not in unusual and self._penalties.is_safe_anyway(each))[0]
+        """Give the best set for a ticket that is not understood."""
+        return self.choose(lambda each: self._penalties.is_harmless(each) and not self.is_doubtful(each))[0]
+
+    def is_doubtful(self, reply: LibraryReply) -> bool:
+        """Whether a candidate takes something for granted, or states what few of the likely replies do."""
+        is_unusual = reply.acts & STATEMENT and self._support[self._rows[reply]] < BORNE_OUT
+        return bool(is_unusual) or self._penalties.presumes(reply)
 
     def _led_by_a_proven_card(self, chosen: list[int], fits: Callable[[LibraryReply], bool]) -> list[int]:
         """Keep a claim that nothing supports from being the card that two keys send."""
