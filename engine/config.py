@@ -15,8 +15,8 @@ class Weights:
 
     # The logarithm of a past reply's chance of being the reply to this ticket.
     question: float = 4.0  # its question's cosine to the ticket
-    answer: float = 7.5  # its own fit to the ticket, which only training makes reliable
-    words: float = 2.0  # the rare words that its question shares, which vectors blur
+    answer: float = 8.5  # its own fit to the ticket, which only training makes reliable
+    words: float = 3.0  # the rare words that its question shares, which vectors blur
     stage: float = 0.5  # being, like the ticket, a first message or a follow-up
     voice: float = 6.0  # the likeness of what the team had written before it, as agents have habits
     agent: float = 3.5  # being by the agent who answers now
@@ -26,22 +26,22 @@ class Weights:
 
     # A candidate's closeness to a likely reply.
     typing: float = 0.7  # the share of its typing saved, which alone favours short and bland replies
-    phrases: float = 1.0  # shared pairs of words
-    meaning: float = 0.6
-    blandness: float = 0.45  # how much of what all replies have in common is left out of the meaning
+    phrases: float = 1.1  # shared pairs of words
+    meaning: float = 0.7
+    blandness: float = 0.5  # how much of what all replies have in common is left out of the meaning
     own_merit: float = 0.1  # without it, the third card is a long shot that reads as a mistake
 
     # Costs, on the scale of closeness.
     blank: float = 0.15  # for each slot that the agent must fill
     claim: float = 0.015  # a card that must be checked is slower to send
-    off_topic: float = 0.2  # for taking for granted what this customer did not say
+    off_topic: float = 0.15  # for taking for granted what this customer did not say
     unusual: float = 0.04  # for a statement that few of the likely replies make, as it is often wrong
     off_tone: float = 1.5  # paid only when no reply can be brought to the tone that was asked for
 
     # When a match is good.
     familiar: float = 0.5  # the cosine from which past questions are about the same thing
     answering: float = 0.5  # the cosine from which a macro, an approved reply or an article answers
-    confident: float = 0.47  # the expected closeness, with half the familiarity, from which cards get used
+    confident: float = 0.51  # the expected closeness, with half the familiarity, from which cards get used
 
     def is_confident(self, familiarity: float, expected: float) -> bool:
         return familiarity >= 0 and expected + familiarity / 2 >= self.confident
