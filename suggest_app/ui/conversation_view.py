@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
+    QResizeEvent,
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
@@ -49,17 +50,24 @@ class ConversationView(QTextBrowser):
         self._bubbles: list[Bubble] = []
         self._frames: list[tuple[QTextFrame, str]] = []
         self._unfolded: dict[str, int] = {}
+        self._stays_at_newest = False  # until the reader scrolls or unfolds something
         self.setAccessibleName("Conversation")
         self.document().setDocumentMargin(0)
         set_kind(self, "bare")
         self.anchorClicked.connect(self._follow)
+        self.verticalScrollBar().actionTriggered.connect(self._leave_newest)
 
     def display(self, bubbles: Iterable[Bubble]) -> None:
         """Show the conversation, scrolled to the start of its newest message."""
         self._bubbles, self._unfolded = list(bubbles), {}
         self._write()
-        if self._frames:
-            self.verticalScrollBar().setValue(round(self._bounds(self._frames[-1][0]).top()) - _GAP)
+        self._stays_at_newest = True
+        self._scroll_to_newest()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Keep the newest message in sight. The first ticket is written before the view has its size."""
+        super().resizeEvent(event)
+        self._scroll_to_newest()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -74,6 +82,14 @@ class ConversationView(QTextBrowser):
                 _paint_bubble(painter, self._bounds(frame), role)
         super().paintEvent(event)
 
+    def _scroll_to_newest(self) -> None:
+        if self._stays_at_newest and self._frames:
+            self.document().documentLayout().documentSize()  # sets the scroll range
+            self.verticalScrollBar().setValue(round(self._bounds(self._frames[-1][0]).top()) - _GAP)
+
+    def _leave_newest(self) -> None:
+        self._stays_at_newest = False
+
     def _bounds(self, frame: QTextFrame) -> QRectF:
         look = frame.frameFormat()
         outer = self.document().documentLayout().frameBoundingRect(frame)
@@ -84,6 +100,7 @@ class ConversationView(QTextBrowser):
         if name.startswith("attachment/"):
             self.attachment_chosen.emit(*map(int, name.split("/")[1:]))
             return
+        self._leave_newest()
         hide = name.startswith("quote/") and name in self._unfolded
         if hide:
             del self._unfolded[name]

@@ -96,3 +96,17 @@ def test_the_customers_earlier_tickets_open_beside_the_draft(arrive, ids, open_d
     settle()
     assert "My kettle leaks" in desk.findChild(EarlierTickets).conversation.toPlainText()
     assert desk.view.ticket.id == ids[0]
+
+
+def test_the_first_ticket_opens_at_its_newest_message_until_the_agent_scrolls(
+    arrive, open_desk, window, qapp
+):
+    arrive(*[f"Message {number} is long enough to wrap. " * 4 for number in range(12)], "Any news?")
+    conversation = open_desk().view.conversation
+    qapp.processEvents()
+    bar = conversation.verticalScrollBar()
+    assert bar.maximum() - 30 < bar.value() > 500
+    bar.triggerAction(bar.SliderAction.SliderToMinimum)
+    window.resize(1300, 800)
+    qapp.processEvents()
+    assert bar.value() == 0
