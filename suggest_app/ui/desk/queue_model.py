@@ -29,7 +29,7 @@ class QueueModel(QAbstractListModel):
         self.words = ""
         self._shell = shell
         self.leaving: set[str] = set()  # sent, while the send can still be undone
-        self._moods: dict[tuple[str, str], formatting.Mood] = {}
+        self._moods: dict[tuple[str, str], formatting.Mood | None] = {}
         self._size = PAGE
         self._has_more = False
         self._agent = ""
@@ -127,9 +127,12 @@ class QueueModel(QAbstractListModel):
             )
 
     def _moods_read(self, entries: list[QueueEntry], moods: dict[str, tuple[float, bool]]) -> None:
-        self._moods.update(
-            {(entry.id, entry.preview): formatting.mood_label(*moods[entry.id]) for entry in entries}
-        )
+        for entry in entries:
+            value, is_grave = moods[entry.id]
+            is_known = value != 0 or is_grave  # the classifier gives 0 when it is unsure
+            self._moods[entry.id, entry.preview] = (
+                formatting.mood_label(value, is_grave) if is_known else None
+            )
         self._repaint()
 
     def _become(self, entries: list[QueueEntry]) -> None:

@@ -21,6 +21,8 @@ def test_the_oldest_comes_first_and_rows_tell_customer_mood_wait_and_preview(ids
     row = desk.queue.model.index(1).data(Qt.ItemDataRole.AccessibleTextRole)
     assert row == f"Di Marsh, Upset, 1 h, {complaint}"
     assert desk.queue.tabs.tabText(0) == "Open 4"
+    unsure = desk.queue.model.index(3).data(Qt.ItemDataRole.AccessibleTextRole)
+    assert unsure == "Cy Tran, 5 min, How do I reset my password?"
 
 
 def test_an_arrival_moves_neither_the_selection_nor_the_focus(
