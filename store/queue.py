@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, func, or_, select
 
 from store import search, sessions
 from store.keys import now
@@ -17,6 +17,16 @@ MOST_COUNTED = 1000
 _OLDEST_FIRST = tickets.c.waiting_since, tickets.c.id
 _NEWEST_FIRST = tickets.c.waiting_since.desc(), tickets.c.id.desc()
 _ARCHIVES = "done", "set_aside", "history"
+
+_GREETING = 20  # characters; a shorter message, such as "Hello there!", seldom says what a chat is about
+_START = func.substr(messages.c.text, 1, 200)  # more than any title shows
+_FIRST_WORDS = (
+    select(_START)
+    .where(messages.c.ticket_id == tickets.c.id, messages.c.role == "user", messages.c.kind == "public")
+    .order_by(func.length(_START) < _GREETING, messages.c.sent_at, messages.c.id)
+    .limit(1)
+)
+_OPENING = case((tickets.c.subject == "", _FIRST_WORDS.scalar_subquery())).label("opening")
 
 
 def page(connection: Connection, view: View, agent: str, size: int) -> list[Row]:
@@ -65,7 +75,7 @@ def of_same_customer(connection: Connection, ticket: Row, limit: int) -> Sequenc
     if not ticket.customer_address:
         return []
     same = tickets.c.customer_address == ticket.customer_address, tickets.c.id != ticket.id
-    query = select(tickets).where(*same).order_by(tickets.c.created_at.desc()).limit(limit)
+    query = select(tickets, _OPENING).where(*same).order_by(tickets.c.created_at.desc()).limit(limit)
     return connection.execute(query).all()
 
 
@@ -106,7 +116,9 @@ def is_snoozed(until: datetime | None) -> bool:
 def _rows(agent: str) -> Select:
     drafted = exists().where(drafts.c.ticket_id == tickets.c.id, drafts.c.agent == agent)
     reserved = sessions.is_present(tickets.c.assignee) & (tickets.c.assignee != agent)
-    return select(tickets, drafted.label("has_draft"), sessions.HOLDER, reserved.label("is_reserved"))
+    return select(
+        tickets, _OPENING, drafted.label("has_draft"), sessions.HOLDER, reserved.label("is_reserved")
+    )
 
 
 def _in_view(view: View, agent: str) -> ColumnElement[bool]:

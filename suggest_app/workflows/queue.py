@@ -35,6 +35,7 @@ class QueueEntry:
     waiting_since: datetime
     created_at: datetime
     source: str = ""
+    opening: str | None = None  # what the customer first asked, if there is no subject
     has_draft: bool = False
     claimed_by: str | None = None
     holder: str | None = None  # the agent at that session, while it lives
@@ -49,6 +50,10 @@ class QueueEntry:
     @property
     def customer(self) -> str:
         return self.customer_name or self.customer_address or "Customer"
+
+    @property
+    def title(self) -> str:
+        return self.subject or self.opening or self.preview
 
     @property
     def state(self) -> str:

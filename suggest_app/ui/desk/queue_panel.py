@@ -19,6 +19,7 @@ from suggest_app.ui.shell import Shell
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import Banner, action_button, column, frame, label, row, set_kind
 from suggest_app.workflows import queue
+from suggest_app.workflows.queue import QueueEntry
 
 VIEWS: tuple[View, ...] = get_args(View)
 _NOTHING = {
@@ -29,6 +30,7 @@ _NOTHING = {
 }
 
 HEIGHT, _LINE = 78, 19
+_COMPARED = 8  # words, as a title and a preview cut the same message at different lengths
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -247,20 +249,16 @@ class QueueRow(QStyledItemDelegate):
         when = formatting.TICKET_STATES.get(entry.state), formatting.time_waited(entry.waiting_since)
         self._trail(painter, first, " · ".join(filter(None, when)), theme.muted)
         if mood := self._model.mood(entry):
-            self._trail(painter, second, mood.name, getattr(theme, mood.color))
-            icons.draw(painter, QRect(second.right() - 8, second.top() + 3, 14, 14), mood.icon, mood.color)
-            second.adjust(0, 0, -16, 0)
+            self._trail(painter, first, mood.name, getattr(theme, mood.color))
+            icons.draw(painter, QRect(first.right() - 8, first.top() + 3, 14, 14), mood.icon, mood.color)
+            first.adjust(0, 0, -16, 0)
         if colleague := self._model.colleague(entry):
             self._trail(painter, third, colleague, theme.warning)
         if entry.has_draft:
             self._trail(painter, third, "Draft", theme.accent)
         _write(painter, first, entry.customer, self._strong, theme.text)
         painter.setFont(self._plain)
-        title, rest = (
-            (entry.subject, entry.preview)
-            if entry.subject
-            else split_at(painter, entry.preview, second.width())
-        )
+        title, rest = _title_lines(painter, entry, second.width())
         _write(painter, second, title, self._plain, theme.text)
         _write(painter, third, rest or entry.customer_address, self._small, theme.muted)
 
@@ -270,6 +268,15 @@ class QueueRow(QStyledItemDelegate):
         painter.setPen(QColor(color))
         used = painter.drawText(line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
         line.setRight(used.left() - 10)
+
+
+def _title_lines(painter: QPainter, entry: QueueEntry, width: int) -> tuple[str, str]:
+    """Give a row's title and the line below it: the rest of a long title, or else the latest words."""
+    start, rest = split_at(painter, entry.title, width)
+    if entry.subject:
+        return start, rest or entry.preview
+    is_latest = entry.title.split()[:_COMPARED] == entry.preview.split()[:_COMPARED]
+    return (start, rest) if is_latest else (entry.title, entry.preview)
 
 
 def _write(painter: QPainter, line: QRect, text: str, face: QFont, color: str) -> None:

@@ -19,7 +19,18 @@ from suggest_app.ui.desk.prefetcher import Prefetcher
 from suggest_app.ui.desk.suggestion_panel import SuggestionPanel
 from suggest_app.ui.dialogs import Dialog, pick_destination
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import Banner, Line, action_button, button, chip, column, row, set_kind
+from suggest_app.ui.widgets import (
+    Banner,
+    Line,
+    action_button,
+    button,
+    chip,
+    column,
+    plain_tip,
+    prose,
+    row,
+    set_kind,
+)
 from suggest_app.workflows import tickets
 from suggest_app.workflows.assistance import Offer
 from suggest_app.workflows.queue import QueueEntry
@@ -27,6 +38,7 @@ from suggest_app.workflows.tickets import Ticket, save_file
 
 _LEAST_CONVERSATION = 200  # pixels that the customer's words keep when the editor grows
 _LEAST_WIDTH = 460  # pixels that the header's buttons need
+_LONGEST_TITLE = 90  # characters, which wrap to about three lines; the tooltip has the rest
 _MARGINS = 16, 8, 16, 14
 _REMARKS = {
     "automatic": "Automatic mail, never learned from",
@@ -40,8 +52,8 @@ class TicketHeader(QFrame):
     def __init__(self) -> None:
         super().__init__()
         set_kind(self, "header")
-        self.setFixedHeight(80)
-        self.subject, self.customer, self.state = Line(kind="heading"), Line(kind="muted"), chip()
+        self.setMinimumHeight(80)
+        self.subject, self.customer, self.state = prose(kind="heading"), Line(kind="muted"), chip()
         self.earlier = self._button(DeskAction.EARLIER, "history")
         self.snooze, self._close = (
             self._button(DeskAction.SNOOZE, "clock", "Snooze"),
@@ -55,7 +67,8 @@ class TicketHeader(QFrame):
 
     def display(self, ticket: Ticket) -> None:
         entry = ticket.entry
-        self.subject.setText(entry.subject or entry.preview or "No subject")
+        self.subject.setText(one_line(entry.title, _LONGEST_TITLE) or "No subject")
+        self.subject.setToolTip(plain_tip(entry.title))
         self.customer.setText(
             " · ".join(dict.fromkeys(filter(None, [entry.customer, entry.customer_address])))
         )
@@ -266,5 +279,5 @@ class EarlierTickets(Dialog):
 
 
 def _describe(entry: QueueEntry) -> str:
-    title = one_line(entry.subject or entry.preview)
+    title = one_line(entry.title)
     return f"{title}\n{day(entry.created_at)} · {formatting.TICKET_STATES.get(entry.state, 'Open')}"

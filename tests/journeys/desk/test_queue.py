@@ -138,3 +138,22 @@ def test_an_empty_desk_says_so_and_takes_a_ticket_from_the_clipboard(open_desk, 
     settle()
     assert "Où est my parcel? 📦" in desk.view.conversation.toPlainText()
     assert desk.view.composer.reply.hasFocus() and desk.view.suggestions.items
+
+
+def test_a_chat_is_titled_by_its_question_and_a_long_subject_is_shown_whole(
+    arrive, open_desk, press, settle, qapp
+):
+    question, subject = (
+        "My lamp came without its shade",
+        "Order 48213: the wrong size came, and I was charged twice for it",
+    )
+    arrive("Hi!", question, "It is the blue one, from last week", "thanks!", minutes=9)
+    arrive("Please see the subject.", subject=subject)
+    view = open_desk().view
+    title = view.header.subject
+    assert title.text() == question
+    press("Alt+Down")
+    settle()
+    qapp.processEvents()
+    assert title.text() == subject and title.height() >= title.heightForWidth(title.width())
+    assert [entry.title for entry in view.ticket.earlier] == [question]
