@@ -34,7 +34,7 @@ from suggest_app.ui.actions import (
 from suggest_app.ui.dialogs import Dialog
 from suggest_app.ui.icons import icon
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.widgets import button, column, label, row, set_kind
+from suggest_app.ui.widgets import button, column, label, prose, row, scrolling, set_kind
 
 THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 
@@ -207,7 +207,7 @@ class ShortcutSheet(Dialog):
                 self.tabs.setCurrentIndex(place)
         title = row(label("Keyboard shortcuts", "title"), None, button("Close", self.accept))
         self.setLayout(column(title, self.tabs, gap=10, margin=24))
-        self.resize(960, 600)
+        self.resize(1040, 600)
 
 
 def _sheet(actions: list[Action]) -> QScrollArea:
@@ -217,10 +217,9 @@ def _sheet(actions: list[Action]) -> QScrollArea:
     for place, action in enumerate(actions):
         side, line = divmod(place, rows)
         grid.addWidget(label(action.native_keys, "key"), line, 2 * side, Qt.AlignmentFlag.AlignRight)
-        grid.addWidget(label(action.help), line, 2 * side + 1)
+        grid.addWidget(prose(action.help), line, 2 * side + 1)
         grid.setColumnStretch(2 * side + 1, 1)
-    body, scroller = QWidget(), QScrollArea(widgetResizable=True)
+    scroller = scrolling(column(grid, None, margin=(0, 18, 8, 0)))
+    scroller.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # so that the arrow keys scroll it
     scroller.setAccessibleName("Shortcuts")
-    body.setLayout(column(grid, None, margin=(0, 18, 0, 0)))
-    scroller.setWidget(body)
     return scroller

@@ -167,3 +167,12 @@ def test_enter_on_cancel_does_not_save(window, workspace, settle):
     QTest.keyClick(cancel, Qt.Key.Key_Return)
     settle()
     assert workspace.agent == "Sam" and not QApplication.activeModalWidget()
+
+
+def test_a_narrow_sheet_wraps_its_right_column(window, press, qapp):
+    press("F1")
+    sheet = window.findChild(ShortcutSheet)
+    sheet.resize(700, 600)
+    qapp.processEvents()
+    area = sheet.tabs.currentWidget()
+    assert max(each.geometry().right() for each in area.findChildren(QLabel)) < area.viewport().width() < 700
