@@ -3,9 +3,8 @@
 A private note has its own field, so its words can never go out as a reply.
 """
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy
 
 from suggest_app import formatting
 from suggest_app.channels.protocol import Route
@@ -17,7 +16,6 @@ from suggest_app.ui.desk.macro_list import MacroList
 from suggest_app.ui.desk.proofreader import Proofreader
 from suggest_app.ui.desk.rewrite_preview import RewritePreview
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import action_button, button, column, label, plain_tip, row, set_kind
 from suggest_app.workflows.drafts import Draft
 from suggest_app.workflows.tickets import Ticket
@@ -29,7 +27,6 @@ CHECK_BORROWED = "Check the marked text: it was written for another customer."
 ENGLISH_ONLY = "Tone and spelling know only English."
 
 METER_WIDTH = 160  # pixels, with the longest name of a tone
-_SCALE = 44  # pixels of the tone meter's line
 
 
 class Composer(QFrame):
@@ -165,33 +162,20 @@ class Composer(QFrame):
         return tab
 
 
-class ToneMeter(QWidget):
+class ToneMeter(QLabel):
+    """Names the draft's tone. It has no scale, which would look like a second slider."""
+
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        set_kind(self, "small")
+        self.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.setIndent(8)
         self.setToolTip("The tone of your draft, from apologetic to cheerful")
         self.setFixedSize(METER_WIDTH, 24)
         self.set_tone(None)
 
     def set_tone(self, tone: float | None) -> None:
         self.tone = tone
-        name = "" if tone is None else f": {formatting.tone_name(tone)}"
-        self.setAccessibleName(f"Tone of the draft{name}")
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.tone is None:
-            return
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(colors().muted))
-            painter.setFont(font(12))
-            at_right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(
-                self.rect().adjusted(0, 0, -_SCALE - 16, 0), at_right, formatting.tone_name(self.tone)
-            )
-            painter.translate(self.width() - _SCALE - 5, 12)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colors().outline))
-            painter.drawRoundedRect(QRectF(0, -1.5, _SCALE, 3), 1.5, 1.5)
-            painter.setBrush(QColor(colors().accent))
-            painter.drawEllipse(QPointF(_SCALE * (self.tone + 1) / 2, 0), 4, 4)
+        name = "" if tone is None else formatting.tone_name(tone)
+        self.setText(name and f"Sounds {name.lower()}")
+        self.setAccessibleName(f"Tone of the draft{name and ': '}{name}")

@@ -69,6 +69,7 @@ def test_the_meter_follows_the_draft(desk, editor, write, qtbot):
     meter = desk.view.composer.meter
     write("I am so very sorry.")
     qtbot.waitUntil(lambda: meter.accessibleName().endswith("Very apologetic"))
+    assert meter.text() == "Sounds very apologetic"
     editor.selectAll()
     write("Wonderful news!")
     qtbot.waitUntil(lambda: meter.accessibleName().endswith("Cheerful"))
