@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -98,6 +98,7 @@ class MainWindow(QMainWindow):
         if is_on != self.compact.is_on:
             desk: Any = self.show_page(WindowAction.DESK)  # whose module is loaded only now
             self.compact.switch(is_on, desk.set_compact)
+            self._place_toast()
         self._actions[WindowAction.COMPACT].setChecked(is_on)
 
     def choose_theme(self, name: str) -> None:
@@ -147,9 +148,12 @@ class MainWindow(QMainWindow):
         }
 
     def _place_toast(self) -> None:
-        self.toast.place()
-        if self.compact.is_on:  # where its usual place would hide the Send button
-            self.toast.setGeometry(8, 8, self.width() - 16, self.toast.heightForWidth(self.width() - 16))
+        if self.compact.is_on:  # which has no status bar
+            self.toast.place(QRect(0, 0, self.width(), 32))
+        else:
+            self.toast.place(
+                self.statusBar().geometry().adjusted(0, 1, self.engine_status.width() - self.width(), 0)
+            )
 
     def _show_shortcuts(self) -> None:
         ShortcutSheet(self, self.menus.page_menu.title(), self.shell.workspace.role).open()
@@ -189,8 +193,9 @@ class MainWindow(QMainWindow):
         self.outage = OutageBanner(self.shell)
         body.setLayout(row(self._rail, (column(self.outage, (self._stack, 1), gap=0), 1), gap=0))
         self.setCentralWidget(body)
-        self.toast = Toast(body)
+        self.toast = Toast(self)
         self.shell.noticed.connect(self.toast.announce)
+        self.shell.noticed.connect(self._place_toast)
         self.menus = Menus(self._actions, self._appearance.theme)
         self.menus.theme_chosen.connect(self.choose_theme)
         self.setMenuBar(self.menus)
@@ -201,7 +206,6 @@ class MainWindow(QMainWindow):
 
     def _add_compact_mode(self) -> None:
         self.compact = CompactMode(self.shell, self, self._stack, [self._rail, self.statusBar()])
-        self.shell.noticed.connect(self._place_toast)
         switches = [self._actions[WindowAction.COMPACT], self._actions[WindowAction.ON_TOP]]
         for action in switches:
             action.setCheckable(True)

@@ -1,14 +1,12 @@
-"""Short notices that float over the window's lower left corner and never take the focus."""
+"""Shows short notices over the status bar, where they hide no work and never take the focus."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from suggest_app.ui.widgets import Glyph, announce, button, label, row, set_kind
-
-_NARROWEST, _WIDEST = 284, 560
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +25,11 @@ class Toast(QFrame):
         super().__init__(parent)
         set_kind(self, "toast")
         self._notice = Notice("")
-        self._glyph = Glyph("done", "success", 18)
+        self._glyph = Glyph("done", "success", 16)
         self.message = label(wrap=True)
         self.button = button("", self._act, "link")
         self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(row(self._glyph, (self.message, 1), self.button, margin=(12, 10, 8, 10)))
+        self.setLayout(row(self._glyph, (self.message, 100), self.button, None, margin=(10, 0, 8, 0)))
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         self.hide()
@@ -40,17 +38,17 @@ class Toast(QFrame):
         self._notice = notice
         self._glyph.change(*(("alert", "danger") if notice.problem else ("done", "success")))
         self.message.setText(notice.text)
+        # No wider than its words, so that the button stands beside them.
+        self.message.setMaximumWidth(self.message.fontMetrics().horizontalAdvance(notice.text) + 8)
         self.button.setText(notice.button or "Dismiss")
         self._timer.start(round(notice.seconds * (3000 if notice.problem else 1000)))
         self.show()
-        self.place()
         announce(self, notice.text)
 
-    def place(self) -> None:
-        width = min(max(_NARROWEST, self.minimumSizeHint().width()), _WIDEST)  # a file's name cannot wrap
-        self.resize(width, self.heightForWidth(width))
-        if parent := self.parentWidget():
-            self.move(78, parent.height() - self.height() - 12)
+    def place(self, room: QRect) -> None:
+        """Fill the room, and grow beyond it, within the window, if the notice needs more lines."""
+        height = max(room.height(), self.heightForWidth(room.width()))
+        self.setGeometry(room.left(), max(0, room.bottom() + 1 - height), room.width(), height)
         self.raise_()
 
     def _act(self) -> None:

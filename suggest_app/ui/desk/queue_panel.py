@@ -86,7 +86,7 @@ class QueuePanel(QFrame):
         self.current, self.is_next, self._wants_first = ticket_id, is_next, False
         self._highlight()
         index = self.list.currentIndex()
-        for shown in (index.siblingAtRow(index.row() + 1), index):  # with the next, clear of the notices
+        for shown in (index.siblingAtRow(index.row() + 1), index):  # so that the next is in sight too
             self.list.scrollTo(shown)
         self.chosen.emit(ticket_id)
 

@@ -176,3 +176,8 @@ def test_a_narrow_sheet_wraps_its_right_column(window, press, qapp):
     qapp.processEvents()
     area = sheet.tabs.currentWidget()
     assert max(each.geometry().right() for each in area.findChildren(QLabel)) < area.viewport().width() < 700
+
+
+def test_a_notice_covers_no_part_of_the_page(desk, window):
+    window.shell.notify("Closed the ticket from Ada Byron, who asked where her parcel is.", "Undo")
+    assert window.toast.isVisible() and window.statusBar().geometry().contains(window.toast.geometry())
