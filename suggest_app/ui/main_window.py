@@ -15,7 +15,7 @@ from PySide6.QtGui import (
     QIcon,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from suggest_app.ui import theme
 from suggest_app.ui.actions import KeypadGuard, WindowAction, bind
@@ -199,21 +199,11 @@ class MainWindow(QMainWindow):
         self.menus = Menus(self._actions, self._appearance.theme)
         self.menus.theme_chosen.connect(self.choose_theme)
         self.setMenuBar(self.menus)
-        self._add_compact_mode()
+        self.compact = CompactMode(self.shell, self, self._stack, [self._rail, self.statusBar()])
+        self._actions[WindowAction.ON_TOP].setChecked(self.compact.settings.is_on_top)
         self.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromBase64(self._appearance.geometry.encode()))
-
-    def _add_compact_mode(self) -> None:
-        self.compact = CompactMode(self.shell, self, self._stack, [self._rail, self.statusBar()])
-        switches = [self._actions[WindowAction.COMPACT], self._actions[WindowAction.ON_TOP]]
-        for action in switches:
-            action.setCheckable(True)
-        switches[1].setChecked(self.compact.settings.is_on_top)
-        menus = {menu.title(): menu for menu in self.menus.findChildren(QMenu)}
-        menus["File"].insertAction(self._actions[WindowAction.MAIL], self._actions[WindowAction.HELPDESK])
-        menus["View"].addSeparator()
-        menus["View"].addActions(switches)
 
     def _build_status_bar(self) -> None:
         self.engine_status, self.mail_status = EngineStatus(self.shell), MailStatus(self.shell)

@@ -161,11 +161,16 @@ class Menus(QMenuBar):
             "File",
             [WindowAction.IMPORT, WindowAction.EXPORT, WindowAction.DEMO],
             [WindowAction.BACK_UP, WindowAction.RESTORE, WindowAction.ERASE],
-            [WindowAction.CHECK_MAIL, WindowAction.OUTBOX, WindowAction.MAIL],
+            [WindowAction.CHECK_MAIL, WindowAction.OUTBOX, WindowAction.HELPDESK, WindowAction.MAIL],
             [WindowAction.FEEDBACK, WindowAction.PROFILE, WindowAction.QUIT],
         )
         self.page_menu = self._add("")
-        self._add("View", list(PAGES)).addActions(self._theme_actions(theme))
+        view = self._add("View", list(PAGES))
+        view.addActions(self._theme_actions(theme))
+        view.addSeparator()
+        for name in (WindowAction.COMPACT, WindowAction.ON_TOP):
+            actions[name].setCheckable(True)
+            view.addAction(actions[name])
         self._add("Help", [WindowAction.SHORTCUTS])
 
     def follow(self, name: WindowAction, page: QWidget) -> None:
