@@ -56,6 +56,7 @@ class WindowAction(Action):
     IMPORT = "Import…", "Ctrl+O", "Bring in past conversations or open tickets"
     EXPORT = "Export…", "Ctrl+E", "Write approved replies to a file"
     DEMO = "Open the demo", "", "Try Suggest on a made-up shop"
+    LEAVE_DEMO = "Leave the demo", "", "Go back to your own workspace"
     BACK_UP = "Back up…", "", "Write the whole workspace to one file"
     RESTORE = "Restore…", "", "Replace the workspace's data by a backup"
     ERASE = "Erase a customer…", "", "Remove all of a customer's data for good"

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from suggest_app.errors import UserError
@@ -31,18 +32,20 @@ def run(workspace: Workspace) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler cannot run while Qt waits for events
     workers = Workers()
     following: Workspace | None = workspace
+    came_from: Path | None = None
     while following:
-        window = open_window(following, workers)
+        window = open_window(following, workers, came_from)
         window.closed.connect(app.exit)
         app.exec()
-        following = window.following
+        following.close()
+        came_from, following = following.folder, window.following
         window.deleteLater()
 
 
-def open_window(workspace: Workspace, workers: Workers) -> "MainWindow":
+def open_window(workspace: Workspace, workers: Workers, came_from: Path | None = None) -> "MainWindow":
     from suggest_app.ui.main_window import MainWindow
 
-    window = MainWindow(workspace, workers)
+    window = MainWindow(workspace, workers, came_from)
     window.start()
     gc.freeze()  # or each full collection would spend several frames walking the imported modules
     gc.set_threshold(700)  # Python's own again: many short collections never stall the window

@@ -32,7 +32,7 @@ from suggest_app.ui.shell import Shell
 from suggest_app.ui.status import EngineStatus, OutageBanner
 from suggest_app.ui.team_news import TeamNews
 from suggest_app.ui.toasts import Toast
-from suggest_app.ui.widgets import chip, column, row
+from suggest_app.ui.widgets import action_button, chip, column, row
 from suggest_app.workflows import demo
 from suggest_app.workflows.workers import Workers
 from suggest_app.workspace import Profile, Workspace
@@ -49,12 +49,14 @@ class Appearance:
 class MainWindow(QMainWindow):
     closed = Signal()
 
-    def __init__(self, workspace: Workspace, workers: Workers) -> None:
+    def __init__(self, workspace: Workspace, workers: Workers, came_from: Path | None = None) -> None:
+        """`came_from` is the folder of the workspace that was open before, to which the demo leads back."""
         super().__init__()
         self.setWindowTitle("Suggest")
         self.setAcceptDrops(True)
         self.shell = Shell(workspace, workers)
         self.following: Workspace | None = None  # the workspace to open once this window has closed
+        self._came_from = came_from
         self._appearance, self._is_demo = workspace.load(Appearance), workspace.load(demo.Demo).filled
         self._pages: dict[WindowAction, QWidget] = {}
         self._session, self._quit_guard = Session(self.shell), QuitGuard(self.shell, self)
@@ -64,6 +66,7 @@ class MainWindow(QMainWindow):
         self._actions = bind(self, self._handlers())
         KeypadGuard(self)
         self._actions[WindowAction.DEMO].setVisible(not self._is_demo)
+        self._actions[WindowAction.LEAVE_DEMO].setVisible(self._is_demo)
         for name in closed_to(workspace.role):
             self._actions[name].setVisible(False)
         self._build_body()
@@ -137,6 +140,7 @@ class MainWindow(QMainWindow):
             WindowAction.PROFILE: lambda: ProfileDialog(self.shell, self).open(),
             WindowAction.FEEDBACK: self._open_feedback,
             WindowAction.DEMO: self._open_demo,
+            WindowAction.LEAVE_DEMO: self._leave_demo,
             WindowAction.CHECK_MAIL: self.mail_status.check_now,
             WindowAction.OUTBOX: self.mail_status.open_outbox,
             WindowAction.MAIL: self.mail_status.open_settings,
@@ -182,9 +186,14 @@ class MainWindow(QMainWindow):
         self.shell.notify("Opening the demo. Your own data is kept apart.")
         self.shell.tasks.database(self, prepare, self._move_to, key="demo")
 
+    def _leave_demo(self) -> None:
+        around = self.shell.workspace.folder.parent  # `--workspace DIR demo` keeps the demo inside DIR
+        folder = self._came_from or (around if any(around.glob("settings/*.json")) else None)
+        self.shell.tasks.database(self, partial(Workspace, folder), self._move_to, key="demo")
+
     def _move_to(self, workspace: Workspace) -> None:
         self.following = workspace
-        if not self.close():  # or quitting later would open the demo
+        if not self.close():  # or quitting later would open that workspace
             self.following = None
             workspace.close()
 
@@ -214,6 +223,7 @@ class MainWindow(QMainWindow):
         bar.addPermanentWidget(self.encoder_offer)
         if self._is_demo:
             bar.addPermanentWidget(chip("Demo: a made-up shop", "accent"))
+            bar.addPermanentWidget(action_button(WindowAction.LEAVE_DEMO, self._leave_demo, "link"))
         bar.addPermanentWidget(self.mail_status)
 
     def _apply_theme(self) -> None:

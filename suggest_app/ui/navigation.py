@@ -159,7 +159,7 @@ class Menus(QMenuBar):
         self._actions = actions
         self._add(
             "File",
-            [WindowAction.IMPORT, WindowAction.EXPORT, WindowAction.DEMO],
+            [WindowAction.IMPORT, WindowAction.EXPORT, WindowAction.DEMO, WindowAction.LEAVE_DEMO],
             [WindowAction.BACK_UP, WindowAction.RESTORE, WindowAction.ERASE],
             [WindowAction.CHECK_MAIL, WindowAction.OUTBOX, WindowAction.HELPDESK, WindowAction.MAIL],
             [WindowAction.FEEDBACK, WindowAction.PROFILE, WindowAction.QUIT],

@@ -11,10 +11,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QMenu, QScr
 
 from suggest_app.ui import theme
 from suggest_app.ui.actions import DeskAction, WindowAction, keys_on
+from suggest_app.ui.main_window import MainWindow
 from suggest_app.ui.navigation import PAGES, ShortcutSheet, action_tables
 from suggest_app.ui.profile_dialog import Welcome
 from suggest_app.workflows import queue, tickets
-from suggest_app.workspace import Profile
+from suggest_app.workflows.demo import Demo
+from suggest_app.workspace import Profile, Workspace
 
 ACTIONS = [action for table in action_tables().values() for action in table if action.keys]
 
@@ -181,3 +183,18 @@ def test_a_narrow_sheet_wraps_its_right_column(window, press, qapp):
 def test_a_notice_covers_no_part_of_the_page(desk, window):
     window.shell.notify("Closed the ticket from Ada Byron, who asked where her parcel is.", "Undo")
     assert window.toast.isVisible() and window.statusBar().geometry().contains(window.toast.geometry())
+
+
+@pytest.mark.parametrize("is_inside", [True, False])
+def test_the_demo_leads_back_to_the_workspace(window, workspace, workers, tmp_path_factory, qtbot, is_inside):
+    folder = workspace.folder if is_inside else tmp_path_factory.mktemp("elsewhere")
+    with Workspace(folder / "demo") as demo:
+        demo.save(Demo(filled=True))
+        shown = MainWindow(demo, workers, None if is_inside else workspace.folder)
+        shown.show()
+        leave = next(each for each in shown.findChildren(QAbstractButton) if each.text() == "Leave the demo")
+        with qtbot.waitSignal(shown.closed, timeout=30_000):
+            leave.click()
+    with shown.following as own:
+        assert own.folder == workspace.folder
+    shown.deleteLater()
