@@ -25,7 +25,7 @@ from suggest_app.ui.dialogs import accept_files, dropped_files
 from suggest_app.ui.encoder_offer import EncoderOffer
 from suggest_app.ui.mail_status import MailStatus
 from suggest_app.ui.navigation import PAGES, Menus, Rail, ShortcutSheet, build_page, closed_to, preload
-from suggest_app.ui.profile_dialog import ProfileDialog, Welcome
+from suggest_app.ui.profile_dialog import ProfileDialog, introduce
 from suggest_app.ui.quitting import QuitGuard
 from suggest_app.ui.session import Session
 from suggest_app.ui.shell import Shell
@@ -81,8 +81,8 @@ class MainWindow(QMainWindow):
         self.encoder_offer.start()
         QTimer.singleShot(_PRELOAD_AFTER, self, TeamNews(self.shell, self).start)
         QTimer.singleShot(_PRELOAD_AFTER, self, lambda: self.shell.tasks.job(self, lambda _: preload()))
-        if not self.shell.workspace.load(Profile).name and not self._is_demo:
-            Welcome(self.shell, self).open()
+        if not self._is_demo:
+            introduce(self.shell, self)
 
     def show_page(self, name: WindowAction) -> QWidget:
         if name != WindowAction.DESK:

@@ -1,5 +1,6 @@
 """Asks for the agent's name and signature, which is all that the first run asks for."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtGui import QIcon
@@ -12,6 +13,23 @@ from suggest_app.ui.theme import ASSETS
 from suggest_app.ui.widgets import button, column, label, row
 from suggest_app.workflows.drafts import save_profile
 from suggest_app.workspace import Profile, Workspace
+
+
+@dataclass(frozen=True)
+class Introduction:
+    is_done: bool = False  # a member of a team has been asked for a signature on this machine
+
+
+def introduce(shell: Shell, window: QWidget) -> None:
+    """Welcome a new user. Joining a team sets a name but no signature, so a member is asked once too."""
+    workspace = shell.workspace
+    profile = workspace.load(Profile)
+    if not profile.name:
+        Welcome(shell, window).open()
+    elif workspace.database.is_shared and not (profile.signature or workspace.load(Introduction).is_done):
+        dialog, done = ProfileDialog(shell, window), partial(workspace.save, Introduction(is_done=True))
+        dialog.finished.connect(lambda: shell.tasks.database(window, done))
+        dialog.open()
 
 
 class ProfileDialog(Dialog):

@@ -1,9 +1,10 @@
 import pytest
-from PySide6.QtWidgets import QToolButton
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
 from suggest_app.ui.navigation import Rail
+from suggest_app.ui.profile_dialog import introduce
 
 pytestmark = pytest.mark.on_postgresql
 
@@ -25,3 +26,16 @@ def test_the_window_offers_what_the_role_allows(qtbot, workers, colleague, role)
         == (role != "agent")
     )
     qtbot.waitUntil(lambda: window.shell.tasks.idle)
+
+
+def test_a_new_member_is_asked_once_for_a_signature(qtbot, workers, colleague):
+    window = MainWindow(colleague("Sam"), workers)
+    qtbot.addWidget(window)
+    window.show()
+    introduce(window.shell, window)
+    dialog = QApplication.activeModalWidget()
+    assert dialog.name.text() == "Sam" and dialog.signature.isVisible()
+    dialog.reject()
+    qtbot.waitUntil(lambda: window.shell.tasks.idle)
+    introduce(window.shell, window)
+    assert not QApplication.activeModalWidget()
