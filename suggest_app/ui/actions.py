@@ -185,6 +185,7 @@ _SUBMENUS = {
     "Articles": (*ARTICLES, DeskAction.LINK, DeskAction.PASSAGE),
     "Similar tickets": (DeskAction.SIMILAR, DeskAction.BORROW),
     "Tone": (DeskAction.TONE_DOWN, DeskAction.TONE_UP, DeskAction.TONE_AUTO, DeskAction.REWRITE),
+    "Go to": (DeskAction.NEXT, DeskAction.PREVIOUS, DeskAction.VIEW, DeskAction.SEARCH),
 }
 
 
