@@ -14,9 +14,9 @@ class Weights:
     """The defaults suit an encoder that training has tuned."""
 
     # The logarithm of a past reply's chance of being the reply to this ticket.
-    question: float = 4.0  # its question's cosine to the ticket
-    answer: float = 8.5  # its own fit to the ticket, which only training makes reliable
-    words: float = 3.0  # the rare words that its question shares, which vectors blur
+    question: float = 3.5  # its question's cosine to the ticket
+    answer: float = 8.0  # its own fit to the ticket, which only training makes reliable
+    words: float = 2.0  # the rare words that its question shares, which vectors blur
     stage: float = 0.5  # being, like the ticket, a first message or a follow-up
     voice: float = 6.0  # the likeness of what the team had written before it, as agents have habits
     agent: float = 3.5  # being by the agent who answers now
@@ -39,9 +39,9 @@ class Weights:
     off_tone: float = 1.5  # paid only when no reply can be brought to the tone that was asked for
 
     # When a match is good.
-    familiar: float = 0.5  # the cosine from which past questions are about the same thing
+    familiar: float = 0.4  # the cosine from which past questions are about the same thing
     answering: float = 0.5  # the cosine from which a macro, an approved reply or an article answers
-    confident: float = 0.51  # the expected closeness, with half the familiarity, from which cards get used
+    confident: float = 0.55  # the expected closeness, with half the familiarity, from which cards get used
 
     def is_confident(self, familiarity: float, expected: float) -> bool:
         return familiarity >= 0 and expected + familiarity / 2 >= self.confident
@@ -49,7 +49,7 @@ class Weights:
 
 TUNED = Weights()
 PRETRAINED = replace(
-    TUNED, question=9, answer=4, words=4, recency=4, stage=1.5, voice=2, mood=3, familiar=0.45
+    TUNED, question=9, answer=4, words=4, recency=4, stage=1.5, voice=2, mood=3, familiar=0.45, confident=0.51
 )
 WORD_VECTORS = replace(PRETRAINED, question=14, answer=5, familiar=0.25, answering=0.3)
 

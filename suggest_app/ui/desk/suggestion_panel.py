@@ -60,7 +60,7 @@ class Card(QFrame):
         self._name = f"Suggestion {position + 1}"
         self.text, self.question = prose(kind="body"), prose(kind="quote")
         self.origin, self._glyph = label(kind="small"), Glyph("spark", size=14)
-        self.check = chip("Check: it claims or promises something", "warning")
+        self.check = chip("Check: it claims, promises or assumes", "warning")
         self._ask = action_button(DeskAction.SOURCES, self.toggle_question, "tiny", "history", text="")
         flag = action_button(DeskAction.FLAG, self.flagged.emit, "tiny", "flag", text="")
         top = row(key_cap(PICKS[position]), 4, self._glyph, self.origin, None, self._ask, flag, gap=4)
