@@ -61,14 +61,15 @@ def tone_name(tone: float) -> str:
     return TONES[tone_step(tone)]
 
 
-def mood_label(value: float, is_grave: bool) -> Mood:
+def mood_label(value: float, is_grave: bool) -> Mood | None:
+    """Name a customer's mood. There is none when the classifier is unsure."""
     if is_grave:
         return Mood("Take care", "alert", "danger")
     if value <= -0.65:
         return Mood("Upset", "frown", "danger")
     if value <= -0.2:
         return Mood("Unhappy", "frown", "warning")
-    return Mood("Happy", "smile", "success") if value >= 0.35 else Mood("Neutral", "level", "muted")
+    return Mood("Happy", "smile", "success") if value >= 0.35 else None
 
 
 def time_waited(since: datetime) -> str:

@@ -28,7 +28,6 @@ PATHS = {
     "keyboard": "M2.5 6h19v12h-19zM6.5 10h.2M10 10h.2M14 10h.2M17.5 10h.2M8 14.5h8",
     "layers": "M12 3l9 5l-9 5l-9-5zM3 12l9 5l9-5M3 16l9 5l9-5",
     "left": "M15 5l-7 7l7 7",
-    "level": f"{_RING}M9 15h6M9 9.5v.5M15 9.5v.5",
     "lock": "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
     "mail": "M3 5h18v14H3zM3 7l9 6.5L21 7",
     "page": "M6 3h8l5 5v13H6zM14 3v5h5M9.5 12.5h6M9.5 16.5h6",

@@ -128,11 +128,7 @@ class QueueModel(QAbstractListModel):
 
     def _moods_read(self, entries: list[QueueEntry], moods: dict[str, tuple[float, bool]]) -> None:
         for entry in entries:
-            value, is_grave = moods[entry.id]
-            is_known = value != 0 or is_grave  # the classifier gives 0 when it is unsure
-            self._moods[entry.id, entry.preview] = (
-                formatting.mood_label(value, is_grave) if is_known else None
-            )
+            self._moods[entry.id, entry.preview] = formatting.mood_label(*moods[entry.id])
         self._repaint()
 
     def _become(self, entries: list[QueueEntry]) -> None:
