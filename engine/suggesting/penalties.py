@@ -128,9 +128,9 @@ class Penalties:
             return False
         return not self.is_unproven(reply)
 
-    def presumes(self, reply: LibraryReply) -> bool:
+    def presumes(self, reply: LibraryReply, leeway: float) -> bool:
         """Whether it speaks of something, such as a delay, that this customer has not."""
-        return reply is not self._neighbours.endorsed and self._presumption(reply) >= PRESUMING
+        return reply is not self._neighbours.endorsed and self._presumption(reply) >= PRESUMING * leeway
 
     def _presumption(self, reply: LibraryReply) -> float:
         if reply.source == "courtesy":

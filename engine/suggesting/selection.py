@@ -27,6 +27,7 @@ OFF_TONE_ANSWER = 0.5  # a card that adds so much is the answer, and is shown ev
 COURTESY = 0.05  # what a shipped courtesy must add to a set of the team's own replies
 SAME_ANSWER = 0.65  # the cosine from which a likely reply bears a card out
 BORNE_OUT = 0.16  # the share of the likely replies from which a statement is beyond doubt
+LEEWAY = 3.0  # before a confident card is marked, as a mark on every card is read on none
 STRAY = 0.12  # a card that is borne out less than this share of the best is about something else
 _NOTHING = -0.5  # less than any closeness
 _BUCKETS = 16381  # a prime, into which pairs of words are hashed
@@ -71,12 +72,13 @@ class Selection:
 
     def choose_safely(self) -> list[LibraryReply]:
         """Give the best set for a ticket that is not understood."""
-        return self.choose(lambda each: self._penalties.is_harmless(each) and not self.is_doubtful(each))[0]
+        penalties = self._penalties
+        return self.choose(lambda each: penalties.is_harmless(each) and not self.is_doubtful(each, 1))[0]
 
-    def is_doubtful(self, reply: LibraryReply) -> bool:
+    def is_doubtful(self, reply: LibraryReply, leeway: float = LEEWAY) -> bool:
         """Whether a candidate takes something for granted, or states what few of the likely replies do."""
-        is_unusual = reply.acts & STATEMENT and self._support[self._rows[reply]] < BORNE_OUT
-        return bool(is_unusual) or self._penalties.presumes(reply)
+        is_unusual = reply.acts & STATEMENT and self._support[self._rows[reply]] * leeway < BORNE_OUT
+        return bool(is_unusual) or self._penalties.presumes(reply, leeway)
 
     def _led_by_a_proven_card(self, chosen: list[int], fits: Callable[[LibraryReply], bool]) -> list[int]:
         """Keep a claim that nothing supports from being the card that two keys send."""
