@@ -104,7 +104,6 @@ class Index:
         answers = encoding.encoder.as_answers(torch.from_numpy(library.reply_vectors))
         self.fits = (weights.answer * answers).add_(self.asked, alpha=weights.question)
         self.words = TfidfIndex([row[1] for row in self.questions.rows])
-        self.topics = Topics(library, self.asked)
         self.voices = TfidfIndex([row[2] for row in self.questions.rows])
         self.are_follow_ups = np.array([bool(row[2]) for row in self.questions.rows], bool)
         self.tones = np.array([reply.tone for reply in replies], np.float32)
@@ -116,6 +115,7 @@ class Index:
         self.languages = {language for language, count in languages.items() if count >= MIN_CUSTOMERS}
         self.usual_language = languages.most_common(1)[0][0] if languages else ENGLISH
         self._languages = np.array([reply.language or self.usual_language for reply in replies], object)
+        self.topics = Topics(library, self.asked, self._languages)
         self._masks: dict[tuple[str, str], NDArray[np.bool_]] = {}
         self.typical = library.reply_vectors.sum(0) / (len(replies) + 20)  # a few replies show no type
         self._rows = {reply.origin_id: row for row, reply in enumerate(library.replies)}

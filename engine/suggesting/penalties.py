@@ -28,7 +28,9 @@ _JOY = int(Act.CHEER | Act.RESOLVED)
 class Penalties:
     def __init__(self, index: Index, ticket: Reading, neighbours: Neighbours, tone: float | None) -> None:
         self._index, self._ticket, self._neighbours = index, ticket, neighbours
-        self._distances = index.topics.distances(neighbours.query.vector)
+        self._distances = index.topics.distances(
+            neighbours.query.vector, ticket.language or index.usual_language
+        )
         self._is_grave = ticket.is_grave
         self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
         told = [reply_body(text).text for text in team_text(ticket.conversation)]

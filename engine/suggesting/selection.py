@@ -73,7 +73,8 @@ class Selection:
     def choose_safely(self) -> list[LibraryReply]:
         """Give the best set for a ticket that is not understood."""
         penalties = self._penalties
-        return self.choose(lambda each: penalties.is_harmless(each) and not self.is_doubtful(each, 1))[0]
+        safest, _ = self.choose(lambda each: penalties.is_harmless(each) and not self.is_doubtful(each, 1))
+        return safest or self.choose(penalties.is_harmless)[0]  # only English has courtesies to fall back on
 
     def is_doubtful(self, reply: LibraryReply, leeway: float = LEEWAY) -> bool:
         """Whether a candidate takes something for granted, or states what few of the likely replies do."""

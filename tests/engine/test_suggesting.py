@@ -199,3 +199,11 @@ def test_a_contraction_does_not_make_a_second_card(desk, habit, cards):
     replies = ["You are welcome.", "You're welcome!", "Any time.", "Our pleasure."]
     desk.update_library([each for reply in replies for each in habit("Thanks", reply)])
     assert sum("welcome" in card and len(card) < 18 for card in cards(desk, "Thanks")) == 1
+
+
+def test_another_language_is_no_topic_that_a_card_presumes(desk, history, habit, ask):
+    reply = "Quale versione del programma stai usando?"
+    asked = ["Il programma non si apre più da ieri.", "Non riesco a scaricare la posta sul computer."]
+    desk.update_library([*history, *(each for question in asked for each in habit(question, reply))])
+    found = desk.suggest(ask("Il programma non scarica più la posta da stamattina."))
+    assert [(card.text, card.needs_check) for card in found.items] == [(reply, False)]
