@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.workload import Workload
 from engine.records import EngineError
-from store.errors import StoreError
+from store import StoreError
 from suggest_app.errors import UserError, explain
 from suggest_app.workspace import Workspace
 

@@ -12,8 +12,7 @@ from multiprocessing.synchronize import Barrier, Event
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from store import replies
-from store.errors import StoreError
+from store import StoreError, replies
 from store.keys import new_id
 from suggest_app.importers.threads import Post, Thread
 from suggest_app.workflows import queue, sending, sessions, tickets

@@ -29,7 +29,7 @@ _TICKETS_AT_ONCE = 1000
 _PART = re.compile(r"(?<![\d/])([1-9]) ?(?:/|of) ?([2-9])(?![\d/])|^(?:@\w+ )*([1-9]): ")
 
 
-class Turn(NamedTuple):
+class ContextMessage(NamedTuple):
     role: Literal["user", "assistant"]
     content: str
 
@@ -38,7 +38,7 @@ class ApprovedExample(NamedTuple):
     id: str  # of its message, which is also the id of the logged reply, if there is one
     ticket_id: str
     customer_name: str
-    context: tuple[Turn, ...]  # the public messages before it, as they were sent
+    context: tuple[ContextMessage, ...]  # the public messages before it, as they were sent
     text: str  # after corrections and library edits
     origin: Literal["reviewed", "imported"]
     sent_at: datetime
@@ -132,7 +132,7 @@ def _public_messages() -> Select:
 
 
 def _examples(conversation: Iterable[Row]) -> Iterator[ApprovedExample]:
-    turns: list[Turn] = []
+    turns: list[ContextMessage] = []
     for row, text in _whole_messages(conversation):
         if row.role == "assistant" and turns and _is_approved(row, answers=turns[-1].role == "user"):
             final = _correction(row) or text
@@ -151,7 +151,7 @@ def _examples(conversation: Iterable[Row]) -> Iterator[ApprovedExample]:
                 row.subject,
                 row.author,
             )
-        turns.append(Turn(row.role, text))
+        turns.append(ContextMessage(row.role, text))
 
 
 def _is_approved(row: Row, answers: bool) -> bool:

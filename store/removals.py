@@ -10,8 +10,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, exists, func, select
 
-from store import models
-from store.errors import StoreError
+from store import StoreError, models
 from store.schema import erased_marks, messages, model_examples, removals
 
 Tombstones = dict[str, datetime]  # when each was erased

@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, func, inspect, select, text
 
-from store import migrations, roles
+from store import NotAllowed, StoreError, migrations, roles
 from store.database import copying
-from store.errors import NotAllowed, StoreError
 from store.schema import macros, messages, name_owners, team_settings
 
 _NAME = re.compile(r"(?!pg_|public$|none$)\w[\w.@ -]*(?<! )")

@@ -10,7 +10,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, Row, select
 
-from store.errors import StoreError
+from store import StoreError
 from store.schema import attachments, flags, messages, tickets
 
 IN_ORDER = messages.c.sent_at, messages.c.id

@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from store import migrations
+from store import DatabaseDamaged, migrations
 from store.database import Database, snapshots
-from store.errors import DatabaseDamaged
 from store.keys import new_id, now
 from suggest_app.errors import UserError
 from suggest_app.runtime.atomic_files import replacing, scratch

@@ -3,7 +3,7 @@
 import errno
 
 from engine.records import EngineError
-from store.errors import StoreError
+from store import StoreError
 
 _FULL = "as the disk is full. Free some space, then try again"
 _CURES = {

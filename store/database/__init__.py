@@ -7,10 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from store import change_feed, keys, migrations, roles
+from store import DatabaseUnavailable, NotAllowed, StoreError, change_feed, keys, migrations, roles
 from store.database import sqlite
 from store.database.postgres import Server
-from store.errors import DatabaseUnavailable, NotAllowed, StoreError
 
 # Where the order of keys decides something. Keys from "1" on would date from after the year 2500.
 _ORDERED = "activations delivery_events exports imports library_edits messages removals reviews".split()

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from sqlalchemy import JSON, Connection, LargeBinary, Text, cast, column, func, inspect, select, table
 
-from store import migrations
+from store import StoreError, migrations
 from store.database import Database
 from store.database.bulk import insert_rows
-from store.errors import StoreError
 
 OnProgress = Callable[[float], object]  # gets the share that is done, and raises to cancel
 

@@ -9,8 +9,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from sqlalchemy import Connection, Engine, create_engine, event
 
-from store import keys
-from store.errors import StoreError
+from store import StoreError, keys
 
 # A session that falls silent in the middle of a write is cut off before the others have given up waiting.
 SILENT_SECONDS, SLOW_SECONDS = 20, 3600

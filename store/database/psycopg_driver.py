@@ -12,8 +12,8 @@ from psycopg.abc import PQGen
 from psycopg.pq import PGconn, Ping
 from psycopg.types.string import StrDumperUnknown
 
+from store import DatabaseDamaged, DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
 from store.database.sqlite import BUSY_SECONDS
-from store.errors import DatabaseDamaged, DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
 
 DOUBT_SECONDS = 5  # of silence, after which a second connection checks that the server still runs
 STUCK_SECONDS = (

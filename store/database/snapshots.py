@@ -8,8 +8,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
+from store import StoreError
 from store.database import Database, copying
-from store.errors import StoreError
 
 
 def write(database: Database, path: Path) -> None:

@@ -16,7 +16,7 @@ import psutil
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import OperationalError
 
-from store.errors import DatabaseDamaged, StoreError
+from store import DatabaseDamaged, StoreError
 
 BUSY_SECONDS = 30  # how long a writer waits for the lock, on either database
 _TURN_SECONDS = 10  # after which a writer goes on without its turn

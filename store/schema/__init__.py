@@ -1,5 +1,15 @@
 """Every table. A change here needs a migration, and a test says so."""
 
+from store.schema.channels import (
+    delivery_events,
+    helpdesks,
+    mail_headers,
+    mailboxes,
+    outbox,
+    remote_messages,
+    remote_tickets,
+    watched_files,
+)
 from store.schema.columns import metadata
 from store.schema.conversations import (
     attachments,
@@ -15,7 +25,6 @@ from store.schema.conversations import (
     tickets,
     withdrawn_models,
 )
-from store.schema.helpdesks import helpdesks, remote_messages, remote_tickets
 from store.schema.learning import (
     activations,
     export_examples,
@@ -25,7 +34,6 @@ from store.schema.learning import (
     models,
     reviews,
 )
-from store.schema.mail import delivery_events, mail_headers, mailboxes, outbox, watched_files
 from store.schema.replies import articles, drafts, flags, macros, replies, suggestions
 from store.schema.team import (
     attachment_contents,

@@ -11,9 +11,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from store import mailboxes, outbox
+from store import DatabaseUnavailable, mailboxes, outbox
 from store.database import Connection
-from store.errors import DatabaseUnavailable
 from store.keys import now
 from suggest_app.channels.protocol import Transport, draft_file
 from suggest_app.errors import UserError

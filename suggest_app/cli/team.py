@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from store.errors import SignInFailed
+from store import SignInFailed
 from suggest_app.cli.terminal import AsJson, open_workspace, progress_bar, say, say_either, tell
 from suggest_app.errors import UserError
 

@@ -16,7 +16,7 @@ from threading import Event, Thread
 from typing import Any
 
 from engine.records import Progress
-from store.errors import DatabaseUnavailable
+from store import DatabaseUnavailable
 from suggest_app.errors import EXPECTED, UserError, explain
 from suggest_app.runtime import logs
 

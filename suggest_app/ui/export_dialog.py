@@ -18,7 +18,7 @@ from engine.records import Progress
 from suggest_app.formatting import counted
 from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.dialogs import Dialog, pick_destination
-from suggest_app.ui.filters import Choice, FilterBar
+from suggest_app.ui.filters import DropDown, FilterBar
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.tasks import Task
 from suggest_app.ui.widgets import Banner, button, column, frame, label, row
@@ -46,8 +46,8 @@ class ExportDialog(Dialog):
         super().__init__(parent, "Export")
         self._shell, self.filters = shell, FilterBar(shell)
         self._exporting: Task | None = None
-        self.format = Choice("Format", {format.value: name for format, (name, _) in FORMATS.items()})
-        self.split = Choice("Validation split", SPLITS)
+        self.format = DropDown("Format", {format.value: name for format, (name, _) in FORMATS.items()})
+        self.split = DropDown("Validation split", SPLITS)
         self.history, self.since_last = (
             QCheckBox("Include imported history"),
             QCheckBox("Only since the last export"),

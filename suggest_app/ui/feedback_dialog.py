@@ -13,7 +13,7 @@ from suggest_app.ui.review_detail import decision_on, tag_of
 from suggest_app.ui.row_list import RowList, Summary, show_one_of
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import EmptyState, button, column, frame, label, row
-from suggest_app.workflows import feedback, review
+from suggest_app.workflows import review
 from suggest_app.workflows.review import ReplyContext
 
 _NONE = "No feedback", "When a supervisor corrects or rejects one of your replies, you see it here, with why."
@@ -34,7 +34,7 @@ class FeedbackDialog(Dialog):
         self.setLayout(column(title, (self._body, 1), gap=12, margin=20))
         self.resize(940, 580)
         self.replies.moved.connect(self._open)
-        shell.tasks.database(self, partial(feedback.latest, shell.workspace), self._list)
+        shell.tasks.database(self, partial(review.feedback, shell.workspace), self._list)
 
     def _list(self, found: list[Row]) -> None:
         self.replies.fill(found)

@@ -22,7 +22,7 @@ _DAYS_AGO = {"Today": (0, 0), "Yesterday": (1, 1), "Last 7 days": (6, 0), "Last 
 _CHOSEN = "chosen"
 
 
-class Choice(QComboBox):
+class DropDown(QComboBox):
     """A list of values, each with the words to show for it."""
 
     closed = Signal()  # its list, that is
@@ -77,13 +77,13 @@ class FilterBar(QWidget):
         super().__init__()
         self._shell, self._chosen_days = shell, (date.today(), date.today())
         self.text = SearchField("Search")
-        self.agent = Choice("Agent", {"": "Any agent"})
-        self.days = Choice(
+        self.agent = DropDown("Agent", {"": "Any agent"})
+        self.days = DropDown(
             "Date", {"": "Any date"} | {name: name for name in _DAYS_AGO} | {_CHOSEN: "Choose days…"}
         )
-        self.tone = Choice("Tone", {"": "Any tone"} | _TONES)
-        self.outcome = Choice("Outcome", {"": "Any outcome"} | OUTCOMES)
-        self.model = Choice("Model", {"": "Any model"})
+        self.tone = DropDown("Tone", {"": "Any tone"} | _TONES)
+        self.outcome = DropDown("Outcome", {"": "Any outcome"} | OUTCOMES)
+        self.model = DropDown("Model", {"": "Any model"})
         self._choices = self.agent, self.days, self.tone, self.outcome, self.model
         self.setLayout(row((self.text, 3), *((choice, 2) for choice in self._choices)))
         self.text.settled.connect(self.changed)

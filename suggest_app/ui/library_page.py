@@ -13,7 +13,7 @@ from suggest_app.ui.actions import Action, LibraryAction, bind
 from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.dialogs import confirm
 from suggest_app.ui.diff_view import fitted_difference
-from suggest_app.ui.filters import Choice, SearchField
+from suggest_app.ui.filters import DropDown, SearchField
 from suggest_app.ui.library_editor import LibraryEditor, keyed_button
 from suggest_app.ui.row_list import DensePainter, RowList, Summary, show_one_of
 from suggest_app.ui.shell import Shell
@@ -70,7 +70,7 @@ class LibraryPage(QWidget):
         self._total, self._is_loading = 0, True
         self.views, self.search = QTabBar(expanding=False), SearchField("Search the library")
         self.entries: RowList[Listing] = RowList("Replies and macros", _summarise)
-        self.order, self._painter = Choice("Order", ORDERS), DensePainter(self.entries)
+        self.order, self._painter = DropDown("Order", ORDERS), DensePainter(self.entries)
         self.entries.setItemDelegate(self._painter)
         self.entries.setSelectionMode(RowList.SelectionMode.ExtendedSelection)
         self.summary, self.empty = Line(kind="muted"), EmptyState("book", _READING, "")

@@ -27,10 +27,9 @@ from suggest_app.ui.mail_status import MailStatus
 from suggest_app.ui.navigation import PAGES, Menus, Rail, ShortcutSheet, build_page, closed_to, preload
 from suggest_app.ui.profile_dialog import ProfileDialog, introduce
 from suggest_app.ui.quitting import QuitGuard
-from suggest_app.ui.session import Session
+from suggest_app.ui.session import Session, TeamNews
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.status import EngineStatus, OutageBanner
-from suggest_app.ui.team_news import TeamNews
 from suggest_app.ui.toasts import Toast
 from suggest_app.ui.widgets import action_button, chip, column, row
 from suggest_app.workflows import demo

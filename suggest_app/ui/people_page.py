@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 from store.roles import Role
 from store.team import TeamMember
 from suggest_app.ui.dialogs import Dialog, confirm
-from suggest_app.ui.filters import Choice
+from suggest_app.ui.filters import DropDown
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import (
     EmptyState,
@@ -42,7 +42,7 @@ class PeoplePage(QWidget):
         self._shell, self._workspace = shell, shell.workspace
         self.name, self.role = (
             QLineEdit(placeholderText="The name that they sign in with"),
-            Choice("Role", _ROLES),
+            DropDown("Role", _ROLES),
         )
         self.signature = QPlainTextEdit(tabChangesFocus=True, placeholderText="Kind regards,\n{agent_name}")
         self.add_button, self.save = button("Add", self._add, "primary", "plus"), button("Save", self._save)

@@ -12,7 +12,7 @@ from suggest_app.formatting import counted
 from suggest_app.ui.actions import Action, ReviewAction, WindowAction, bind
 from suggest_app.ui.conversation_view import Bubble
 from suggest_app.ui.dialogs import Dialog, confirm
-from suggest_app.ui.filters import Choice, FilterBar
+from suggest_app.ui.filters import DropDown, FilterBar
 from suggest_app.ui.library_editor import REUSE_HINT
 from suggest_app.ui.review_detail import ReplyPane, TicketPane, summarise
 from suggest_app.ui.review_model import ReviewModel
@@ -49,7 +49,7 @@ class ReviewPage(QWidget):
         self._shell, self.model = shell, ReviewModel(shell, self)
         self._shown_id = ""
         self._displayed: Row | None = None
-        self.state, self.filters = Choice("Which replies", STATES), FilterBar(shell)
+        self.state, self.filters = DropDown("Which replies", STATES), FilterBar(shell)
         self.queue: RowList[Group] = RowList("Replies to review", summarise)
         self.ticket = TicketPane()
         self.reply = ReplyPane(self._decisions())
@@ -254,7 +254,7 @@ class ReviewPage(QWidget):
         self.state.currentIndexChanged.connect(self._narrow)
         self.filters.changed.connect(self._narrow)
         self.filters.text.returnPressed.connect(self.setFocus)
-        for choice in self.findChildren(Choice):
+        for choice in self.findChildren(DropDown):
             choice.closed.connect(self.setFocus)
         self.setFocusProxy(self.empty)
 

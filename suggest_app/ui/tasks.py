@@ -15,7 +15,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 from shiboken6 import isValid
 
 from engine.records import Progress
-from store.errors import DatabaseUnavailable
+from store import DatabaseUnavailable
 from suggest_app.errors import EXPECTED, explain
 from suggest_app.runtime.processes import ProgressListener
 from suggest_app.workflows.change_feed import Topic

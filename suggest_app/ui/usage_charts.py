@@ -20,7 +20,7 @@ _ROW, _NAMES, _FIGURE, _WIDEST_BAR = 24, 96, 66, 44  # pixels
 Series = Sequence[tuple[str, UsageStats]]
 
 
-class Measure(NamedTuple):
+class Charted(NamedTuple):
     name: str
     field: str  # of Usage
     color: str
@@ -38,15 +38,15 @@ def _round_seconds(seconds: float) -> int:
     return unit * max(1, ceil(seconds / unit))
 
 
-REPLIES = Measure("Replies", "total", "accent", "{:,.0f}".format, _round_count)
-SAVED = Measure("Typing saved", "saved", "success", "{:.0%}".format, lambda _: 1)
-TIME = Measure("Time to reply", "seconds", "muted", duration, _round_seconds)
+REPLIES = Charted("Replies", "total", "accent", "{:,.0f}".format, _round_count)
+SAVED = Charted("Typing saved", "saved", "success", "{:.0%}".format, lambda _: 1)
+TIME = Charted("Time to reply", "seconds", "muted", duration, _round_seconds)
 
 
 class Chart(Plot):
     """Pointing at a bar gives its figures, and a screen reader is given all of them."""
 
-    def __init__(self, measure: Measure) -> None:
+    def __init__(self, measure: Charted) -> None:
         super().__init__(measure.name)
         self.measure = measure
         self.series: Series = []

@@ -6,9 +6,8 @@ from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from store import backups, erasure, removals, shared_files
+from store import StoreError, backups, erasure, removals, shared_files
 from store.database import Connection, Database, snapshots
-from store.errors import StoreError
 from store.removals import Tombstones
 from suggest_app import backup_archive
 from suggest_app.backup_archive import unpacked

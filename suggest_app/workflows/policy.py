@@ -12,7 +12,7 @@ from typing import NamedTuple
 from engine.text.phrases import BarredPhrases, Phrase
 from store import library
 from store.database import Connection
-from store.examples import ApprovedExample, Turn
+from store.examples import ApprovedExample, ContextMessage
 from store.library import PhraseRule
 
 _phrase = lru_cache(maxsize=1024)(Phrase)
@@ -81,13 +81,13 @@ class Policy:
             if context and not self.bars(text) and not self.bars(reusable):
                 yield example._replace(text=text, reusable_text=reusable, context=context)
 
-    def _turns(self, example: ApprovedExample) -> Iterator[Turn]:
+    def _turns(self, example: ApprovedExample) -> Iterator[ContextMessage]:
         """Reword or drop the team's earlier messages too, as an export holds them. The customer's stay."""
         for turn in example.context:
             if turn.role == "user":
                 yield turn
             elif not self.bars(text := self.reworded(turn.content, example.id)):
-                yield turn if text == turn.content else Turn(turn.role, text)
+                yield turn if text == turn.content else ContextMessage(turn.role, text)
 
 
 def _overrules(later: PhraseRule, rule: PhraseRule) -> bool:

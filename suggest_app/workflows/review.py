@@ -1,4 +1,4 @@
-"""Lists logged replies for review, and approves, corrects or rejects them.
+"""Lists logged replies for review, records the decisions, and tells each agent of those on their replies.
 
 Replies that say the same are grouped, so that one decision covers them all. Each decision returns the ids
 of the replies that it changed.
@@ -32,6 +32,7 @@ from suggest_app.workflows.word_diff import carry_over, changes
 from suggest_app.workspace import Workspace
 
 AT_ONCE = 1000  # replies; more than a day's, and the next follow when these are decided
+LATEST_FEEDBACK = 200  # decisions; older ones teach nothing new
 
 Group = tuple[Row, ...]
 
@@ -57,6 +58,11 @@ class ReplyContext:
     cards: Sequence[Row]  # the set that the pick came from, or else the last one shown
     flags: Sequence[Row]
     policy_note: str  # what a phrase rule does to the reply once it is approved
+
+
+@dataclass(frozen=True)
+class FeedbackSeen:
+    review_id: str = ""  # the latest that this agent was shown
 
 
 def load_queue(
@@ -235,6 +241,23 @@ def undo(workspace: Workspace) -> list[str]:
     if not reply_ids:
         raise UserError("There is no decision of yours to undo.")
     return reply_ids
+
+
+def feedback(workspace: Workspace) -> Sequence[Row]:
+    """List the corrections and rejections of this user's replies, newest first, and count them as seen."""
+    with workspace.database.read() as connection:
+        found = reviews.feedback(connection, workspace.agent, LATEST_FEEDBACK)
+    if found:
+        workspace.save(FeedbackSeen(found[0].review_id))
+    return found
+
+
+def unseen_feedback(workspace: Workspace) -> int:
+    """Count the decisions that this user has not been shown, apart from their own."""
+    seen = workspace.load(FeedbackSeen).review_id
+    with workspace.database.read() as connection:
+        found = reviews.feedback(connection, workspace.agent, LATEST_FEEDBACK, seen)
+    return sum(row.reviewer != row.agent for row in found)
 
 
 def _decide(

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from store import sessions
-from store.errors import StoreError
+from store import StoreError, sessions
 from store.keys import new_id
 from suggest_app.workspace import Workspace
 

@@ -9,8 +9,8 @@ from filelock import FileLock, Timeout
 from sqlalchemy import func, select
 from sqlalchemy.exc import IntegrityError
 
+from store import StoreError
 from store.database import Database
-from store.errors import StoreError
 from store.keys import new_id
 from store.schema import imports, messages
 

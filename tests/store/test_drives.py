@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
+from store import StoreError
 from store.database.sqlite import is_remote
-from store.errors import StoreError
 from suggest_app.workspace import Workspace
 
 

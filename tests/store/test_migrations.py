@@ -10,10 +10,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, select
 
-from store import migrations
+from store import StoreError, migrations
 from store.database import Database, copying
 from store.database.postgres import Server
-from store.errors import StoreError
 from store.schema import metadata, outbox, replies, tickets
 from store.search import matches
 

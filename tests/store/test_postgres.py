@@ -10,11 +10,11 @@ import trustme
 from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
+from store import DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
 from store.database import Database, psycopg_driver
 from store.database.bulk import insert_rows
 from store.database.postgres import SILENT_SECONDS, Server
 from store.database.sqlite import BUSY_SECONDS
-from store.errors import DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
 from store.schema import column_mappings, imports, mail_headers, messages, tickets, watched_files
 from suggest_app.workspace import Workspace
 from tests.postgres import HOST

@@ -4,11 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from store import examples, migrations, roles
+from store import NotAllowed, SignInFailed, StoreError, examples, migrations, roles
 from store import team as team_store
 from store.database import Database
 from store.database.postgres import Server
-from store.errors import NotAllowed, SignInFailed, StoreError
 from store.schema import imports, messages, metadata
 from suggest_app.workflows.review import approve
 from tests import team

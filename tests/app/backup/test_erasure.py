@@ -7,9 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from store import removals
+from store import StoreError, removals
 from store.database import Database, copying
-from store.errors import StoreError
 from store.keys import new_id, now
 from suggest_app import backup_archive
 from suggest_app.errors import UserError

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from store import models
-from store.errors import StoreError
+from store import StoreError, models
 from suggest_app.errors import UserError
 from suggest_app.workflows import training
 from suggest_app.workflows.backup import back_up, restore

@@ -7,7 +7,6 @@ from store import documents, library, reviews
 from suggest_app.errors import UserError
 from suggest_app.workflows import (
     assistance,
-    feedback,
     library_editing,
     library_listing,
     phrase_changes,
@@ -131,8 +130,8 @@ def test_the_mild_verdicts_bar_nothing_and_an_agent_sees_only_their_own_feedback
     assert held(workspace) == [OLD]
     assert [row["review"] for row in cli("log", "--json").rows] == ["misplaced", "not_reused", "misplaced"]
     workspace.save(Profile("Rosa"))
-    assert feedback.unseen(workspace) == 1
-    assert [(row.id, row.reason) for row in feedback.latest(workspace)] == [
+    assert review.unseen_feedback(workspace) == 1
+    assert [(row.id, row.reason) for row in review.feedback(workspace)] == [
         (misplaced, "She asked about boots")
     ]
-    assert feedback.unseen(workspace) == 0
+    assert review.unseen_feedback(workspace) == 0

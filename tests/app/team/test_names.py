@@ -2,8 +2,8 @@
 
 import pytest
 
+from store import StoreError
 from store.database.postgres import Server
-from store.errors import StoreError
 from suggest_app.errors import UserError
 from suggest_app.workflows import drafts, sending, sessions, team
 from suggest_app.workflows.queue import all_replies

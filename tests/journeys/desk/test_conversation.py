@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QFileDialog, QLabel
 
-from store.errors import StoreError
+from store import StoreError
 from suggest_app.importers.threads import Attachment, Post
 from suggest_app.ui.desk.ticket_view import EarlierTickets
 from suggest_app.workflows import drafts, tickets
