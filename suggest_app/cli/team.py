@@ -1,9 +1,8 @@
 """The commands that share one workspace between machines."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -14,7 +13,6 @@ from suggest_app.errors import UserError
 if TYPE_CHECKING:
     from store.database.postgres import Server
 
-Result = TypeVar("Result")
 Url = Annotated[str, typer.Argument(metavar="URL", help="postgresql://NAME@HOST/DATABASE, with no password.")]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The name that they sign in with.")]
 
@@ -40,22 +38,12 @@ def move(context: typer.Context, url: Url) -> None:
     """Move this workspace, whole, to an empty PostgreSQL database."""
     from suggest_app.workflows import team
 
-    def attempt(server: "Server") -> team.Moved:
-        with progress_bar() as show:
-            return team.move(workspace, server, show)
-
-    workspace = open_workspace(context)
-    try:
-        moved = _signed_in(url, attempt)
-    except SignInFailed as error:  # its own advice is to join, but there is no team yet
-        raise UserError(
-            "The server did not accept that name and password, and nothing was moved. Check the name in the "
-            "URL. Then run `suggest-app team move` again in a terminal, which asks for the password."
-        ) from error
+    workspace, server = open_workspace(context), _signed_in(url)
+    with progress_bar() as show:
+        moved = team.move(workspace, server, show)
     for notice in moved.notices:
         tell(notice)
-    counts = (f"{name}: {moved.counts[name]:,}" for name in ("tickets", "messages", "attachments", "models"))
-    say(f"Moved {', '.join(counts)}. The old file is kept as {moved.retired}.")
+    say(moved.summary)
     say("Add your colleagues with `suggest-app team add NAME`.")
 
 
@@ -64,7 +52,7 @@ def join(context: typer.Context, url: Url) -> None:
     """Make this workspace a desk of a team."""
     from suggest_app.workflows import team
 
-    me = _signed_in(url, lambda server: team.join(context.obj, server))
+    me = team.join(context.obj, _signed_in(url))
     say(f"Joined as {me.name}, in the role of {me.role}. `suggest-app` opens the desk.")
 
 
@@ -105,14 +93,15 @@ def signature(
     say(team.signature(workspace))
 
 
-def _signed_in(url: str, action: Callable[["Server"], Result]) -> Result:
-    """Run the action, and ask for the password only when the server wants one that libpq does not have."""
+def _signed_in(url: str) -> "Server":
+    """Sign in, and ask for the password only when the server wants one that libpq does not have."""
     from store.database.postgres import Server
+    from suggest_app.workflows.team import signed_in
 
     server = Server.at(url)
     try:
-        return action(server)
-    except SignInFailed:
+        return signed_in(server)
+    except SignInFailed as error:
         if not sys.stdin.isatty():
-            raise
-    return action(replace(server, password=typer.prompt("Password", hide_input=True, err=True)))
+            raise UserError(f"{error} It is asked for when this command runs in a terminal.") from error
+    return signed_in(replace(server, password=typer.prompt("Password", hide_input=True, err=True)))

@@ -10,6 +10,7 @@ from store.team import TeamMember
 from suggest_app.ui.dialogs import Dialog, confirm
 from suggest_app.ui.filters import DropDown
 from suggest_app.ui.shell import Shell
+from suggest_app.ui.team_dialog import TeamDialog
 from suggest_app.ui.widgets import (
     EmptyState,
     Line,
@@ -28,8 +29,7 @@ from suggest_app.workflows.team import Invitation
 _ROLES = {"agent": "Agent", "supervisor": "Supervisor"}
 _ALONE = (
     "This workspace serves one machine",
-    "To add people, close this window and move the workspace to a PostgreSQL server:\n\n"
-    "suggest-app team move postgresql://NAME@HOST/DATABASE",
+    "To add people, move it to a PostgreSQL server. If your team has done that already, join them.",
 )
 _ABOUT_SIGNATURE = (
     "It is added to the replies of everyone who has written none of their own. {agent_name} is their name."
@@ -40,13 +40,13 @@ class PeoplePage(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell, self._workspace = shell, shell.workspace
-        self.name, self.role = (
-            QLineEdit(placeholderText="The name that they sign in with"),
-            DropDown("Role", _ROLES),
-        )
+        self.name = QLineEdit(placeholderText="The name that they sign in with")
+        self.role = DropDown("Role", _ROLES)
         self.signature = QPlainTextEdit(tabChangesFocus=True, placeholderText="Kind regards,\n{agent_name}")
         self.add_button, self.save = button("Add", self._add, "primary", "plus"), button("Save", self._save)
-        self.people = column(gap=4)
+        self.move_button = button("Move to a server…", partial(self._go_to_server, is_move=True), "primary")
+        self.join_button = button("Join a team…", partial(self._go_to_server, is_move=False))
+        self.people, self._names = column(gap=4), set[str]()
         self.name.returnPressed.connect(self._add)
         self._lay_out()
 
@@ -57,6 +57,9 @@ class PeoplePage(QWidget):
     def _load(self) -> None:
         if self._workspace.database.is_shared:
             self._shell.tasks.database(self, partial(team.members, self._workspace), self._list, key="people")
+
+    def _go_to_server(self, is_move: bool) -> None:
+        TeamDialog(self._shell, self, is_move=is_move).open()
 
     def _show_signature(self, text: str) -> None:
         if not self.signature.document().isModified():
@@ -69,13 +72,13 @@ class PeoplePage(QWidget):
 
     def _row(self, person: TeamMember, is_me: bool) -> QWidget:
         other: Role = "agent" if person.role == "supervisor" else "supervisor"
-        deeds = [label("You", "muted")] if is_me else [
+        actions = [label("You", "muted")] if is_me else [
             button(f"Make {other}…", partial(self._renew, person.name, other), "quiet"),
             button("New password…", partial(self._renew, *person), "quiet"),
             button("Remove…", partial(self._remove, person.name), "quiet"),
         ]  # fmt: skip
         role = chip(_ROLES[person.role], "accent" if person.role == "supervisor" else "neutral")
-        return frame(row((Line(person.name, "strong"), 1), role, *deeds, margin=(12, 8, 12, 8)))
+        return frame(row((Line(person.name, "strong"), 1), role, *actions, margin=(12, 8, 12, 8)))
 
     def _add(self) -> None:
         if name := self.name.text().strip():
@@ -110,15 +113,15 @@ class PeoplePage(QWidget):
         self._shell.tasks.database(self, work, saved, changes=["library"])
 
     def _lay_out(self) -> None:
-        self._names = set[str]()
         self.name.setAccessibleName("Name")
         self.signature.setAccessibleName("The team's signature")
         self.signature.setFixedHeight(130)
         adding = row((self.name, 3), (self.role, 1), self.add_button)
         is_shared = self._workspace.database.is_shared
-        people = column(adding, (scrolling(column(self.people, None)), 1)) if is_shared else column(
-            frame(column(EmptyState("user", *_ALONE)))
-        )  # fmt: skip
+        if is_shared:
+            people = column(adding, (scrolling(column(self.people, None)), 1))
+        else:
+            people = column(frame(column(EmptyState("user", *_ALONE, self.move_button, self.join_button))))
         about = label("The team's signature", "strong"), label(_ABOUT_SIGNATURE, "muted", wrap=True)
         signing = column(frame(column(*about, self.signature, row(None, self.save), margin=16)), None)
         body = row((people, 3), (signing, 2), gap=16)

@@ -23,7 +23,7 @@ class Shell(QObject):
 
     def __init__(self, workspace: Workspace, workers: Workers) -> None:
         super().__init__()
-        self.workspace = workspace
+        self.workspace, self.workers = workspace, workers
         self.session_id, self.seat = _take_seat(workspace.cache)
         self.unsent: set[str] = set()  # replies that the agent has sent, and the database has yet to get
         self.open_ticket_id = ""  # the ticket that is open on the Desk page

@@ -8,12 +8,13 @@ from datetime import datetime
 from pathlib import Path
 
 from engine.records import Progress
-from store import team
+from store import SignInFailed, team
 from store.database import Database
 from store.database.postgres import Server
 from store.roles import Role
 from store.team import TeamMember
 from suggest_app.errors import UserError
+from suggest_app.formatting import counted
 from suggest_app.placeholders import PLACEHOLDER
 from suggest_app.runtime import credentials
 from suggest_app.workflows import shared_files
@@ -27,6 +28,13 @@ class Moved:
     counts: dict[str, int]  # rows, by table
     retired: Path
     notices: list[str]
+
+    @property
+    def summary(self) -> str:
+        counts = (
+            counted(self.counts[f"{name}s"], name) for name in ("ticket", "message", "attachment", "model")
+        )
+        return f"Moved {', '.join(counts)}. The old file is kept as {self.retired}."
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,18 @@ class Invitation:
 @dataclass(frozen=True)
 class SharedSignature:
     text: str = ""  # the team's, as it was last put in this machine's profile
+
+
+def signed_in(server: Server) -> Server:
+    """Return the server once it has accepted its name and password. Nothing is changed or kept."""
+    try:
+        with closing(Database(server, as_found=True)) as shared, shared.read():
+            return server
+    except SignInFailed as error:  # its own advice is to join, which may be what has just failed
+        raise SignInFailed(
+            f"The database {server} did not accept that name and password, and nothing was changed. "
+            "Check the name in the address, and type the password again."
+        ) from error
 
 
 def move(workspace: Workspace, server: Server, on_progress: Callable[[Progress], object]) -> Moved:
@@ -60,8 +80,7 @@ def move(workspace: Workspace, server: Server, on_progress: Callable[[Progress],
 
 def join(folder: Path | None, server: Server) -> TeamMember:
     """Point a workspace at a team's database. It takes a folder, so it works after a new password too."""
-    with closing(Database(server, as_found=True)) as shared, shared.read():
-        pass  # a wrong URL or password fails here, before any folder is made
+    signed_in(server)  # before any folder is made
     with Workspace(folder, server) as workspace:
         with workspace.database.read() as connection:
             me = TeamMember(team.me(connection), workspace.role)

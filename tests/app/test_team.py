@@ -64,7 +64,7 @@ def test_a_workspace_moves_whole_and_a_colleague_joins(workspace, load, cli, at,
     digest, model_id = add_attachment(workspace), add_model(workspace)
     before = rows(workspace.database)
     workspace.close()
-    assert "Moved tickets: 3" in cli("team", "move", url).out
+    assert "Moved 3 tickets" in cli("team", "move", url).out
     assert not workspace.database_file.exists()
     link, password = re.search(r'"(.+)"\n.*:  (\w+)', cli("team", "add", "Zoë M").out).groups()
     assert "Zoë M, in the role of agent" in at("b", "team", "join", link.replace("@", f":{password}@")).out
@@ -126,7 +126,7 @@ def test_joining_hides_no_tickets_but_ends_a_move_that_was_cut_short(workspace, 
 
 def test_a_wrong_password_for_a_move_is_not_told_to_join(at, url, secrets):
     run = at("b", "team", "move", url.replace("@", ":wrong@"))
-    assert run.code == 1 and "team move` again" in run.err and "join" not in run.err
+    assert run.code == 1 and "type the password again" in run.err and "join" not in run.err
 
 
 def test_the_password_is_asked_for(at, postgres, secrets, monkeypatch):

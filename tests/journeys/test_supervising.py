@@ -323,6 +323,23 @@ def test_insights_chart_the_log_and_apply_a_recurring_edit(workspace, window, sh
     assert better in cards() and BIRDS_ANSWER not in cards()
 
 
+def test_the_report_button_writes_the_chosen_days(workspace, window, show, keys, tmp_path):
+    answer(workspace, days_ago=1)
+    answer(workspace, "By hand.", None, days_ago=8)
+    page = show(WindowAction.INSIGHTS)
+    page.filters.days.choose("Last 7 days")
+    page.report_button.click()
+    picker = page.findChild(QFileDialog)
+    picker.setDirectory(str(tmp_path))
+    picker.findChild(QLineEdit).setText("week")
+    picker.accept()
+    keys("")
+    assert window.toast.message.text() == "Wrote week.html, with a CSV beside it."
+    assert "100%" in (tmp_path / "week.html").read_text("utf-8")
+    first = date.today() - timedelta(6)
+    assert f"all,,{first},{date.today()},began_as_card,1.0,1,1" in (tmp_path / "week.csv").read_text("utf-8")
+
+
 def test_a_cluster_with_no_good_answer_gets_one(workspace, show, keys, write, cards):
     habit(workspace, QUESTION, OFFER)
     for question in (BIRDS, BIRDS_AGAIN, "Do you sell boxes for nesting barn owls?", QUESTION):
