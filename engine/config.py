@@ -22,7 +22,13 @@ class Weights:
     agent: float = 3.5  # being by the agent who answers now
     recency: float = 2.0  # the newest reply over the oldest, as products and staff change
     mood: float = 0.0  # a tone that goes with the customer's mood, which a tuned encoder has learned
+    shorthand: float = 0.5  # having the words of the agent's shorthand
+    word_order: float = 1.2  # and each of them that is in the agent's order and spelling
+    note: float = 0.3  # having those of the latest private note, which may be about anything
     grave: float = 2.0  # offering condolences in a grave matter, which outweighs the parcel concerned
+    # What the ticket itself still counts for in steering. Clauses say what to do, and leave the words open.
+    beside_keywords: float = 0.35
+    beside_clauses: float = 0.9
 
     # A candidate's closeness to a likely reply.
     typing: float = 0.7  # the share of its typing saved, which alone favours short and bland replies

@@ -99,10 +99,18 @@ class Engine:
 
     @torch.inference_mode()
     def suggest(
-        self, conversation: Conversation, tone: float | None = None, exclude: Sequence[str] = ()
+        self,
+        conversation: Conversation,
+        tone: float | None = None,
+        exclude: Sequence[str] = (),
+        say: str = "",
     ) -> Suggestions:
-        """Suggest up to three replies at a tone from -1 to 1 or the team's own, unlike those in `exclude`."""
-        return self._ready()._cards.suggest(self._read(conversation), tone, exclude)
+        """Suggest up to three replies at a tone from -1 to 1 or the team's own, unlike those in `exclude`.
+
+        With `say`, an agent's shorthand such as "sorry, ask order no", each reply does those things.
+        """
+        ticket = self._read(conversation).steered(say, self._ready()._index)
+        return self._cards.suggest(ticket, tone, exclude)
 
     @torch.inference_mode()
     def complete(self, conversation: Conversation, draft: str, tone: float | None = None) -> str:

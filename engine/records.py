@@ -136,6 +136,7 @@ class Suggestions:
     letter: Letter | None = None  # when the first card answers several requests
     language: str = ""  # the ticket's ISO 639-1 code, or empty when it cannot be told
     lacks_language: bool = False  # the team has nothing reusable in that language
+    intents: tuple[str, ...] = ()  # what the reply is likely to do, each as shorthand for `say`
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
@@ -15,8 +15,10 @@ from engine.library.corpus import example_key
 from engine.library.courtesies import COURTESIES
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
+from engine.library.intents import Intents
 from engine.library.library import Library, LibraryReply
 from engine.library.topics import Topics
+from engine.library.word_index import WordIndex
 from engine.records import Conversation, Example, Macro, Message, SimilarTicket
 from engine.text.acts import Act, Floats
 from engine.text.language import ENGLISH
@@ -126,7 +128,13 @@ class Index:
         self._stock_vectors = torch.from_numpy(library.reply_vectors[self.stock])
         self.masked_question = lru_cache(maxsize=2048)(self._masked_question)
         self.similar_ticket = lru_cache(maxsize=2048)(self._similar_ticket)
+        self.intents = Intents(library)
         self._read_written(encoding)
+
+    @cached_property
+    def word_index(self) -> WordIndex:
+        """Only shorthand and notes are looked up in the replies' own words."""
+        return WordIndex(self.library)
 
     def centrality(self, likely: Sequence[LibraryReply], weights: Floats) -> Floats:
         """Estimate how close each of `stock` is to the likely replies, from their mean words and vector."""

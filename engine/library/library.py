@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, reduce
 from itertools import chain, pairwise
 from operator import or_
@@ -29,6 +29,7 @@ from engine.text.tokens import identity, sentences, word_codes, words
 from engine.text.tone import Feeling, feeling, joint_tone
 
 _VARYING = frozenset([NEGATION, *map(stem, english.NUMBERS)])
+TYPED = -1  # the row of a sentence that is not in the library, such as an agent's own, and so has no vector
 _LENGTH_POWER = 0.6  # a long sentence says more than a short one, but not in proportion
 
 
@@ -47,6 +48,10 @@ class Sentence:
     row: int = 0  # of its vector
     # A reusable statement's words but for its numbers and negations, if another statement has the same.
     frame: tuple[str, ...] = ()
+
+    def reworded(self, text: str) -> "Sentence":
+        """Copy the sentence with a small change to its text. The copy shares its vector and its acts."""
+        return replace(self, text=text, codes=word_codes(text), words=sorted(content_words(text)), frame=())
 
 
 @dataclass(slots=True, eq=False)
@@ -70,6 +75,15 @@ class LibraryReply:
         self.feelings = [each.feeling for each in self.sentences]
         self.tone = joint_tone(self.feelings)
         self.acts = reduce(or_, [each.acts for each in self.sentences], 0)
+
+    def path(self) -> list[tuple[str, Sentence]]:
+        """Pair each sentence with the white space before it."""
+        found, end = [], 0
+        for sentence in self.sentences:
+            start = self.text.index(sentence.text, end)
+            found.append((self.text[end:start], sentence))
+            end = start + len(sentence.text)
+        return found
 
 
 Step = tuple[str, Sentence | None]  # the white space before the next sentence, and it; None ends the reply
@@ -116,6 +130,11 @@ class Library:
         self.reply_vectors = self._embed([*self.replies, *self.courtesies])[: len(self.replies)]
         for name in ("steps", "word_pairs"):
             self.__dict__.pop(name, None)
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        """List every different sentence, in the order of `sentence_vectors`."""
+        return list(self._sentences.values())
 
     def is_retired(self, text: str) -> bool:
         """Whether a supervisor has withdrawn this text, whomever it greets, or barred a phrase in it."""
@@ -237,17 +256,26 @@ class Library:
     def _embed(self, replies: Sequence[LibraryReply]) -> Floats:
         """Give each reply the sum of its sentences' vectors, so that a new wording needs no encoder."""
         parts = [each for reply in replies for each in reply.sentences]
-        weights = np.array([len(each.codes) + 0.1 for each in parts], np.float32) ** _LENGTH_POWER
+        lengths = [(len(each.codes) + 0.1) * (each.row != TYPED) for each in parts]
+        weights = np.array(lengths, np.float32) ** _LENGTH_POWER
         starts = np.cumsum([0, *(len(reply.sentences) for reply in replies)])
         shape = len(replies), len(self._sentences)
         sums = (
-            sparse.csr_array((weights, [each.row for each in parts], starts), shape)
+            sparse.csr_array((weights, [max(0, each.row) for each in parts], starts), shape)
             @ self.sentence_vectors.numpy()
         )
         sums /= np.linalg.norm(sums, axis=1, keepdims=True) + 1e-9
         for reply, vector in zip(replies, sums, strict=True):
             reply.vector = vector
         return sums
+
+
+@lru_cache(maxsize=256)
+def typed_sentence(text: str) -> Sentence:
+    """Make a sentence of an agent's own words."""
+    return Sentence(
+        text, identity(text), [], [], word_codes(text), feeling(text), needs=frozenset(), row=TYPED
+    )
 
 
 def reusable_sentences(reply: LibraryReply) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.records import EngineError
 
-FORMAT = 1
+FORMAT = 2  # format 1 is the same without the reading gate
 _SEAL = "sha256"
 
 

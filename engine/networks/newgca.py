@@ -1,7 +1,8 @@
 """NewGCA (Ludwig 2017) with the sentiment label of LFT (Niu and Bansal 2018).
 
 One LSTM reads the context and another the answer so far. They meet only in the hidden layer, so one pass
-of the answer LSTM gives the state of every prefix, and the context is read once.
+of the answer LSTM gives the state of every prefix, and the context is read once. The intents that a reply
+should carry out join them there, through the reading gate of SC-LSTM (Wen et al. 2015).
 """
 
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from engine.networks.vocabulary import PAD
 State = tuple[Tensor, Tensor]
 
 TONE_ANCHORS = 9
+GATE_WIDTH = 64
+_OPEN = 3.0  # the gate starts out keeping 95% of an intent at each word
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,31 @@ class Config:
     hidden: int = 512
     sentence_vector: int = 384
     dropout: float = 0.3
+    gate: int = 0  # the reading gate's width; a model of format 1 has none
+
+
+class ReadingGate(nn.Module):
+    """Keeps each intent in view until the answer has carried it out.
+
+    An intent is given as a vector and not as a number, so one that arose after training is understood too.
+    """
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.from_answer = nn.Linear(config.answer, config.gate)
+        self.from_intent = nn.Linear(config.sentence_vector, config.gate)
+        self.to_hidden = nn.Linear(config.sentence_vector, config.hidden)
+
+    def forward(self, intents: Tensor, answer_states: Tensor) -> Tensor:
+        """Intents [B, K, D] and states [B, T, A] to how much of each is left after each word [B, T, K]."""
+        keys = self.from_intent(4 * intents).transpose(1, 2)
+        kept = F.logsigmoid(_OPEN + (self.from_answer(answer_states) @ keys).float())
+        return kept.cumsum(1).exp() * intents.any(2)[:, None]  # rows of zeros are padding
+
+    def condition(self, intents: Tensor, left: Tensor) -> Tensor:
+        """What is left [B, T, K] of intents [B, K, D] to its share of the hidden layer [B, T, H]."""
+        told = self.to_hidden(4 * intents)
+        return left.to(told.dtype) @ told
 
 
 class NewGCA(nn.Module):
@@ -39,12 +67,20 @@ class NewGCA(nn.Module):
         self.from_answer = nn.Linear(config.answer, config.hidden, bias=False)
         self.to_embedding = nn.Linear(config.hidden, config.embedding)
         self.output_bias = nn.Parameter(torch.zeros(config.vocabulary))
+        self.gate = ReadingGate(config) if config.gate else None
         nn.init.normal_(self.embedding.weight, std=0.1)
 
     def forward(self, context: Tensor, sentence_vector: Tensor, tone: Tensor, answer: Tensor) -> Tensor:
         """The next token's scores after every prefix of the answers [B, T], in one pass: [B, T, V]."""
         states, _ = self.read_answer(answer)
         return self.logits(self.condition(context, sentence_vector, tone)[:, None], states)
+
+    def steered(self, condition: Tensor, intents: Tensor, answer: Tensor) -> tuple[Tensor, Tensor]:
+        """Score the next tokens [B, T, V] given intents [B, K, D], with what is left of each [B, T, K]."""
+        assert self.gate
+        states, _ = self.read_answer(answer)
+        left = self.gate(intents, states)
+        return self.logits(condition[:, None] + self.gate.condition(intents, left), states), left
 
     def condition(self, context: Tensor, sentence_vector: Tensor, tone: Tensor) -> Tensor:
         """Context ids [B, S], unit vectors [B, D] and tones [B] to their share of the hidden layer [B, H].

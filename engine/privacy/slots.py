@@ -32,6 +32,11 @@ def fill(text: str, values: dict[str, str]) -> str:
     return text
 
 
+def without_name(text: str) -> str:
+    """Drop the slot for the customer's name, and keep the others."""
+    return fill(text, {"order_number": "\0"}).replace("\0", "{order_number}")
+
+
 def slot_values(conversation: Conversation) -> dict[str, str]:
     """Give the customer's and the agent's given names, and the customer's order number and address.
 

@@ -8,16 +8,17 @@ from typing import NamedTuple
 from engine.library.articles import Articles, PassageMatch
 from engine.library.courtesies import GREETING
 from engine.library.index import Index
-from engine.library.library import LibraryReply, Sentence, reusable_sentences
+from engine.library.library import TYPED, LibraryReply, Sentence, reusable_sentences
 from engine.privacy.slots import fill
 from engine.records import SimilarTicket, Suggestion, Suggestions
 from engine.rewriting.phrasebook import Phrasebook
 from engine.rewriting.rewriter import rewrites
 from engine.suggesting import letters
-from engine.suggesting.neighbours import Neighbours, endorse, find_neighbours
+from engine.suggesting.neighbours import Neighbours, endorse, find_neighbours, likeliest
 from engine.suggesting.penalties import Penalties
 from engine.suggesting.reading import Query, Reading, is_question
-from engine.suggesting.selection import SET_SIZE, Selection, most_typical
+from engine.suggesting.selection import LEEWAY, SET_SIZE, Selection, most_typical
+from engine.suggesting.steering import Steering
 from engine.suggesting.writer import Writer
 from engine.text.acts import NEEDS_CHECK, Act
 from engine.text.language import ENGLISH, content_words, language_of
@@ -29,10 +30,11 @@ RETONED = 24  # of the candidates, brought to the tone that was asked for
 ARTICLE_MARGIN = 0.1  # what a passage must gain over a macro's cosine to outrank a history that has answers
 RELATED = 0.4  # of the cosine from which a passage answers; below it, an article is not worth a look
 LETTER_MARGIN = 0.08  # of familiarity, for a paragraph that may not ask anything
+INTENT_POOL = 100  # of the likeliest past replies, from which the likely intents are told
 SIMILAR_POOL = 12  # of the likeliest past replies, among which the similar tickets are chosen
 
 
-class Choice(NamedTuple):
+class Answer(NamedTuple):
     """What was found for one query."""
 
     cards: list[LibraryReply]
@@ -83,25 +85,29 @@ class Cards:
             letter,
             ticket.language,
             lacks_language=not cards and not whole.neighbours.candidates,
+            intents=self._likely_intents(ticket, whole.neighbours),
         )
 
     def answer(
         self, ticket: Reading, query: Query, tone: float | None, exclude: Sequence[str], writes: bool = False
-    ) -> Choice:
+    ) -> Answer:
         """Choose the cards for a whole ticket or for one request. NewGCA takes part if it `writes`."""
         neighbours = find_neighbours(self._index, ticket, query, tone)
-        codes = word_codes(query.question[-1].content)
         least = RELATED * self._index.weights.answering
-        matches = self._articles.search(query.topic, codes, neighbours.rows, neighbours.row_weights, least)
-        if matches and not neighbours.endorsed:
+        matches = self._articles.search(
+            query.topic, query.codes, neighbours.rows, neighbours.row_weights, least
+        )
+        if matches and not neighbours.endorsed and not ticket.points:
             neighbours = endorse(neighbours, self._article_card(matches[0], ticket, neighbours))
         penalties = Penalties(self._index, ticket, neighbours, tone)
+        shown = [word_codes(_without_values(text, ticket)) for text in exclude]
+        if ticket.points:
+            return self._steered(ticket, neighbours, penalties, shown)._replace(matches=matches)
         candidates = list(neighbours.candidates)
         if writes and len(neighbours.rows):
             candidates += self._written(query, penalties.tones(SAMPLES), neighbours, seed=len(exclude))
         if penalties.asked is not None and not ticket.is_grave:
             candidates += _retoned(candidates, penalties)
-        shown = [word_codes(_without_values(text, ticket)) for text in exclude]
         selection = Selection(self._index, neighbours, penalties, candidates, shown)
         cards, expected = selection.choose()
         is_confident = self._is_confident(neighbours, cards, expected)
@@ -114,7 +120,28 @@ class Cards:
             each for each in cards if is_sure and not (each.acts & Act.CLAIM and penalties.is_unproven(each))
         ]
         doubtful = list(filter(selection.is_doubtful, cards))
-        return Choice(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure, doubtful)
+        return Answer(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure, doubtful)
+
+    def _steered(
+        self, ticket: Reading, neighbours: Neighbours, penalties: Penalties, shown: Sequence[str]
+    ) -> Answer:
+        """Choose among replies that all make the agent's points."""
+        steering, query = Steering(self._index, ticket, neighbours), neighbours.query
+        conditions = self._writer.conditions(query.question, query.vector, penalties.tones(SAMPLES))
+        written = self._writer.write_for(conditions, steering.intents(), steering.steps())
+        candidates = steering.candidates(written)
+        if penalties.asked is not None and not ticket.is_grave:
+            candidates += filter(steering.keeps_points, _retoned(candidates, penalties))
+        cards, _ = Selection(self._index, neighbours, penalties, candidates, shown).choose()
+        rough = [each for each in cards if steering.is_rough(each) or penalties.presumes(each, LEEWAY)]
+        return Answer(cards, bool(cards), penalties.tones(1)[0], neighbours, [], [], rough)
+
+    def _likely_intents(self, ticket: Reading, neighbours: Neighbours) -> tuple[str, ...]:
+        """Name what the reply is likely to do. Shorthand does not count, so the names stay as it is typed."""
+        rows, weights = likeliest(neighbours.unsteered, INTENT_POOL)
+        replies = [self._library.replies[row] for row in rows]
+        barred = ticket.given | Act.SIGNOFF | Act.ACKNOWLEDGEMENT | Act.CHEER * ticket.is_grave
+        return self._index.intents.likeliest(replies, weights, int(barred))
 
     def _written(
         self, query: Query, tones: list[float], neighbours: Neighbours, seed: int
@@ -138,14 +165,22 @@ class Cards:
     ) -> LibraryReply | None:
         """Make a card of an article's passage and link, if it answers and the customer can read it."""
         passage, cosine, vector = match
-        language = ticket.language or self._index.usual_language
+        language = ticket.language_or_usual
         needed = self._index.weights.answering + ARTICLE_MARGIN * (neighbours.familiarity >= 0)
         if passage.internal or cosine < needed or (language_of(passage.text) or language) != language:
             return None
         link = f"{passage.title}: {passage.url}" if passage.url else ""
         text = "\n\n".join(filter(None, (GREETING * (language == ENGLISH), passage.text, link)))
         whole = Sentence(
-            text, "", sorted(content_words(text)), [], word_codes(text), feeling(""), Act.INSTRUCTION
+            text,
+            "",
+            sorted(content_words(text)),
+            [],
+            word_codes(text),
+            feeling(""),
+            Act.INSTRUCTION,
+            frozenset(),
+            row=TYPED,
         )
         reply = LibraryReply(text, [whole], "article", passage.article_id, language, frozenset())
         reply.vector = vector

@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import LCSseq
 from scipy.special import expit, softmax
 
 from engine.library.courtesies import GENERAL_COURTESIES
 from engine.library.index import Index, voice_of
 from engine.library.library import LibraryReply, Sentence
 from engine.suggesting.reading import Query, Reading
+from engine.suggesting.shorthand import Point
 from engine.text.acts import Floats
-from engine.text.language import ENGLISH
+from engine.text.language import ENGLISH, content_words
 from engine.text.tokens import word_codes
 
 NEIGHBOURS, LIKELIEST, CENTRAL = 300, 100, 100  # more changed no measure
@@ -21,12 +23,15 @@ WORD_BUDGET = 9000  # of each, so that long replies take no longer to compare th
 ON_TONE_SHARE = 0.12  # of the weight, for replies at the tone asked for; the rest keep to the subject
 ENDORSED_SHARE = 0.5  # enough to outvote the habit that a macro or an approval corrects
 CUED = 0.75  # of the cosine from which a macro answers, as a courtesy that misses does less harm
+NOTE_CHARACTERS = 300  # of the latest note, which hints at the reply; a longer one is a report
 AS_CLOSE = 0.1  # two questions whose cosines to the ticket differ by less are equally good evidence
 
 
 @dataclass(frozen=True)
 class Neighbours:
     query: Query
+    scores: Floats  # the logarithm of each of the index's rows' chances, but for a constant
+    unsteered: Floats  # the same without the agent's shorthand
     rows: NDArray[np.intp]  # of the index, likeliest first
     row_weights: Floats
     likely: list[LibraryReply]  # those rows' replies, with any that is written for such a ticket
@@ -38,8 +43,10 @@ class Neighbours:
 
 
 def find_neighbours(index: Index, ticket: Reading, query: Query, tone: float | None = None) -> Neighbours:
-    replies, language = index.library.replies, ticket.language or index.usual_language
-    scores = np.where(index.written_in(language), _scores(index, ticket, query), -np.inf)
+    replies, language = index.library.replies, ticket.language_or_usual
+    scores = unsteered = np.where(index.written_in(language), _scores(index, ticket, query), -np.inf)
+    if ticket.points:
+        scores = _steered(index, ticket.points, scores)
     rows = _top(scores, NEIGHBOURS)
     asked = (index.asked[rows] @ query.vector).numpy()
     outdated = _outdated(replies, rows, asked)
@@ -52,8 +59,8 @@ def find_neighbours(index: Index, ticket: Reading, query: Query, tone: float | N
     _mix(shares, [replies[row] for row in rows], row_weights, 1.0)
     if tone is not None:
         scores = scores - 20 * np.maximum(0, abs(index.tones.clip(-0.5) - max(tone, -0.5)) - 0.2)
-        on_tone = _top(scores, NEIGHBOURS // 4)
-        _mix(shares, [replies[row] for row in on_tone], _softmax(scores[on_tone]), ON_TONE_SHARE)
+        on_tone, chances = likeliest(scores, NEIGHBOURS // 4)
+        _mix(shares, [replies[row] for row in on_tone], chances, ON_TONE_SHARE)
     candidates = _candidates(index, scores, shares)
     familiarity = index.familiarity(asked)
     if language == ENGLISH:  # the less the history knows, the more the shipped courtesies stand in
@@ -62,7 +69,17 @@ def find_neighbours(index: Index, ticket: Reading, query: Query, tone: float | N
         candidates += courtesies
     weights = np.array(list(shares.values()), np.float32)
     found = Neighbours(
-        query, rows, row_weights, list(shares), weights, candidates, familiarity, None, outdated
+        query,
+        scores,
+        unsteered,
+        rows,
+        row_weights,
+        list(shares),
+        weights,
+        candidates,
+        familiarity,
+        None,
+        outdated,
     )
     return endorse(found, _endorsed(index, query, language))
 
@@ -78,15 +95,21 @@ def endorse(neighbours: Neighbours, reply: LibraryReply | None) -> Neighbours:
     )
 
 
+def likeliest(scores: Floats, count: int) -> tuple[NDArray[np.intp], Floats]:
+    """Give the rows of the highest scores, and their chances among themselves."""
+    rows = _top(scores, count)
+    return rows, _softmax(scores[rows])
+
+
 def _candidates(index: Index, scores: Floats, shares: dict[LibraryReply, float]) -> list[LibraryReply]:
     """Gather the reusable replies that are likeliest themselves, and those most like all the likely ones."""
     if not shares:
         return []
     replies, weights = index.library.replies, np.array(list(shares.values()), np.float32)
-    likeliest = _top(np.where(index.are_reusable, scores, -np.inf), 2 * LIKELIEST)
+    reusable = _top(np.where(index.are_reusable, scores, -np.inf), 2 * LIKELIEST)
     centrality = np.where(np.isfinite(scores[index.stock]), index.centrality(list(shares), weights), -np.inf)
     found: dict[str, LibraryReply] = {}
-    for rows, count in ((likeliest, LIKELIEST), (index.stock[_top(centrality, CENTRAL)], CENTRAL)):
+    for rows, count in ((reusable, LIKELIEST), (index.stock[_top(centrality, CENTRAL)], CENTRAL)):
         some = list({replies[row].text: replies[row] for row in rows[::-1]}.values())[::-1][:count]
         found |= {
             each.text: each
@@ -100,15 +123,29 @@ def _scores(index: Index, ticket: Reading, query: Query) -> Floats:
     weights, conversation = index.weights, ticket.conversation
     voice = voice_of(conversation) if len(query.question) > 1 else ""
     scores = (index.fits @ query.vector).numpy() - weights.recency * index.ages
-    scores += weights.words * index.words.cosines(word_codes(query.question[-1].content))
+    scores += weights.words * index.words.cosines(query.codes)
     scores += weights.voice * index.voices.cosines(voice) + weights.stage * (
         index.are_follow_ups == bool(voice)
     )
     scores += weights.mood * ticket.assessment.mood * index.tones
     if conversation.agent:
         scores += weights.agent * index.written_by(conversation.agent)
+    if conversation.notes:
+        hint = content_words(conversation.notes[-1][:NOTE_CHARACTERS])
+        scores += weights.note * index.word_index.likelihoods(hint)
     if "bereavement" in ticket.assessment.concerns:
         scores += weights.grave * index.condole
+    return scores
+
+
+def _steered(index: Index, points: Sequence[Point], scores: Floats) -> Floats:
+    """Favour the replies that have the words of the shorthand, and most those that have them in its order."""
+    weights, replies = index.weights, index.library.replies
+    hint = {word for each in points for word in content_words(each.typed) | each.words}
+    context = weights.beside_keywords if points[0].is_keyword else weights.beside_clauses
+    scores = context * scores + weights.shorthand * index.word_index.likelihoods(hint)
+    rows, codes = _top(scores, 3 * NEIGHBOURS), word_codes(" ".join(each.spelled_out for each in points))
+    scores[rows] += [weights.word_order * LCSseq.similarity(codes, replies[row].codes) for row in rows]
     return scores
 
 
@@ -164,8 +201,8 @@ def _courtesies(index: Index, ticket: Reading, query: Query) -> tuple[list[Libra
     is_cued = (cosines >= CUED * index.weights.answering) | (np.arange(len(replies)) < GENERAL_COURTESIES)
     scores = 12 * cosines + 2 * ticket.assessment.mood * np.array([reply.tone for reply in replies])
     is_open = is_cued & [not library.is_retired(reply.text) for reply in replies]
-    rows = _top(np.where(is_open, scores, -np.inf), len(replies))
-    return [replies[row] for row in rows], _softmax(scores[rows])
+    rows, chances = likeliest(np.where(is_open, scores, -np.inf), len(replies))
+    return [replies[row] for row in rows], chances
 
 
 def _within_budget(replies: Sequence[LibraryReply], budget: int = WORD_BUDGET) -> int:

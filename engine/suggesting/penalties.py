@@ -28,14 +28,14 @@ _JOY = int(Act.CHEER | Act.RESOLVED)
 class Penalties:
     def __init__(self, index: Index, ticket: Reading, neighbours: Neighbours, tone: float | None) -> None:
         self._index, self._ticket, self._neighbours = index, ticket, neighbours
-        self._distances = index.topics.distances(
-            neighbours.query.vector, ticket.language or index.usual_language
-        )
-        self._is_grave = ticket.is_grave
+        self._distances = index.topics.distances(neighbours.query.vector, ticket.language_or_usual)
+        self._is_grave, self.is_steered = ticket.is_grave, bool(ticket.points)
         self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
-        told = [reply_body(text).text for text in team_text(ticket.conversation)]
+        # An agent may ask to say something again.
+        told = [reply_body(text).text for text in team_text(ticket.conversation) if not ticket.points]
         self._told_codes, self._told_words = list(map(word_codes, told)), list(map(content_words, told))
         self._support = content_words(" ".join(ticket.conversation.notes))
+        self._asked_for = [each.words for each in ticket.points if each.words]
         likely, weights = neighbours.likely, neighbours.weights
         self._tones, acts = (
             np.array([each.tone for each in likely]),
@@ -47,9 +47,9 @@ class Penalties:
         self._lowest = -0.25 if apologetic < (0.5 if is_pleased else UNLIKELY) and mood >= 0 else -1.0
         self._highest = 0.49 if cheerful < (0.6 if mood < 0 else 0 if is_pleased else UNLIKELY) else 1.0
         is_settled = is_pleased or weights[acts & Act.RESOLVED > 0].sum() > 0.3
-        self._barred = ticket.given | Act.CONDOLENCE * ("bereavement" not in ticket.assessment.concerns)
-        self._barred |= _JOY if self._is_grave else Act.RESOLVED * (not is_settled)
-        self._barred = int(self._barred)
+        barred = ticket.given | Act.CONDOLENCE * ("bereavement" not in ticket.assessment.concerns)
+        barred |= Act.RESOLVED * (not is_settled)
+        self._barred = int(barred) * (not self.is_steered) | _JOY * self._is_grave  # the agent knows better
 
     def tones(self, count: int) -> list[float]:
         """Give tones to write in: the one asked for, or an even spread of the likely ones."""
@@ -105,6 +105,8 @@ class Penalties:
     def _is_supported(self, claim: Sentence) -> bool:
         words = {word.lower() for word in claim.words}
         if self._support and len(words & self._support) >= 0.5 * len(words):
+            return True
+        if any(each <= words for each in self._asked_for):
             return True
         likely = zip(self._neighbours.likely[:60], self._neighbours.weights, strict=False)
         share = sum(weight for reply, weight in likely if claim in reply.sentences)

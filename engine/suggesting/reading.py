@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import compress
 from operator import or_
 from typing import NamedTuple
@@ -22,10 +22,11 @@ from engine.privacy.masking import customer_text
 from engine.privacy.names import introduced
 from engine.privacy.slots import slot_values
 from engine.records import Assessment, Conversation
+from engine.suggesting.shorthand import Point, read_points
 from engine.text.acts import ASKS_FOR_DETAIL, CONCERNS, Act
 from engine.text.language import content_words, language_of
 from engine.text.questions import question_of, team_text, telling, unanswered
-from engine.text.tokens import sentences
+from engine.text.tokens import sentences, word_codes
 
 MAX_SENTENCES = 40  # that the encoder reads of one ticket; the rest are judged by their words alone
 MAX_REQUESTS = 5
@@ -55,18 +56,30 @@ class Query:
     vector: Tensor  # of the question, by the tuned encoder
     topic: Tensor  # of its sentences, by the untuned one, which also suits texts that training never saw
 
+    @cached_property
+    def codes(self) -> str:
+        return word_codes(self.question[-1].content)
+
 
 @dataclass(frozen=True)
 class Reading:
     conversation: Conversation
     whole: Query
     requests: tuple[Query, ...]  # when there are several
-    language: str
+    language: str  # empty when it cannot be told
+    language_or_usual: str
     assessment: Assessment
     is_grave: bool
     words: frozenset[str]  # the content words of the conversation
     slots: dict[str, str]
     given: int  # the acts that would ask for what was given, or asked for, before
+    points: tuple[Point, ...] = ()  # what the agent wants the reply to do
+
+    def steered(self, say: str, index: Index) -> "Reading":
+        """Add an agent's shorthand. Its words open the gate as the customer's do, as the agent chose them."""
+        points = tuple(read_points(say, index)) if say else ()
+        words = self.words.union(*(each.words for each in points))
+        return replace(self, points=points, words=words, requests=()) if points else self
 
 
 class Classified(NamedTuple):
@@ -113,6 +126,7 @@ def read_ticket(conversation: Conversation, index: Index) -> Reading:
         whole,
         tuple(requests),
         language,
+        language or index.usual_language,
         assessment,
         is_grave,
         frozenset(words),

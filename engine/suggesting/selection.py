@@ -21,6 +21,7 @@ from engine.text.acts import STATEMENT, SUBSTANCE, Floats
 
 SET_SIZE = 3
 TOO_ALIKE = 0.7  # the share of words in common from which two cards read as one
+STEERED_ALIKE = 0.8  # the same for cards that were asked to say the same
 WORTH_A_CARD = 0.002  # a card that adds less to the set is filler
 SAME_MEANING = 0.85  # the cosine from which they do so too
 OFF_TONE_ANSWER = 0.5  # a card that adds so much is the answer, and is shown even in the wrong tone
@@ -52,9 +53,11 @@ class Selection:
         self._are_stray = support < STRAY * support[[bool(each.acts & SUBSTANCE) for each in candidates]].max(
             initial=0
         )
+        self._are_stray &= not penalties.is_steered
         self._merits = self._close @ self._weights
         self._rows = {each: row for row, each in enumerate(candidates)}
         self._is_familiar = neighbours.familiarity >= 0
+        self._read_as_one = _are_worded_alike if penalties.is_steered else _say_the_same
         self._price = cache(self._price_of)
 
     def choose(
@@ -108,7 +111,7 @@ class Selection:
                     candidate.source == "courtesy" and self._is_familiar
                 )
                 is_better = hopes[row] - cost - miss > highest and gains[row] - filler > least
-                if is_better and not any(_say_the_same(candidate, self._candidates[n]) for n in others):
+                if is_better and not any(self._read_as_one(candidate, self._candidates[n]) for n in others):
                     best, highest = [row], hopes[row] - cost - miss
         return best
 
@@ -171,6 +174,10 @@ def _say_the_same(one: LibraryReply, other: LibraryReply) -> bool:
     return (
         ours == theirs or float(one.vector @ other.vector) >= SAME_MEANING or _alike(one.codes, other.codes)
     )
+
+
+def _are_worded_alike(one: LibraryReply, other: LibraryReply) -> bool:
+    return Levenshtein.normalized_similarity(one.codes, other.codes) >= STEERED_ALIKE
 
 
 def _alike(one: str, other: str) -> bool:

@@ -1,7 +1,7 @@
 """NewGCA at work: writing replies out of the library's sentences, along the steps that the team has taken."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -19,6 +19,7 @@ from engine.networks.model_folder import Model
 from engine.networks.vocabulary import END, PAD, START, UNKNOWN
 
 MAX_TOKENS = 32  # of a written reply, and of a scored one; whole replies from the library serve beyond it
+MAX_STEERED_TOKENS = 64
 TEMPERATURE = 0.8
 
 Trie = dict[int, Any]  # from each token to a further trie, or to the `Step` that it completes
@@ -46,31 +47,52 @@ class Writer:
         )
 
     def write(self, conditions: Tensor, seed: int) -> list[tuple[Step, ...]]:
-        """Sample a path for each condition, token by token, as Smart Reply decodes over its trie."""
-        chance, state = np.random.default_rng(seed), self.network.first_state(conditions)
-        going: list[tuple[tuple[Step, ...], Trie]] = [((), self._trie_after(None))] * len(conditions)
-        tokens, finished = [START] * len(going), []
-        for _ in range(MAX_TOKENS if going[0][1] else 0):
-            state = self.network.step(torch.tensor(tokens, device=self.device), state)
-            if any(len(trie) > 1 for _, trie in going):
-                scores = self.network.logits(conditions, state[0]).float().cpu().numpy()
+        """Sample a path along the team's steps for each condition."""
+        return self._sample(conditions, None, self._trie_after, MAX_TOKENS, seed)
+
+    def write_for(self, conditions: Tensor, intents: Tensor, steps: Sequence[Step]) -> list[tuple[Step, ...]]:
+        """Sample paths that carry out intents [K, D], out of these steps in any order.
+
+        A network without a reading gate, such as the starter's, writes none.
+        """
+        if not self.network.gate or not len(intents):
+            return []
+        width, trie = self.network.config.sentence_vector, self._trie(steps)
+        told = F.pad(intents, (0, width - intents.shape[1])).to(conditions)
+        return self._sample(conditions, told[None], lambda _: trie, MAX_STEERED_TOKENS, seed=0)
+
+    def _sample(
+        self,
+        conditions: Tensor,
+        intents: Tensor | None,
+        trie_after: Callable[[str | None], Trie],
+        length: int,
+        seed: int,
+    ) -> list[tuple[Step, ...]]:
+        """Sample token by token, as Smart Reply decodes over its trie."""
+        network, chance = self.network, np.random.default_rng(seed)
+        state, left = network.first_state(conditions), conditions.new_ones(len(conditions), 1, 1)
+        going: list[tuple[tuple[Step, ...], Trie]] = [((), trie_after(None))] * len(conditions)
+        tokens, finished = [START] * len(going), list[tuple[Step, ...]]()
+        for _ in range(length if going[0][1] else 0):
+            state, told = network.step(torch.tensor(tokens, device=self.device), state), conditions
+            if network.gate and intents is not None:
+                left = left * network.gate(intents, state[0][:, None])
+                told = conditions + network.gate.condition(intents, left)[:, 0]
+            is_choice = any(len(trie) > 1 for _, trie in going)
+            scores = network.logits(told, state[0]).float().cpu().numpy() if is_choice else None
             rows, tokens, before, going = [], [], going, []
             for row, (path, trie) in enumerate(before):
-                options = list(trie)
-                if len(options) > 1:
-                    noisy = scores[row, options] + TEMPERATURE * chance.gumbel(size=len(options))
-                    options = [options[noisy.argmax()]]
-                if not isinstance(found := trie[options[0]], dict):
-                    if found[1] is None:
-                        finished.append(path)
-                    is_new = found[1] and all(found[1].identity != each.identity for _, each in path if each)
-                    path, found = (*path, found), self._trie_after(found[1].identity) if is_new else {}
-                if found:
-                    rows.append(row), tokens.append(options[0]), going.append((path, found))  # type: ignore[func-returns-value]
+                token = _draw(list(trie), None if scores is None else scores[row], chance)
+                path, trie = _after(path, trie[token], trie_after, finished)
+                if trie:
+                    rows.append(row)
+                    tokens.append(token)
+                    going.append((path, trie))
             if not going:
                 break
             if len(rows) < len(before):
-                conditions, state = conditions[rows], (state[0][rows], state[1][rows])
+                conditions, left, state = conditions[rows], left[rows], (state[0][rows], state[1][rows])
         return list(dict.fromkeys(filter(None, finished)))
 
     def likelihoods(self, condition: Tensor, texts: Sequence[str]) -> list[float]:
@@ -98,3 +120,26 @@ class Writer:
 
     def _tokens_starting(self, begun: str) -> NDArray[np.intp]:
         return np.flatnonzero(np.strings.startswith(self._pieces, begun))
+
+
+def _draw(options: list[int], scores: NDArray | None, chance: np.random.Generator) -> int:
+    if scores is None or len(options) == 1:
+        return options[0]
+    return options[(scores[options] + TEMPERATURE * chance.gumbel(size=len(options))).argmax()]
+
+
+def _after(
+    path: tuple[Step, ...],
+    reached: Trie | Step,
+    trie_after: Callable[[str | None], Trie],
+    finished: list[tuple[Step, ...]],
+) -> tuple[tuple[Step, ...], Trie]:
+    """Give the path and what may follow it, which is nothing once it ends or repeats a sentence."""
+    if isinstance(reached, dict):
+        return path, reached
+    sentence = reached[1]
+    if sentence is None:
+        finished.append(path)
+    if sentence is None or any(sentence.identity == each.identity for _, each in path if each):
+        return path, {}
+    return (*path, reached), trie_after(sentence.identity)

@@ -10,17 +10,18 @@ import torch
 
 from engine.config import MIN_EXAMPLES
 from engine.library.index import Questions
+from engine.library.intents import Intents
 from engine.library.library import Library, reusable_sentences
 from engine.networks.encoder import SentenceEncoder
 from engine.networks.hardware import pick_device
 from engine.networks.model_folder import Encoder, Model, load_model, open_encoder, save_model
-from engine.networks.newgca import Config, NewGCA
+from engine.networks.newgca import GATE_WIDTH, Config, NewGCA
 from engine.networks.vocabulary import Vocabulary
 from engine.records import Device, EngineError, Example, OnProgress
 from engine.training.loop import MATCHING, READING, REREADING, WRITING, Budget, Plan
 from engine.training.matching import teach_matching
 from engine.training.warm_start import first_network, inherit
-from engine.training.writing import make_pairs, teach_writing
+from engine.training.writing import MAX_INTENTS, make_pairs, teach_writing, with_intents
 
 REPLAY = 2  # older examples for each fresh one
 PAIRS_A_MINUTE = 2500  # what two cores can read twice over; a larger history gives its most recent
@@ -78,6 +79,11 @@ def train(
         make_pairs(model, [asked[row] for row in some], [texts[row] for row in some], vectors[some])
         for some in ([row for row in part if texts[row]] for part in (order[:taught], order[taught:]))
     )
+    intents, width = Intents(library), model.network.config.sentence_vector
+    done = [
+        intents.done_by(library.replies[row].sentences)[:MAX_INTENTS] for row in order[:taught] if texts[row]
+    ]
+    lessons = with_intents(lessons, [intents.centres[some] for some in done], width)
     plan = Plan(epochs=10, rate=6e-3 * pace, seconds=budget.allowance(WRITING), weight_decay=0.4)
     perplexity = (
         teach_writing(model, lessons, checks or lessons, plan, budget.stage(WRITING)) if lessons else None
@@ -105,11 +111,11 @@ def _starting_model(
 ) -> Model:
     if elder:
         vocabulary = Vocabulary.fit(replies, elder.vocabulary.pieces)
-        network = NewGCA(replace(elder.network.config, vocabulary=len(vocabulary)))
+        network = NewGCA(replace(elder.network.config, vocabulary=len(vocabulary), gate=GATE_WIDTH))
         inherit(network, vocabulary, elder, replies, glove)
     else:
         vocabulary = Vocabulary.fit(replies)
-        network = first_network(Config(len(vocabulary)), vocabulary, replies, glove)
+        network = first_network(Config(len(vocabulary), gate=GATE_WIDTH), vocabulary, replies, glove)
     return Model(network.to(device), vocabulary, encoder, {"encoder": encoder.base_hash})
 
 

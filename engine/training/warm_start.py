@@ -39,7 +39,9 @@ def inherit(
         likeness = (10 * vectors[new] @ vectors[~new].T).softmax(1)
         embedding[new] = likeness @ embedding[~new] + 0.5 * vectors[new]
         bias[new] = _RARE_WORD_BIAS
-    network.load_state_dict(weights | {"embedding.weight": embedding, "output_bias": bias})
+    network.load_state_dict(
+        network.state_dict() | weights | {"embedding.weight": embedding, "output_bias": bias}
+    )
 
 
 def _word_vectors(vocabulary: Vocabulary, replies: list[str], width: int, glove: Path | None) -> Tensor:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
 from engine.networks.encoder import Question, by_length
@@ -21,6 +22,12 @@ SENTIMENT_WEIGHT = 1.0  # the thesis's lambda
 VECTOR_DROPOUT = 0.15  # the network must also work without the sentence encoder
 VECTOR_NOISE = 0.08  # the encoder has seen these pairs, so their vectors give the reply away
 MAX_REPLY_TOKENS = 160
+MAX_INTENTS = 4  # of one reply; an agent seldom asks for more
+STEERED_SHARE, INTENT_SHARE = (
+    0.5,
+    0.75,
+)  # most replies are written unasked, and an agent names only some intents
+LEFTOVER_WEIGHT = 0.1  # SC-LSTM's cost of an intent that is still open at the end
 
 
 class Pair(NamedTuple):
@@ -28,6 +35,7 @@ class Pair(NamedTuple):
     vector: Tensor
     tone: float
     reply: list[int]
+    intents: Tensor | None = None  # [K, D]
 
 
 class Batch(NamedTuple):
@@ -35,6 +43,7 @@ class Batch(NamedTuple):
     vector: Tensor  # [B, D]
     tone: Tensor  # [B]
     reply: Tensor  # [B, T], from START to END
+    intents: Tensor | None = None  # [B, K, D]
 
 
 def make_pairs(
@@ -43,6 +52,14 @@ def make_pairs(
     return [
         Pair(model.context_ids(question), vector, tone_of(reply), model.vocabulary.encode(reply))
         for question, vector, reply in zip(questions, model.sentence_vectors(vectors), replies, strict=True)
+    ]
+
+
+def with_intents(pairs: Sequence[Pair], intents: Sequence[Tensor], width: int) -> list[Pair]:
+    """Give each pair the vectors [K, D] of what its reply does, padded to one shape."""
+    return [
+        pair._replace(intents=F.pad(some, (0, width - some.shape[1], 0, MAX_INTENTS - len(some))))
+        for pair, some in zip(pairs, intents, strict=True)
     ]
 
 
@@ -57,9 +74,15 @@ def make_batches(pairs: Sequence[Pair], device: torch.device) -> list[Batch]:
             torch.stack([pairs[row].vector for row in rows]).to(device),
             torch.tensor([pairs[row].tone for row in rows], device=device),
             padded([replies[row] for row in rows]).to(device),
+            _stacked([pairs[row].intents for row in rows], device),
         )
         for rows in by_length([len(reply) for reply in replies], tokens)
     ]
+
+
+def _stacked(rows: list[Tensor | None], device: torch.device) -> Tensor | None:
+    given = [row for row in rows if row is not None]
+    return torch.stack(given).to(device) if given else None
 
 
 def padded(rows: list[list[int]]) -> Tensor:
@@ -67,12 +90,26 @@ def padded(rows: list[list[int]]) -> Tensor:
 
 
 def log_probabilities(network: NewGCA, batch: Batch) -> Tensor:
-    """The next-token distribution after every prefix of every reply [B, T - 1, V], in one pass."""
-    vector = batch.vector
-    if network.training:
-        vector = vector + VECTOR_NOISE * torch.randn_like(vector)
-        vector = vector * (torch.rand_like(batch.tone) > VECTOR_DROPOUT)[:, None]
-    return network(batch.context, vector, batch.tone, batch.reply[:, :-1]).log_softmax(2)
+    """Give the next token's distribution after every prefix of every reply [B, T - 1, V], in one pass."""
+    return network(batch.context, _noisy_vector(network, batch), batch.tone, batch.reply[:, :-1]).log_softmax(
+        2
+    )
+
+
+def steered_log_probabilities(network: NewGCA, batch: Batch, intents: Tensor) -> tuple[Tensor, Tensor]:
+    """Give the same when some of the intents are asked for, and how much of them is left at the end."""
+    is_asked = torch.rand_like(intents[:, :, :1]) < INTENT_SHARE
+    intents = intents * (is_asked & (torch.rand_like(intents[:, :1, :1]) < STEERED_SHARE))
+    condition = network.condition(batch.context, _noisy_vector(network, batch), batch.tone)
+    logits, left = network.steered(condition, intents, batch.reply[:, :-1])
+    return logits.log_softmax(2), (left.sum(2) * (batch.reply[:, 1:] == END)).sum(1).mean()
+
+
+def _noisy_vector(network: NewGCA, batch: Batch) -> Tensor:
+    if not network.training:
+        return batch.vector
+    vector = batch.vector + VECTOR_NOISE * torch.randn_like(batch.vector)
+    return vector * (torch.rand_like(batch.tone) > VECTOR_DROPOUT)[:, None]
 
 
 def running_polarity(words: Tensor) -> Tensor:
@@ -92,11 +129,17 @@ class Loss:
         self._sentiment = torch.stack([polarities, polarities != 0], dim=1).to(network.output_bias.device)
 
     def __call__(self, batch: Batch) -> Tensor:
-        predicted, truth = log_probabilities(self._network, batch), batch.reply[:, 1:]
+        if batch.intents is None:
+            predicted, leftover = log_probabilities(self._network, batch), batch.tone.new_zeros(())
+        else:
+            predicted, leftover = steered_log_probabilities(self._network, batch, batch.intents)
+        truth = batch.reply[:, 1:]
         surprise = -predicted.gather(2, truth[..., None]).squeeze(2).float()
         error = self.polarity(predicted.exp() @ self._sentiment) - self.polarity(self._sentiment[truth])
         real = truth != PAD
-        return ((surprise + SENTIMENT_WEIGHT * error.abs()) * real).sum() / real.sum()
+        return (
+            (surprise + SENTIMENT_WEIGHT * error.abs()) * real
+        ).sum() / real.sum() + LEFTOVER_WEIGHT * leftover
 
 
 @torch.no_grad()

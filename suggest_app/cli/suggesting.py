@@ -26,6 +26,7 @@ def suggest(
     text: Annotated[str | None, typer.Argument(metavar="[TEXT]", help="What the customer wrote.")] = None,
     file: Annotated[Path | None, typer.Option(help='JSON Lines of {"id", "messages"}.')] = None,
     tone: Tone = "auto",
+    say: Annotated[str, typer.Option(help='What the reply should do: "sorry, ask order no".')] = "",
     as_json: AsJson = False,
 ) -> None:
     """Suggest up to three replies to a message, or to each ticket in a file."""
@@ -43,7 +44,7 @@ def suggest(
         suggester = ready_suggester(workspace)
     for name, conversation in asked:
         start = time.perf_counter()
-        found = suggester.suggest(conversation, wanted)
+        found = suggester.suggest(conversation, wanted, say=say)
         milliseconds = (time.perf_counter() - start) * 1000
         say_either(as_json, _as_json(name, milliseconds, found), _as_text(name if file else None, found))
     if failures:
@@ -95,6 +96,7 @@ def _as_json(name: object, milliseconds: float, found: Suggestions) -> dict[str,
         "articles": articles,
         "language": found.language,
         "unanswered": _gaps(found),
+        "intents": found.intents,
     }
     return head | {"concerns": found.concerns, "suggestions": cards} | beside
 

@@ -52,8 +52,10 @@ class DraftAnalysis:
     advice: str
 
 
-def offer(suggester: "Suggester", conversation: Conversation, tone: float | None, exclude: tuple) -> Offer:
-    found = suggester.suggest(conversation, tone, exclude)
+def offer(
+    suggester: "Suggester", conversation: Conversation, tone: float | None, exclude: tuple, say: str = ""
+) -> Offer:
+    found = suggester.suggest(conversation, tone, exclude, say)
     return Offer(found, suggester.model_id, tuple(_past_replies(suggester, found, conversation)))
 
 

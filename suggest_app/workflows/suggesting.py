@@ -42,9 +42,13 @@ class Suggester:
         return self._engine is not None and not self._engine.has_encoder
 
     def suggest(
-        self, conversation: Conversation, tone: float | None = None, exclude: Sequence[str] = ()
+        self,
+        conversation: Conversation,
+        tone: float | None = None,
+        exclude: Sequence[str] = (),
+        say: str = "",
     ) -> Suggestions:
-        return self.refresh().suggest(conversation, tone, exclude)
+        return self.refresh().suggest(conversation, tone, exclude, say)
 
     def complete(self, conversation: Conversation, draft: str, tone: float | None = None) -> str:
         return self.refresh().complete(conversation, draft, tone)

@@ -85,7 +85,7 @@ def test_damaged_and_newer_models_are_refused(starter, tmp_path):
     (model / "newgca.safetensors").write_bytes(b"cut short")
     with pytest.raises(EngineError, match="is damaged"):
         engine.Engine(model)
-    (model / "card.json").write_text(json.dumps({"format": 2}))
+    (model / "card.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(EngineError, match="newer release"):
         engine.Engine(model)
 

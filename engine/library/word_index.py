@@ -1,0 +1,59 @@
+"""Finding the library's sentences and replies by their own words."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from engine.library.library import Library
+from engine.text.acts import Floats
+
+STRAY_WORD = 0.3  # the chance that a word of a hint is not in the reply that it leads to
+SHORTEST_PREFIX = 3  # fewer letters begin too many words
+
+
+class WordIndex:
+    def __init__(self, library: Library) -> None:
+        self.sentences = library.sentences
+        holders: defaultdict[str, list[int]] = defaultdict(list)
+        for sentence in self.sentences:
+            for word in sentence.words:
+                holders[word].append(sentence.row)
+        self._holders = dict(holders)
+        rows = [each.row for reply in library.replies for each in reply.sentences]
+        starts = np.cumsum([0, *(len(reply.sentences) for reply in library.replies)])
+        shape = len(library.replies), len(self.sentences)
+        self._uses = sparse.csr_array((np.ones(len(rows), np.float32), rows, starts), shape)
+        self._lengths = self._uses @ np.array([len(each.words) for each in self.sentences], np.float32) + 1
+        self.acts = np.array([each.acts for each in self.sentences], int)
+
+    def holding(self, word: str) -> NDArray[np.bool_]:
+        """Mark the sentences that have a content word."""
+        found = np.zeros(len(self.sentences), bool)
+        found[self._holders.get(word, [])] = True
+        return found
+
+    def expanded(self, word: str) -> str:
+        """Give the team's commonest word that an abbreviation begins, or else the word itself."""
+        if word in self._holders or len(word) < SHORTEST_PREFIX or not word.isalpha():
+            return word
+        longer = [each for each in self._holders if each.startswith(word) and each.isalpha()]
+        return max(longer, key=lambda each: len(self._holders[each]), default=word)
+
+    def likelihoods(self, words: Collection[str]) -> Floats:
+        """Give for each reply the logarithm of the chance that a hint at it has these words."""
+        total = np.zeros(len(self._lengths), np.float32)
+        for has in self._replies_with(word for word in words if word in self._holders):
+            total += np.log1p(
+                has / self._lengths / (STRAY_WORD * (has.sum() + 1) / (self._lengths.sum() + 1))
+            )
+        return total
+
+    def sentence_weights(self, reply_weights: Floats) -> Floats:
+        """Add up for each sentence the weights of the replies that have it."""
+        return self._uses.T @ reply_weights
+
+    def _replies_with(self, words: Iterable[str]) -> Iterable[NDArray[np.bool_]]:
+        return (self._uses @ self.holding(word) > 0 for word in words)

@@ -1,0 +1,137 @@
+import random
+from dataclasses import replace
+
+import pytest
+import torch
+
+import engine
+from engine.library.intents import SAME_INTENT, cluster
+from engine.networks.newgca import NewGCA
+from engine.records import EngineError
+from engine.suggesting.shorthand import read_points
+from engine.text.tokens import sentences
+
+REFUND = "Where is my refund?"
+SORRY, ASK = "I'm sorry for the wait.", "Could you send me your order number?"
+TAKES, NEVER = "Refunds take 7 days to reach your card.", "We cannot refund gift cards."
+
+
+@pytest.fixture(scope="module")
+def refunds(starter, habit, pair):
+    desk = engine.Engine(starter, device="cpu")
+    desk.update_library(
+        [
+            *habit(REFUND, f"{SORRY} {ASK}"),
+            *habit("When do I get my money back?", TAKES),
+            *habit("Can I get my money back for a voucher?", NEVER),
+            *habit("Do you ship abroad?", "We ship to Canada. Have a lovely day!"),
+            pair(REFUND, "Your refund went to Mrs Quill's lawyer in Tromsø."),
+        ]
+    )
+    return desk
+
+
+@pytest.fixture
+def said(refunds, ask):
+    return lambda say, tone=None, **more: [
+        each.text for each in refunds.suggest(ask(REFUND, **more), tone, say=say).items
+    ]
+
+
+def test_shorthand_becomes_the_teams_sentences_in_its_order_with_its_number(said):
+    found = said("sorry, ask order no, refund 5 days")
+    assert f"{SORRY} {ASK} Refunds take 5 days to reach your card." in found
+    for text in found:
+        assert (text.count("sorry"), text.count("order number"), text.count("5 days")) == (1, 1, 1)
+        assert "7" not in text
+
+
+@pytest.mark.parametrize(
+    "typed", ["Voucher WX-4471 for Mr O'Neil", "Refund $5", "Refund 5 euros", "退款五天"]
+)
+def test_what_no_sentence_says_stays_as_typed_and_is_marked(refunds, ask, typed):
+    cards = refunds.suggest(ask(REFUND), say=f"sorry, {typed}").items
+    assert cards and all(typed in each.text and "sorry" in each.text and each.needs_check for each in cards)
+
+
+def test_a_denial_is_neither_lost_nor_added(said):
+    assert all(NEVER in text and TAKES not in text for text in said("no refund, sorry") or [""])
+    assert all("cannot" not in text for text in said("refund card, sorry") or ["cannot"])
+
+
+def test_shorthand_does_not_open_a_reply_that_one_customer_got(said):
+    for say in ("refund lawyer", "refund went, sorry", "Quill"):
+        assert all("Tromsø" not in text for text in said(say) or ["Tromsø"])
+
+
+def test_a_tone_does_not_take_away_what_was_asked_for(said):
+    assert all(
+        "sorry" in text.lower() and "order number" in text for text in said("sorry, ask order no", 1) or [""]
+    )
+
+
+def test_each_likely_intent_can_be_asked_for_by_its_name(refunds, ask, said):
+    names = refunds.suggest(ask(REFUND)).intents
+    assert {"sorry for the wait", "ask send me your order"} & set(names)
+    assert refunds.suggest(ask(REFUND), say=names[-1]).intents == names
+    team = {SORRY, ASK, TAKES, NEVER}
+    for name in names:
+        assert team & {part.strip() for part in sentences(said(name)[0])}, name
+
+
+def test_a_private_note_hints_at_the_reply_and_is_never_quoted(refunds, ask):
+    vague = "Can I get my money back?"
+    gift, slow = (
+        refunds.suggest(ask(vague, notes=(note,))).items
+        for note in ("Zebra: cannot refund gift cards", "Zebra: takes 7 days")
+    )
+    assert (gift[0].text, slow[0].text) == (NEVER, TAKES)
+    assert not any("Zebra" in each.text for each in (*gift, *slow))
+
+
+def test_an_empty_library_words_shorthand_with_the_courtesies(desk, ask):
+    text = desk.suggest(ask("My parcel is late"), say="sorry, ask order no, new parcel Friday").items[0].text
+    assert "sorry" in text and "order number" in text and "New parcel Friday." in text
+
+
+def test_too_much_shorthand_is_refused(said):
+    for say in ("word " * 200, ", ".join(f"point {n}" for n in range(13))):
+        with pytest.raises(EngineError, match="Shorten it"):
+            said(say)
+
+
+def test_any_shorthand_gives_cards_that_keep_its_numbers(refunds, said):
+    chance = random.Random(0)
+    parts = (
+        "sorry ask no refund , , ; days order 5 1,500 $12.50 Canada {x} ? - thanks not 你好 gift #".split()
+    )
+    for _ in range(60):
+        say = " ".join(chance.choices(parts, k=chance.randint(1, 7)))
+        numbers = [number for point in read_points(say, refunds._index) for number in point.numbers]
+        assert all(number in text for text in said(say) or [""] for number in numbers), say
+
+
+def test_each_sentence_joins_one_cluster_of_its_own_kind():
+    torch.manual_seed(0)
+    centres, kinds = torch.eye(8)[torch.randint(8, (700,))], torch.randint(2, (700,)).numpy()
+    vectors = torch.nn.functional.normalize(centres + 0.05 * torch.randn(700, 8), dim=1)
+    found = cluster(vectors, kinds)
+    is_alike = (centres @ centres.T > SAME_INTENT).numpy() & (kinds[:, None] == kinds)
+    assert ((found[:, None] == found) == is_alike).all()
+
+
+def test_the_reading_gate_only_closes_and_leaves_an_unsteered_reply_alone(network):
+    network = NewGCA(replace(network.config, gate=4)).eval()
+    context, vector, tone, answer = (
+        torch.tensor([[5, 6]]),
+        torch.randn(1, 4),
+        torch.zeros(1),
+        torch.tensor([[1, 7, 8]]),
+    )
+    condition, intents = network.condition(context, vector, tone), torch.randn(1, 2, 4)
+    steered, left = network.steered(condition, intents, answer)
+    unasked, _ = network.steered(condition, 0 * intents, answer)
+    assert (left.diff(dim=1) <= 0).all() and (left <= 1).all()
+    assert torch.allclose(unasked, network(context, vector, tone, answer)) and not torch.allclose(
+        steered, unasked
+    )
