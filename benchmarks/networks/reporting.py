@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean, stdev
 
 from engine.training.loop import ReportStep
 
@@ -16,6 +17,16 @@ def print_table(rows: Mapping[str, Mapping[str, str]]) -> None:
         *([name, *row.values()] for name, row in rows.items()),
     ]
     print(*(f"| {' | '.join(cells)} |" for cells in lines), sep="\n", end="\n\n", flush=True)
+
+
+def summary(runs: Sequence[Mapping[str, float]]) -> dict[str, str]:
+    """Give each figure's mean and standard deviation over the runs, to the mean's fourth digit at most."""
+    cells = {}
+    for name in runs[0]:
+        mean, spread = (measure([run[name] for run in runs]) for measure in (fmean, stdev))
+        places = 3 if mean < 1 else 2 if mean < 100 else 1
+        cells[name] = f"{mean:.{places}f} +- {spread:.{places}f}"
+    return cells
 
 
 def save_side_by_side(written: Mapping[str, list[str]], path: Path) -> None:

@@ -1,63 +1,66 @@
 """python -m benchmarks.networks.replying DESK WORK [--tweets FILE]
 
-Weights are kept in the folder WORK, so a second run only scores.
+Compares six ways to write a reply. Weights are kept in the folder WORK, so a second run only scores.
 """
 
-import argparse
+import time
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean
 
-import torch
-
-from benchmarks.desks import read_examples, split
-from benchmarks.networks.replying.contest import TONES, Contest, write_freely
+from benchmarks.networks.replying.contest import (
+    Contest,
+    command_line,
+    cut_history,
+    question_for,
+    write_freely,
+)
 from benchmarks.networks.replying.variants import DEFAULT, VARIANTS
 from benchmarks.networks.reporting import print_table
 from engine.networks.newgca import NewGCA
 from engine.privacy.slots import fill
 from engine.records import Message
+from engine.suggesting.writer import Writer
+from engine.text.tone import tone_of
 
-VALIDATION_CONVERSATIONS = 500
-SEEDS = 3
-DECIMALS = {
-    "perplexity": 2,
-    "typing saved": 3,
-    "tone error": 3,
-    "ms to write eight": 1,
-    "epochs": 1,
-    "seconds": 0,
-}
+TONES = (-1.0, -0.5, 0.0, 0.5, 1.0)
 
 
-def summary(runs: list[dict[str, float]]) -> dict[str, str]:
-    """Each figure's mean and standard deviation over the seeds."""
-    columns = {name: ([run[name] for run in runs], places) for name, places in DECIMALS.items()}
-    return {name: f"{fmean(all_):.{n}f} +- {stdev(all_):.{n}f}" for name, (all_, n) in columns.items()}
+def score(contest: Contest, network: NewGCA) -> dict[str, float]:
+    """Sample for each question three replies at the likely tone, and one at each of the five."""
+    writer, samples, errors, seconds = Writer(replace(contest.start, network=network)), [], [], 0.0
+    cases = zip(contest.apart.examples, contest.apart.pairs, contest.likely_tones.tolist(), strict=True)
+    for seed, (example, pair, likely) in enumerate(cases):
+        question, started = question_for(example), time.process_time()
+        conditions = writer.conditions(question, pair.vector, [*TONES, *[likely] * 3])
+        written = write_freely(writer.network, writer.vocabulary, conditions, seed)
+        seconds += time.process_time() - started
+        errors += [abs(tone_of(text) - tone) for text, tone in zip(written, TONES, strict=False)]
+        samples.append(written[-3:])
+    return {
+        "perplexity": contest.perplexity(network),
+        "typing saved": contest.typing_saved(samples),
+        "tone error": fmean(errors),
+        "ms to write eight": 1000 * seconds / len(samples),
+    }
 
 
 def answer(contest: Contest, network: NewGCA, tweet: str) -> dict[str, str]:
-    writer, question = contest.writer(network), (Message("user", tweet),)
+    writer, question = Writer(replace(contest.start, network=network)), (Message("user", tweet),)
     conditions = writer.conditions(question, contest.vectors([question])[0], TONES)
-    texts = write_freely(writer, conditions)
+    texts = write_freely(writer.network, writer.vocabulary, conditions, limit=48)
     return {f"{tone:+g}": fill(text, {}) for tone, text in zip(TONES, texts, strict=True)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("desk", type=Path, help="a folder with history.jsonl")
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--seconds", type=float, default=50, help="CPU time for each training run")
+    parser = command_line(__doc__, conversations=500, seconds=50, variants=VARIANTS)
     parser.add_argument("--tweets", type=Path, help="messages to answer at five tones, one a line")
     options = parser.parse_args()
-    torch.manual_seed(0)
-    history = read_examples(options.desk / "history.jsonl")
-    contest, table = Contest(*split(history, VALIDATION_CONVERSATIONS), options.work), {}
-    for name in VARIANTS:
-        runs = (contest.trained(name, options.seconds, seed) for seed in range(SEEDS))
-        table[name] = summary([contest.score(network) | effort for network, effort in runs])
-    print_table(table)
+    contest = Contest(*cut_history(options), options.work)
+    contest.hold(VARIANTS, partial(score, contest), options)
     if options.tweets:
-        network, _ = contest.trained(DEFAULT, options.seconds, 0)
+        network, _ = contest.trained(DEFAULT, VARIANTS[DEFAULT], options.seconds, 0)
         tweets = enumerate(options.tweets.read_text("utf-8").splitlines(), start=1)
         print_table({str(number): answer(contest, network, tweet) for number, tweet in tweets})
 

@@ -1,116 +1,195 @@
-"""One desk's history, cut into training and validation, on which each variant is trained and scored."""
+"""One desk's history, cut into training and validation, on which networks are trained and scored."""
 
+import argparse
 import copy
 import math
-import time
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from benchmarks.desks import slotted_replies
+from benchmarks.desks import read_examples, slotted_replies, split
 from benchmarks.networks import decoding
-from benchmarks.networks.replying.variants import VARIANTS
-from benchmarks.networks.reporting import progress
+from benchmarks.networks.reporting import print_table, progress, summary
 from benchmarks.networks.runs import Effort, cpu_seconds, repeated, train_or_load
 from engine.evaluation import saved
 from engine.library.disk_cache import key_of
 from engine.library.encoding import Encoding
 from engine.networks.encoder import Question
-from engine.networks.model_folder import Model, open_encoder
+from engine.networks.hardware import mixed_precision
+from engine.networks.model_folder import Encoder, Model, open_encoder
 from engine.networks.newgca import Config, NewGCA
 from engine.networks.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from engine.records import Example
-from engine.suggesting.writer import Writer
 from engine.text.questions import question_of, unanswered
-from engine.text.tone import tone_of
 from engine.training.loop import Plan, fit
+from engine.training.train import train
 from engine.training.warm_start import first_network
-from engine.training.writing import Batch, make_batches, make_pairs, perplexity
+from engine.training.writing import Batch, Loss, Pair, make_batches, make_pairs, padded, perplexity
 
 CPU = torch.device("cpu")
-TONES = (-1.0, -0.5, 0.0, 0.5, 1.0)
+STARTER = Path(__file__).parents[3] / "assets" / "starter"
 PLAN = Plan(epochs=1, rate=6e-3, seconds=math.inf, weight_decay=0.4)  # the product's rate and decay
-TRIAL_STEPS = 40
 NEIGHBOURS = 20
+
+LossOf = Callable[[NewGCA, Vocabulary], Callable[[Batch], Tensor]]
+
+
+class Variant(NamedTuple):
+    network: Callable[[Config], NewGCA]
+    loss: LossOf = Loss
+
+
+class Part(NamedTuple):
+    """The training or the validation examples, each with its slotted reply and its pair for the network."""
+
+    examples: list[Example]
+    replies: list[str]
+    pairs: list[Pair]
+
+
+def command_line(
+    usage: str | None, conversations: int, seconds: float = 0, variants: Collection[str] = ()
+) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=usage)
+    parser.add_argument("desk", type=Path, help="a folder with history.jsonl")
+    parser.add_argument("work", type=Path, help="a folder that keeps the weights, for this desk alone")
+    parser.add_argument("--validation", type=int, default=conversations, help="conversations to score on")
+    parser.add_argument("--seeds", type=int, default=3, choices=range(2, 11), help="runs of each network")
+    if seconds:
+        parser.add_argument("--seconds", type=float, default=seconds, help="CPU time for each training run")
+    if variants:
+        parser.add_argument("--only", nargs="+", choices=variants, default=variants, help="networks to run")
+    return parser
+
+
+def cut_history(options: argparse.Namespace) -> tuple[list[Example], list[Example]]:
+    return split(read_examples(options.desk / "history.jsonl"), options.validation)
+
+
+def products_model(taught: list[Example], work: Path) -> Path:
+    """Train a model as the product does, unless an earlier run did, and give its folder."""
+    if not (work / "model").exists():
+        train(taught, work / "model", STARTER, "cpu", cache=work)
+    return work / "model"
 
 
 class Contest:
-    def __init__(self, taught: list[Example], apart: list[Example], work: Path) -> None:
-        encoder = open_encoder(CPU)
-        self._work, self._encoding = work, Encoding(encoder, work)
-        questions, replies = _slotted(taught)
-        self._questions, self._replies = _slotted(apart)
-        vocabulary = Vocabulary.fit(replies)
-        network = first_network(Config(len(vocabulary)), vocabulary, replies, None)
-        self.start = Model(network, vocabulary, encoder, {"encoder": encoder.base_hash})
+    def __init__(
+        self, taught: list[Example], apart: list[Example], work: Path, encoder: Encoder | None = None
+    ) -> None:
+        """Without an `encoder`, questions are read by the untuned one."""
+        torch.manual_seed(0)
+        self._work, self.encoding = work, Encoding(encoder or open_encoder(CPU), work)
+        slotted = slotted_replies(taught)
+        replies = [reply for _, reply in slotted]
+        self.vocabulary = Vocabulary.fit(replies)
+        network = first_network(Config(len(self.vocabulary)), self.vocabulary, replies, None)
+        encoder = self.encoding.encoder
+        self.start = Model(network, self.vocabulary, encoder, {"encoder": encoder.base_hash})
+        self.taught, self.apart = self._part(slotted), self._part(slotted_replies(apart))
 
-        known, self._asked = self.vectors(questions), self.vectors(self._questions)  # [N, D], [M, D]
-        pairs = make_pairs(self.start, questions, replies, known)
-        self.batches = make_batches(pairs, CPU)
-        self._validation = make_batches(
-            make_pairs(self.start, self._questions, self._replies, self._asked), CPU
-        )
         # As the product's `auto`: the real reply's tone would give the networks with a label a hint.
-        nearest = (self._asked @ known.T).topk(NEIGHBOURS).indices
-        self._likely_tones = torch.tensor([pair.tone for pair in pairs])[nearest].median(1).values.tolist()
+        known, asked = (torch.stack([p.vector for p in part.pairs]) for part in (self.taught, self.apart))
+        tones = torch.tensor([pair.tone for pair in self.taught.pairs])
+        self.likely_tones = tones[(asked @ known.T).topk(NEIGHBOURS).indices].median(1).values
 
-    def vectors(self, questions: list[Question]) -> Tensor:
-        keys, encode = [key_of(repr(each)) for each in questions], self._encoding.encoder.question_vectors
-        return self._encoding.vectors(f"contest-{len(keys)}", keys, questions, encode)
+    def _part(self, slotted: list[tuple[Example, str]]) -> Part:
+        examples, replies = [each for each, _ in slotted], [reply for _, reply in slotted]
+        questions = list(map(question_for, examples))
+        return Part(examples, replies, make_pairs(self.start, questions, replies, self.vectors(questions)))
 
-    def trained(self, name: str, seconds: float, seed: int) -> tuple[NewGCA, Effort]:
+    def vectors(self, questions: Sequence[Question]) -> Tensor:
+        encoder, keys = self.encoding.encoder, [key_of(repr(each)) for each in questions]
+        name = f"contest-{len(keys)}-{encoder.base_hash}{encoder.tuned_hash}"
+        return self.encoding.vectors(name, keys, questions, encoder.question_vectors)
+
+    def amend(self, change: Callable[[Example, Pair], Pair]) -> None:
+        """Change what the networks are told of each example, in training and in validation."""
+        for part in (self.taught, self.apart):
+            part.pairs[:] = map(change, part.examples, part.pairs)
+
+    def trained(self, name: str, variant: Variant, seconds: float, seed: int) -> tuple[NewGCA, Effort]:
+        """Train a new network, which starts from the same GloVe vectors as every other."""
         torch.manual_seed(seed)
-        network = VARIANTS[name].network(self.start.network.config)
+        network = variant.network(self.start.network.config)
         network.embedding.load_state_dict(self.start.network.embedding.state_dict())
-        path = self._work / f"{name}, {seconds:g} s, seed {seed}.pt"
-        return network, train_or_load(network, path, lambda: self._train(network, name, seconds))
+        return network, self.teach(network, f"{name}, seed {seed}", variant.loss, seconds, self.taught.pairs)
 
-    def _train(self, network: NewGCA, name: str, seconds: float) -> Effort:
+    def teach(
+        self,
+        network: NewGCA,
+        name: str,
+        loss: LossOf,
+        seconds: float,
+        pairs: Sequence[Pair],
+        plan: Plan = PLAN,
+    ) -> Effort:
         """Take as many steps as a trial on a copy says will fit in the time."""
-        trial = repeated(self.batches, TRIAL_STEPS)
-        step = min(self._fit(copy.deepcopy(network), name, trial) for _ in range(2)) / TRIAL_STEPS
-        batches = repeated(self.batches, round(seconds / step))
-        return {"epochs": len(batches) / len(self.batches), "seconds": self._fit(network, name, batches)}
 
-    def _fit(self, network: NewGCA, name: str, batches: list[Batch]) -> float:
-        loss = VARIANTS[name].loss(network, self.start.vocabulary)
-        return cpu_seconds(lambda: fit(network, batches, loss, PLAN, progress(name)))
+        def timed(learner: NewGCA, batches: list[Batch]) -> float:
+            loss_of = loss(learner, self.vocabulary)
+            return cpu_seconds(lambda: fit(learner, batches, loss_of, plan, progress(name)))
 
-    def writer(self, network: NewGCA) -> Writer:
-        return Writer(replace(self.start, network=network))
+        def train_in_time() -> Effort:
+            batches = make_batches(pairs, CPU)
+            trial = repeated(batches, 5 + round(seconds * 0.7))
+            step = min(timed(copy.deepcopy(network), trial) for _ in range(2)) / len(trial)
+            steps = repeated(batches, math.ceil(seconds / step))
+            return {"epochs": len(steps) / len(batches), "seconds": timed(network, steps)}
 
-    def score(self, network: NewGCA) -> dict[str, float]:
-        """For each question it samples three replies at the likely tone, and one at each of the five."""
-        writer, savings, errors, seconds = self.writer(network), [], [], 0.0
-        cases = zip(self._questions, self._asked, self._likely_tones, self._replies, strict=True)
-        for seed, (question, vector, likely, reply) in enumerate(cases):
-            started = time.process_time()
-            written = write_freely(writer, writer.conditions(question, vector, [*TONES, *[likely] * 3]), seed)
-            seconds += time.process_time() - started
-            errors += [abs(tone_of(text) - tone) for text, tone in zip(written, TONES, strict=False)]
-            savings.append(max(saved(text, reply) for text in written[-3:]))
-        return {
-            "perplexity": perplexity(network, self._validation),
-            "typing saved": fmean(savings),
-            "tone error": fmean(errors),
-            "ms to write eight": 1000 * seconds / len(savings),
-        }
+        return train_or_load(network, self._work / f"{name}, {seconds:g} s.pt", train_in_time)
+
+    def hold(
+        self, variants: Mapping[str, Variant], score: Callable[[NewGCA], dict], options: argparse.Namespace
+    ) -> None:
+        """Train and score each variant with each seed, and print the table."""
+        table = {}
+        for name in options.only:
+            runs = (
+                self.trained(name, variants[name], options.seconds, seed) for seed in range(options.seeds)
+            )
+            table[name] = summary([score(network) | effort for network, effort in runs])
+        print_table(table)
+
+    def perplexity(self, network: NewGCA, only: Callable[[Example], bool] = lambda _: True) -> float:
+        pairs = [pair for each, pair in zip(self.apart.examples, self.apart.pairs, strict=True) if only(each)]
+        return perplexity(network, make_batches(pairs, CPU))
+
+    @torch.no_grad()
+    def samples(self, network: NewGCA, tones: Tensor, limit: int = decoding.MAX_TOKENS) -> list[list[str]]:
+        """Sample three replies to each validation question, at that question's tone."""
+        pairs = self.apart.pairs
+        context, vectors = padded([p.context for p in pairs]), torch.stack([p.vector for p in pairs])
+        with mixed_precision(CPU):
+            conditions = network.condition(context, vectors, tones)
+            rounds = [write_freely(network, self.vocabulary, conditions, seed, limit) for seed in range(3)]
+        return list(map(list, zip(*rounds, strict=True)))
+
+    def typing_saved(self, samples: Sequence[Sequence[str]]) -> float:
+        """Give the mean saving of the best of each validation question's samples."""
+        cases = zip(samples, self.apart.replies, strict=True)
+        return fmean(max(saved(text, reply) for text in texts) for texts, reply in cases)
 
 
-def write_freely(writer: Writer, conditions: Tensor, seed: int | None = None) -> list[str]:
+def question_for(example: Example) -> Question:
+    return question_of(example.context, "".join(unanswered(example.context)))
+
+
+def write_freely(
+    network: NewGCA,
+    vocabulary: Vocabulary,
+    conditions: Tensor,
+    seed: int | None = None,
+    limit: int = decoding.MAX_TOKENS,
+) -> list[str]:
     """Write a reply for each condition, off the product's trie. Without a seed, it is the likeliest."""
-    bias = torch.zeros(len(writer.vocabulary)).index_fill(0, torch.tensor([PAD, START, UNKNOWN]), -torch.inf)
+    bias = torch.zeros(len(vocabulary)).index_fill(0, torch.tensor([PAD, START, UNKNOWN]), -torch.inf)
     if seed is None:
-        written = decoding.greedy(writer.network, conditions, bias, limit=48)
+        written = decoding.greedy(network, conditions, bias, limit)
     else:
-        written = decoding.sample(writer.network, conditions, bias, torch.Generator().manual_seed(seed))
-    return [writer.vocabulary.decode(index for index in ids if index != END) for ids in written]
-
-
-def _slotted(examples: list[Example]) -> tuple[list[Question], list[str]]:
-    pairs = slotted_replies(examples)
-    questions = [question_of(each.context, "".join(unanswered(each.context))) for each, _ in pairs]
-    return list(questions), [reply for _, reply in pairs]
+        written = decoding.sample(network, conditions, bias, torch.Generator().manual_seed(seed), limit=limit)
+    return [vocabulary.decode(index for index in ids if index != END) for ids in written]

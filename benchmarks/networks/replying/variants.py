@@ -1,12 +1,12 @@
 """Six ways to write a reply. All share NewGCA's inputs, embedding and output layer."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from benchmarks.networks.replying.contest import Variant
 from engine.networks.model_folder import CONTEXT_TOKENS
 from engine.networks.newgca import Config, NewGCA, State
 from engine.networks.vocabulary import PAD, Vocabulary
@@ -84,11 +84,6 @@ class WordLoss(Loss):
     @staticmethod
     def polarity(words: Tensor) -> Tensor:
         return words[..., 0].float()
-
-
-class Variant(NamedTuple):
-    network: type[NewGCA]
-    loss: Callable[[NewGCA, Vocabulary], Callable[[Batch], Tensor]]
 
 
 DEFAULT = "NewGCA+LFT, lambda 1"
