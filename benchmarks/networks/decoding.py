@@ -1,23 +1,33 @@
 """Writing replies with NewGCA: batched, and with the answer's state cached between words."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
-from engine.networks.newgca import NewGCA
 from engine.networks.vocabulary import END, START
 
 MAX_TOKENS = 32
 
+State = tuple[Tensor, ...]  # each with a row for each reply; the first is what the output layer reads
 
-def greedy(network: NewGCA, conditions: Tensor, bias: Tensor, limit: int = MAX_TOKENS) -> list[list[int]]:
+
+class Decoder(Protocol):
+    """The part of NewGCA that writing needs."""
+
+    def first_state(self, conditions: Tensor) -> State: ...
+    def step(self, token: Tensor, state: State) -> State: ...
+    def logits(self, condition: Tensor, answer_states: Tensor) -> Tensor: ...
+
+
+def greedy(network: Decoder, conditions: Tensor, bias: Tensor, limit: int = MAX_TOKENS) -> list[list[int]]:
     """The likeliest token each time, for each of conditions [B, H]. -inf in `bias` [V] bans a token."""
     return _write(network, conditions, bias, limit, lambda logits: logits.argmax(1))
 
 
 def sample(
-    network: NewGCA,
+    network: Decoder,
     conditions: Tensor,
     bias: Tensor,
     generator: torch.Generator,
@@ -33,7 +43,7 @@ def sample(
 
 
 def _write(
-    network: NewGCA, conditions: Tensor, bias: Tensor, limit: int, choose: Callable[[Tensor], Tensor]
+    network: Decoder, conditions: Tensor, bias: Tensor, limit: int, choose: Callable[[Tensor], Tensor]
 ) -> list[list[int]]:
     """Each row's tokens, closed by END unless the limit came first. Finished rows leave the batch."""
     written: list[list[int]] = [[] for _ in conditions]
@@ -47,14 +57,14 @@ def _write(
             row.append(index)
         if END in chosen:
             going = token != END
-            token, conditions, state = token[going], conditions[going], (state[0][going], state[1][going])
+            token, conditions, state = token[going], conditions[going], tuple(part[going] for part in state)
             if not (unfinished := [row for row in unfinished if row[-1] != END]):
                 break
     return written
 
 
 def beam(
-    network: NewGCA, conditions: Tensor, bias: Tensor, width: int, limit: int = MAX_TOKENS
+    network: Decoder, conditions: Tensor, bias: Tensor, width: int, limit: int = MAX_TOKENS
 ) -> list[list[list[int]]]:
     """For each row of conditions [B, H], the `width` likeliest replies that the search finds, best first."""
     rows, device = len(conditions), conditions.device
@@ -70,7 +80,7 @@ def beam(
         totals, best = (totals.view(-1, 1) + scores).view(rows, -1).topk(width)
         parent = (best // len(bias) + torch.arange(rows, device=device)[:, None] * width).flatten()
         paths = torch.cat([paths[parent], (best % len(bias)).view(-1, 1)], dim=1)
-        state = state[0][parent], state[1][parent]
+        state = tuple(part[parent] for part in state)
         if (paths[:, -1] == END).all():
             break
     found = paths[:, 1:].view(rows, width, -1).tolist()

@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from benchmarks.networks import decoding
-from benchmarks.networks.replying import articles, conversations
+from benchmarks.networks.replying import acts, articles, conversations
 from benchmarks.networks.replying.adversuc import Shown, adversuc
 from benchmarks.networks.replying.tone import Fusion, LanguageModel, PoliteRL
 from benchmarks.networks.replying.variants import PlainNewGCA, cross_entropy
 from engine.networks.newgca import Config, NewGCA
 from engine.networks.vocabulary import END, Vocabulary
+from engine.networks.word_vectors import WordVectors
 from engine.records import Conversation, Example, Message
 from engine.training.loop import Plan, fit
 from engine.training.writing import Pair, log_probabilities, make_batches
@@ -137,3 +138,42 @@ def test_adversuc_is_nought_for_a_giveaway_and_a_half_for_noise_or_a_copy():
         0.5, abs=0.07
     )  # scored on what it saw, it would be 0.2
     assert adversuc(first, first, 0) == 0.5
+
+
+SAID = [
+    [(7, "Sorry."), (2, "Please send us your bag tag today.")],
+    [(7, "Sorry."), (2, "Kindly do send us your bag tag now.")],
+    [(7, "So sorry."), (5, "We will send us your bag tag home.")],
+]
+
+
+def test_templates_take_the_commonest_wording_first_and_the_teams_order():
+    templates = acts.Templates(SAID)
+    assert templates.write([2, 7], 0) == "Sorry. Please send us your bag tag today."
+    assert templates.write([7], 1) == templates.write([7], 2) == "So sorry."
+
+
+def test_class_ngrams_recombine_the_sentences_of_one_act_and_no_other():
+    ngrams = acts.ClassNgrams(SAID, seed=0)
+    assert {ngrams.write([2], 0) for _ in range(50)} == {
+        f"{start} send us your bag tag {end}."
+        for start in ("Please", "Kindly do")
+        for end in ("today", "now")
+    }
+
+
+@pytest.mark.parametrize("name", acts.VARIANTS)
+def test_steered_networks_decode_as_they_train_and_only_sc_lstm_uses_its_acts_up(name):
+    network = acts.VARIANTS[name].network(CONFIG).eval()
+    intents = torch.randn(len(MOODS.tone), 3, 2) * torch.tensor([[1], [1], [0]])
+    logits, left = network.steered(conditions(network, MOODS), intents, MOODS.reply[:, :-1])
+    torch.testing.assert_close(word_by_word(acts.Steered(network, intents), MOODS), logits.softmax(2))
+    assert (left[:, 1, :2] < left[:, 0, :2]).all() if name == "SC-LSTM" else (left[..., :2] == 1).all()
+    assert not left[..., 2].any()
+
+
+def test_the_judge_counts_acts_that_are_missing_or_repeated():
+    encoder = WordVectors()
+    judge = acts.Judge(encoder, encoder.text_vectors(["Sorry.", "Your refund is coming.", "Goodbye."]))
+    written = "Sorry. Your refund is coming. So sorry! Penguins swim."
+    assert judge.score([[0, 1, 2]], [[written]]) == pytest.approx({"acts done": 2 / 3, "twice": 1 / 3})

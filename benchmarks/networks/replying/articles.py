@@ -13,9 +13,10 @@ from statistics import fmean
 import torch
 from torch import Tensor, nn
 
+from benchmarks.networks.decoding import State
 from benchmarks.networks.replying.contest import Contest, Variant, command_line, cut_history
 from engine.library.encoding import Encoding
-from engine.networks.newgca import Config, NewGCA, State
+from engine.networks.newgca import Config, NewGCA
 from engine.records import Example
 from engine.text.tokens import LINK
 from engine.training.writing import Pair
@@ -37,10 +38,7 @@ def appended(config: Config) -> NewGCA:
 
 
 class RecallGate(NoArticle):
-    """Xu et al. 2016: a further gate decides at each word how much of the article enters the LSTM's cell.
-
-    The article travels after the condition and after the cell, so that the usual decoding carries it along.
-    """
+    """Xu et al. 2016: a further gate decides at each word how much of the article enters the LSTM's cell."""
 
     def __init__(self, config: Config) -> None:
         super().__init__(config)
@@ -65,8 +63,7 @@ class RecallGate(NoArticle):
         return torch.cat([super().condition(context, sentence_vector, tone), article], dim=1)
 
     def first_state(self, conditions: Tensor) -> State:
-        output, cell = super().first_state(conditions)
-        return output, torch.cat([cell, conditions[:, self.config.hidden :]], dim=1)
+        return *super().first_state(conditions), conditions[:, self.config.hidden :]
 
     def step(self, token: Tensor, state: State) -> State:
         return self._read(self.from_word(self.embedding(token)), state)
@@ -75,11 +72,11 @@ class RecallGate(NoArticle):
         return super().logits(condition[..., : self.config.hidden], answer_states)
 
     def _read(self, from_word: Tensor, state: State) -> State:
-        cell, article = state[1].chunk(2, dim=1)
-        enter, keep, new, show, recall = (from_word + self.from_output(state[0])).chunk(5, dim=1)
+        output, cell, article = state
+        enter, keep, new, show, recall = (from_word + self.from_output(output)).chunk(5, dim=1)
         recall = recall + self.peepholes[0] * cell + self.peepholes[1] * article
         cell = keep.sigmoid() * cell + enter.sigmoid() * new.tanh() + recall.sigmoid() * article
-        return show.sigmoid() * cell.tanh(), torch.cat([cell, article], dim=1)
+        return show.sigmoid() * cell.tanh(), cell, article
 
 
 VARIANTS = {

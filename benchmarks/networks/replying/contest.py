@@ -50,6 +50,9 @@ class Part(NamedTuple):
     replies: list[str]
     pairs: list[Pair]
 
+    def only(self, rows: Sequence[int]) -> "Part":
+        return Part(*([column[row] for row in rows] for column in self))
+
 
 def command_line(
     usage: str | None, conversations: int, seconds: float = 0, variants: Collection[str] = ()
@@ -180,7 +183,7 @@ def question_for(example: Example) -> Question:
 
 
 def write_freely(
-    network: NewGCA,
+    network: decoding.Decoder,
     vocabulary: Vocabulary,
     conditions: Tensor,
     seed: int | None = None,

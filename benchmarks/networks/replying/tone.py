@@ -41,11 +41,10 @@ class LanguageModel(NewGCA):
         return self.from_context.bias.expand(len(tone), -1)
 
 
-class Fusion(NewGCA):
+class Fusion:
     """Writes by a weighted mean of two networks' chances. Their conditions and states lie side by side."""
 
     def __init__(self, replier: NewGCA, language_model: NewGCA, weight: float) -> None:
-        torch.nn.Module.__init__(self)  # it has no weights of its own
         self.parts, self.shares = (replier, language_model), (1 - weight, weight)
 
     def condition(self, context: Tensor, sentence_vector: Tensor, tone: Tensor) -> Tensor:
@@ -77,7 +76,7 @@ class PoliteRL:
         self._cross_entropy = cross_entropy(network, vocabulary)
 
     def __call__(self, batch: Batch) -> Tensor:
-        some = Batch(*(field[:SAMPLED_ROWS] for field in batch))
+        some = Batch(*(field if field is None else field[:SAMPLED_ROWS] for field in batch))
         written = self._sample(some)
         texts = (self._vocabulary.decode(index for index in ids if index != END) for ids in written)
         rewards = torch.tensor([-abs(tone_of(text) - self._tone) for text in texts])
@@ -97,7 +96,7 @@ class PoliteRL:
         return written
 
 
-def score(contest: Contest, network_for: Callable[[float], NewGCA]) -> dict[str, float]:
+def score(contest: Contest, network_for: Callable[[float], NewGCA | Fusion]) -> dict[str, float]:
     """Sample at every tone. Typing saved is at the one nearest the real reply's, as an agent would ask."""
     pairs = contest.apart.pairs
     samples = {tone: contest.samples(network_for(tone), torch.full((len(pairs),), tone)) for tone in TONES}
