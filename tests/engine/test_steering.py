@@ -22,8 +22,8 @@ def refunds(starter, habit, pair):
     desk.update_library(
         [
             *habit(REFUND, f"{SORRY} {ASK}"),
-            *habit("When do I get my money back?", TAKES),
-            *habit("Can I get my money back for a voucher?", NEVER),
+            *habit("Can I get my money back soon?", TAKES),
+            *habit("Can I get my money back now?", NEVER),
             *habit("Do you ship abroad?", "We ship to Canada. Have a lovely day!"),
             pair(REFUND, "Your refund went to Mrs Quill's lawyer in Tromsø."),
         ]
@@ -80,13 +80,9 @@ def test_each_likely_intent_can_be_asked_for_by_its_name(refunds, ask, said):
 
 
 def test_a_private_note_hints_at_the_reply_and_is_never_quoted(refunds, ask):
-    vague = "Can I get my money back?"
-    gift, slow = (
-        refunds.suggest(ask(vague, notes=(note,))).items
-        for note in ("Zebra: cannot refund gift cards", "Zebra: takes 7 days")
-    )
-    assert (gift[0].text, slow[0].text) == (NEVER, TAKES)
-    assert not any("Zebra" in each.text for each in (*gift, *slow))
+    for note, expected in (("Zebra: a gift, so we cannot", NEVER), ("Zebra: it takes 7 days", TAKES)):
+        cards = refunds.suggest(ask("Can I get my money back?", notes=(note,))).items
+        assert cards[0].text == expected and not any("Zebra" in each.text for each in cards)
 
 
 def test_an_empty_library_words_shorthand_with_the_courtesies(desk, ask):
