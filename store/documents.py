@@ -51,11 +51,21 @@ def withdraw(connection: Connection, kind: DocumentKind, row_ids: Collection[str
 
 
 def undo_import(connection: Connection, import_id: str) -> int:
-    """Delete what an import added, and bring back what it withdrew. Returns how many were deleted."""
+    """Delete what an import added, and bring back what it withdrew. Returns how many were deleted.
+
+    Where a later import has withdrawn this one's wording, the wording before it passes to that import.
+    """
     deleted = 0
     for table in _TABLES.values():
-        deleted += connection.execute(table.delete().filter_by(import_id=import_id)).rowcount
         later = table.alias()
+        successor = select(later.c.withdrawn_by).where(
+            later.c.import_id == import_id,
+            later.c.external_id == table.c.external_id,
+            later.c.withdrawn_by.is_not(None),
+        )
+        passed_on = table.update().filter_by(withdrawn_by=import_id).where(successor.exists())
+        connection.execute(passed_on.values(withdrawn_by=successor.scalar_subquery()))
+        deleted += connection.execute(table.delete().filter_by(import_id=import_id)).rowcount
         taken = select(later.c.external_id).where(later.c.withdrawn_by.is_(None))
         restored = table.update().filter_by(withdrawn_by=import_id).where(table.c.external_id.not_in(taken))
         connection.execute(restored.values(withdrawn_by=None))

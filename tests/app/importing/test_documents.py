@@ -120,6 +120,18 @@ def test_importing_again_replaces_and_withdraws_within_that_source_and_can_be_un
     assert standing(workspace) == first
 
 
+@pytest.mark.on_both
+def test_imports_of_articles_are_undone_in_any_order(desk, workspace):
+    ids = []
+    for wording in ("First", "Second", "Third"):
+        desk.write("kb/a.md", wording)
+        ids.append(import_documents(workspace, [desk.folder / "kb"], "articles").import_id)
+    importing.undo(workspace, ids[1])
+    assert standing(workspace) == {"a.md": "Third"}
+    importing.undo(workspace, ids[2])
+    assert standing(workspace) == {"a.md": "First"}
+
+
 @pytest.mark.parametrize("failed", ["", "title,text\n"])
 def test_a_failed_export_withdraws_nothing(desk, workspace, failed):
     for content in ("title,text\nHours,9 to 5\n", failed):
