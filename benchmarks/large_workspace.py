@@ -29,14 +29,14 @@ Turns = list[tuple[str, str]]
 
 
 def read_pool(paths: Iterable[Path]) -> list[Turns]:
-    """The conversations of files in the native format that begin with the customer."""
+    """Read the conversations that begin with the customer, from files in the native format."""
     threads = (json.loads(line) for path in paths for line in path.read_bytes().splitlines())
     pool = [[(message["role"], message["content"]) for message in each["messages"]] for each in threads]
     return [turns for turns in pool if len(turns) > 1 and turns[0][0] == "user"]
 
 
 def fill(workspace: Workspace, pool: list[Turns], messages: int) -> None:
-    """Imported history, then tickets that were answered here and mostly reviewed, then open ones."""
+    """Add imported history, then tickets that were answered here and mostly reviewed, then open ones."""
     logged, still_open = round(LOGGED * messages), round(OPEN * messages)
     said = [role for turns in pool for role, _ in turns]
     with workspace.database.write() as connection:
@@ -102,7 +102,7 @@ class _Desk:
         return self._rows["messages"][-1]
 
     def _log(self, message: dict[str, Any]) -> None:
-        """45% of picks go out unchanged, 35% are edited, and 20% of replies are written by hand."""
+        """Log a reply. Of all, 45% are unchanged picks, 35% edited ones, and 20% written by hand."""
         chance, about = self._random, {"ticket_id": message["ticket_id"], "model_id": "starter"}
         outcome = chance.choices(["unchanged", "edited", "own"], [45, 35, 20])[0]
         text = message["text"] if outcome == "unchanged" else message["text"].rpartition(". ")[0] or "Hello."

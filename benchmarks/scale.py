@@ -1,14 +1,16 @@
-"""A desk of a million messages against one of a tenth of that, timed turn by turn in one run.
+"""Times a desk of a million messages against one of a tenth of that, turn by turn in one run.
 
     python -m benchmarks.scale [HISTORY.jsonl]... [--keep FOLDER] [--postgresql SMALL_URL LARGE_URL]
 
-Each ratio should be at most 2, and all the desk's processes together should take under 1.5 GB.
+Each ratio should be at most 2, but for the charts of the whole log, which read every reply. All the desk's
+processes together should take under 1.5 GB.
 """
 
 import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from datetime import date, timedelta
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -132,9 +134,11 @@ def suggesting(workspace: Workspace) -> Jobs:
 
 def curating_jobs(workspace: Workspace) -> Jobs:
     masked, suggester = MaskedLibrary(workspace), Suggester(workspace)
+    recent = Filter(first_day=date.today() - timedelta(27), last_day=date.today())  # as the page opens
     return {
         "Library: open the page": partial(library_listing.search, suggester),
-        "Insights: recurring edits": partial(recurring_edits.patterns, masked, Filter()),
+        "Insights: recurring edits": partial(recurring_edits.patterns, masked, recent),
+        "Insights: charts": partial(usage.report, workspace, recent),
         "Insights: charts of the whole log": partial(usage.report, workspace, Filter()),
     }
 

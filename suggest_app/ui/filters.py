@@ -1,4 +1,4 @@
-"""The row of filters above review, insights and export."""
+"""Shows the row of filters above review, insights and export."""
 
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -18,14 +18,16 @@ from suggest_app.workflows import review
 
 OUTCOMES = {"unchanged": "Unchanged", "edited": "Edited", "own": "Written by hand"}
 _TONES = {"apologetic": "Apologetic", "neutral": "Neutral", "cheerful": "Cheerful"}
-_DAYS_AGO = {"Today": (0, 0), "Yesterday": (1, 1), "Last 7 days": (6, 0), "Last 30 days": (29, 0)}
+FOUR_WEEKS = "Last 28 days"
+_DAYS_AGO = {"Today": (0, 0), "Yesterday": (1, 1), "Last 7 days": (6, 0), FOUR_WEEKS: (27, 0)}  # first, last
 _CHOSEN = "chosen"
+_PAUSE = 200  # milliseconds after the last key, so that a word is searched once
 
 
 class DropDown(QComboBox):
-    """A list of values, each with the words to show for it."""
+    """Offers a choice of values, each shown by its own words."""
 
-    closed = Signal()  # its list, that is
+    closed = Signal()  # its list has closed
 
     def __init__(self, name: str, options: Mapping[Any, str]) -> None:
         super().__init__(minimumContentsLength=7)
@@ -65,7 +67,7 @@ class SearchField(QLineEdit):
         super().__init__(placeholderText=purpose, clearButtonEnabled=True)
         self.setAccessibleName(purpose)
         self.addAction(icon("search"), QLineEdit.ActionPosition.LeadingPosition)
-        pause = QTimer(self, singleShot=True, interval=200)
+        pause = QTimer(self, singleShot=True, interval=_PAUSE)
         pause.timeout.connect(self.settled)
         self.textChanged.connect(lambda: pause.start())
 

@@ -1,4 +1,4 @@
-"""The Insights page: how suggestions are used, edits that recur, and questions with no good answer."""
+"""Shows the Insights page: how suggestions are used, recurring edits, and unanswered questions."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -13,7 +13,7 @@ from store.filters import Filter
 from suggest_app.formatting import counted, duration, one_line
 from suggest_app.ui.dialogs import pick_destination
 from suggest_app.ui.diff_view import fitted_difference
-from suggest_app.ui.filters import FilterBar
+from suggest_app.ui.filters import FOUR_WEEKS, FilterBar
 from suggest_app.ui.library_editor import LibraryEditor
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.usage_charts import OUTCOMES, ByCategory, Charts, OverTime, Swatch
@@ -29,6 +29,10 @@ FIGURES = "Replies", "From a suggestion", "Typing saved", "Median time to reply"
 _JUDGED_AT_ONCE = 4  # tickets, which is all that a request for suggestions may have to wait for
 _NO_MATCH = "No reply matches", "Choose other filters to see more."
 _NO_REPLIES = "No replies yet", "Charts appear here once agents have answered tickets."
+_NONE_LATELY = (
+    "No replies in the last 28 days",
+    "Charts appear here once agents have answered tickets. Choose other dates for older replies.",
+)
 
 SHOWN = 8  # the next ones move up as these are dealt with
 _UNLIMITED = 2**24 - 1  # Qt's own default
@@ -39,6 +43,9 @@ class InsightsPage(QWidget):
         super().__init__()
         self._shell, self._library_editor, self._report = shell, LibraryEditor(shell, self), UsageReport()
         self.filters, self.cuts = FilterBar(shell), QTabBar(expanding=False)
+        # The period of the report. It also keeps the page as quick after years as in its first month.
+        self.filters.days.choose(FOUR_WEEKS)
+        self._usual_filter = self.filters.filter
         self.figures = {name: label(kind="figure") for name in FIGURES}
         self.bases = {name: Line(kind="small") for name in FIGURES}
         self.over_time, self.by_cut = Charts(OverTime), Charts(ByCategory)
@@ -98,8 +105,8 @@ class InsightsPage(QWidget):
         self._report, used = report, report.overall
         self._body.setCurrentIndex(1 if used.total else 0)
         if not used.total:
-            is_filtered = self.filters.filter != Filter()
-            self.empty.say(*(_NO_MATCH if is_filtered else _NO_REPLIES))
+            reasons = {Filter(): _NO_REPLIES, self._usual_filter: _NONE_LATELY}
+            self.empty.say(*reasons.get(self.filters.filter, _NO_MATCH))
             return
         time = "–" if used.seconds is None else duration(used.seconds)
         figures = f"{used.total:,}", f"{1 - used.own / used.total:.0%}", f"{used.saved:.0%}", time
@@ -169,7 +176,7 @@ def _legend() -> QHBoxLayout:
 
 
 class Findings(QWidget):
-    """A heading over a column of cards."""
+    """Shows a column of cards under a heading, or else a remark."""
 
     def __init__(self, heading: str, when_none: str) -> None:
         super().__init__()
