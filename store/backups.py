@@ -35,6 +35,7 @@ def backups_since(connection: Connection, moment: datetime) -> list[str]:
 
 
 def existing(connection: Connection, table: str, ids: Collection[str]) -> set[str]:
+    """Keep those of the ids that the table still has."""
     key = metadata.tables[table].c.id
     return {each for each in ids if connection.scalar(select(key).where(key == each))}
 
@@ -42,7 +43,7 @@ def existing(connection: Connection, table: str, ids: Collection[str]) -> set[st
 def carry_over(present: Connection, restored: Connection) -> int:
     """Copy into the restored data what a restore cannot undo: backups, exports, removals and sent mail.
 
-    Returns how many replies now wait for a person's word.
+    Returns how many replies are held in the outbox until someone decides on them.
     """
     for table in (backups, removals, exports, export_examples):
         _add_missing(restored, table, present)
@@ -64,6 +65,7 @@ def _keep_private(present: Connection, restored: Connection) -> None:
 
 
 def _hold_unsent(present: Connection, restored: Connection) -> int:
+    """Keep the backup's unsent replies from going out twice, and count those whose fate is unknown."""
     held = 0
     for entry in outbox.in_state(restored, ["queued", "deferred", "sending", "unknown", "failed"]):
         since = outbox.latest(present, entry.reply_id)

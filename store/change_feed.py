@@ -58,7 +58,7 @@ def _bump(connection: Connection, subject: str) -> None:
 
 
 class Stamp(NamedTuple):
-    """The newest row of each table that the library follows. Each takes one step into an index."""
+    """Names the newest row of each table that the library follows. Each takes one step into an index."""
 
     review: str | None
     edit: str | None

@@ -11,7 +11,7 @@ from store.schema import attachments, mail_headers, messages, outbox, tickets
 
 
 class TicketRef(NamedTuple):
-    """A ticket that a thread may belong to."""
+    """Names a ticket that a thread may belong to."""
 
     id: str
     customer_address: str
@@ -73,7 +73,7 @@ def fingerprints_among(connection: Connection, source: str, digests: Collection[
 
 
 def conversations(connection: Connection, ticket_ids: Collection[str]) -> Iterator[Row]:
-    """Read the tickets' messages in order. One that was only given its import's time has no time here."""
+    """Read the tickets' messages in order. The time is null for one whose file gave it no date."""
     query = """SELECT t.external_id AS name, t.customer_address, t.subject, t.customer_name, t.status,
         m.ticket_id, m.id, m.import_id, m.external_id, m.role, m.kind, m.text, NULLIF(m.sent_at, i.created_at)
         FROM tickets t JOIN messages m ON m.ticket_id = t.id LEFT JOIN imports i ON i.id = m.import_id

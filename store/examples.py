@@ -155,14 +155,14 @@ def _examples(conversation: Iterable[Row]) -> Iterator[ApprovedExample]:
 
 
 def _is_approved(row: Row, answers: bool) -> bool:
-    """Whether a message is an example. An imported follow-up ("Are you there?") is only context."""
+    """Say whether a message is an example. An imported follow-up ("Are you there?") is only context."""
     if row.action == "retired":
         return False
     return row.verdict in APPROVING if row.verdict else not _awaits_review(row) and answers
 
 
 def _awaits_review(row: Row) -> bool:
-    """Whether it was logged here, or imported by an agent, who must not pass it off as history."""
+    """Say whether a reply needs approval: it was logged here, or an agent imported it."""
     return bool(row.outcome or row.needs_review)
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 from store import models, search
 from store.schema import messages, replies, suggestions
 
-NEUTRAL_WITHIN = 0.25
+NEUTRAL_WITHIN = 0.25  # of 0; a tone this faint reads as neither apologetic nor cheerful
 
 picked = suggestions.alias("picked")
 with_pick = replies.outerjoin(picked, picked.c.id == replies.c.suggestion_id)
@@ -29,7 +29,7 @@ tone_band = case(
 
 @dataclass(frozen=True)
 class Filter:
-    """An empty field lets every reply through. Days are local, and both ends count."""
+    """Chooses replies. An empty field lets every reply through. Days are local, and both ends count."""
 
     agent: str = ""
     first_day: date | None = None

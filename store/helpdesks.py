@@ -129,7 +129,7 @@ def files_of(connection: Connection, message_id: str) -> Sequence[Row]:
 
 
 def delete_rows(connection: Connection, scope: ErasureScope) -> None:
-    """Delete tickets and messages with all that hangs on them. What was learned from needs `erase`."""
+    """Delete tickets and messages with all that hangs on them. Use `erase` if any was an example."""
     for table in reversed(metadata.sorted_tables):
         if table.foreign_keys:
             connection.execute(table.delete().where(hanging_on(scope, table)))

@@ -211,7 +211,7 @@ def unused_attachments(connection: Connection, digests: set[str]) -> set[str]:
 
 
 def _is_undone(column: ColumnElement[str], import_id: str) -> ColumnElement[bool]:
-    """Match this import and those undone before it, since what they had to leave may be free to go now."""
+    """Match this import and those undone before it, whose remaining messages may now be free to go."""
     return column.in_(
         select(imports.c.id).where(imports.c.undone_at.is_not(None) | (imports.c.id == import_id))
     )

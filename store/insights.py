@@ -24,7 +24,7 @@ class ReplyStats(NamedTuple):
 
 
 def reply_stats(connection: Connection, chosen: Filter) -> list[ReplyStats]:
-    """List each reply's figures, oldest first. They share their strings, to save memory."""
+    """List each reply's figures, oldest first. Equal strings are shared, to save memory."""
     query = select(*replies.c["outcome", "saved", "seconds", "agent", "model_id"], picked.c.position)
     query = query.add_columns(
         tone_band.label("tone"), type_coerce(replies.c.created_at, Double).label("timestamp")

@@ -89,7 +89,7 @@ def phrase_rules(connection: Connection) -> list[PhraseRule]:
 
 
 def has_examples(connection: Connection, example_ids: Sequence[str]) -> bool:
-    """Whether all of these messages are still there, as an erasure or an undone import deletes some."""
+    """Say whether these messages are all still there. An erasure or an undone import deletes some."""
     counting = select(func.count()).select_from(messages)
     return all(
         connection.scalar(counting.where(messages.c.id.in_(some))) == len(some)

@@ -155,7 +155,7 @@ def _in_postgresql(
 
 
 def _sample(connection: Connection, words: list[str]) -> list[tuple[bool, ...]]:
-    """Find which of the words each recent ticket has. Open tickets are few and short, so are left out."""
+    """Find which of the words each recent ticket has, leaving out the few and short open tickets."""
     latest = select(tickets.c.id).where(tickets.c.status != "open").order_by(tickets.c.waiting_since.desc())
     ticket_id = latest.limit(_SAMPLE).subquery().c.id
     found = select(*(_by_reading(ticket_id, word).label(None) for word in words)).select_from(ticket_id.table)
@@ -207,7 +207,7 @@ def matches(connection: Connection, query: str, ticket_id: TicketId = tickets.c.
 
 
 def index_more(connection: Connection, limit: int = 2000) -> bool:
-    """Add some rows to SQLite's word indexes. True when there may be more to add."""
+    """Add some rows to SQLite's word indexes. Returns True when there may be more to add."""
     return connection.dialect.name == "sqlite" and any(index.fill(connection, limit) for index in INDEXES)
 
 

@@ -19,7 +19,7 @@ _LATEST = "SELECT version_num, {} FROM alembic_version".format(
 
 
 class Database:
-    """An open database, which threads may share. One user action is one `write`."""
+    """Holds an open database, which threads may share. One user action is one `write`."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ _THIS_MACHINE = "localhost", "127.0.0.1", "::1"
 
 @dataclass(frozen=True)
 class Server:
-    """Where a PostgreSQL database is. Without a password, libpq looks in PGPASSWORD and its password file."""
+    """Locates a PostgreSQL database. Without a password, libpq looks in PGPASSWORD and its password file."""
 
     url: str  # never holds the password
     password: str = field(default="", repr=False)

@@ -16,9 +16,7 @@ from store import DatabaseDamaged, DatabaseUnavailable, NotAllowed, SignInFailed
 from store.database.sqlite import BUSY_SECONDS
 
 DOUBT_SECONDS = 5  # of silence, after which a second connection checks that the server still runs
-STUCK_SECONDS = (
-    2 * BUSY_SECONDS
-)  # of silence, after which a query is given up; waiting for a lock ends sooner
+STUCK_SECONDS = 2 * BUSY_SECONDS  # of silence, after which a query is given up; a wait for a lock is shorter
 
 # Without these, a pulled cable or a closed lid would leave the other end waiting for a quarter of an hour.
 _TIMEOUTS = {
@@ -167,7 +165,7 @@ def end_slow_write(connection: _Connection | None, _record: object) -> None:
 
 
 def explain(error: Exception, name: str) -> StoreError | None:
-    """Word an expected error. Any other gives None, and loses the values that PostgreSQL quotes in it."""
+    """Put an expected error into words. For any other, strip the values that it quotes and return None."""
     cause = getattr(error, "orig", error)
     if not isinstance(cause, psycopg.Error):
         return None

@@ -1,4 +1,4 @@
-"""Alembic's entry point. It migrates on the connection that `migrations.upgrade` hands it."""
+"""Runs the migrations for Alembic, on the connection that `migrations.upgrade` hands it."""
 
 from alembic import context
 

@@ -1,4 +1,4 @@
-"""The command line: its table of commands, and the ones that open the window.
+"""Runs the command line. It lists all commands, and defines those that open the window.
 
 Each command imports its workflow when it runs, so that the others start quickly.
 """
@@ -105,7 +105,7 @@ COMMANDS: dict[str, dict[str, Any]] = {
 
 
 class _UnderHeadings(TyperGroup):
-    """Typer's own headings need rich, which is slow to import."""
+    """Lists the commands under headings. Typer's own headings need rich, which is slow to import."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for heading, names in COMMANDS.items():
@@ -166,7 +166,7 @@ def main(complain: Callable[[str], None] = tell) -> None:
 
 
 def program(complain: Callable[[str], None] = tell) -> None:
-    """`main` in a process of its own."""
+    """Set up a process that only runs a command, and run it."""
     if sys.getfilesystemencoding() == "ascii":  # in which torch cannot load from a path such as /home/zoë
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # Searching the imported modules for garbage, on the way in and out, took a third of a command's time.

@@ -1,4 +1,4 @@
-"""The commands that back up, restore, check and erase."""
+"""Defines the commands that back up, restore, check and erase."""
 
 import sys
 from pathlib import Path

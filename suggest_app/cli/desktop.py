@@ -1,4 +1,7 @@
-"""What the launcher runs: the command line, for a process that has no terminal."""
+"""Runs the command line for the launcher, whose process has no terminal.
+
+Launchers that users have added name this module, so it must keep its name.
+"""
 
 import os
 import sys

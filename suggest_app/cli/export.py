@@ -1,4 +1,4 @@
-"""The commands that write files for others to read: `export` and `report`."""
+"""Defines the commands that write files for others to read: `export` and `report`."""
 
 from datetime import datetime
 from pathlib import Path

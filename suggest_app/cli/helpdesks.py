@@ -1,4 +1,4 @@
-"""The commands that connect a helpdesk and sync with it."""
+"""Defines the commands that connect a helpdesk and sync with it."""
 
 import getpass
 import os

@@ -1,4 +1,4 @@
-"""The commands that bring tickets in from files or from mail, and undo an import."""
+"""Defines the commands that bring tickets in from files or from mail, and undo an import."""
 
 from pathlib import Path
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""The commands that replace and bar phrases in the library."""
+"""Defines the commands that replace and bar phrases in the library."""
 
 from typing import Annotated
 

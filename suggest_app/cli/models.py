@@ -1,4 +1,4 @@
-"""The commands that train, score and choose models."""
+"""Defines the commands that train, score and choose models."""
 
 from collections.abc import Iterator
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""The command that approves and rejects logged replies."""
+"""Defines the command that approves and rejects logged replies."""
 
 from typing import TYPE_CHECKING, Annotated
 

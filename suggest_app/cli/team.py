@@ -1,4 +1,4 @@
-"""The commands that share one workspace between machines."""
+"""Defines the commands that share one workspace between machines."""
 
 import sys
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What every command needs: its workspace, and ways to print."""
+"""Gives every command its workspace, and ways to print."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def open_workspace(context: typer.Context) -> "Workspace":
-    """The workspace that the command line names. It closes when the command ends."""
+    """Open the workspace that the command line names. It closes when the command ends."""
     from suggest_app.workflows.cleanup import catch_up
     from suggest_app.workspace import Workspace
 
@@ -59,7 +59,7 @@ def tell(text: str) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Progress], None]]:
-    """A bar on a terminal. Elsewhere, a line for each stage."""
+    """Show progress as a bar on a terminal, and elsewhere as a line for each stage."""
     if not sys.stderr.isatty():
         yield _stage_lines()
         return

@@ -16,7 +16,7 @@ _PIECE = 1000  # Windows keeps 1,280 characters an entry, and Microsoft's tokens
 
 
 class Account(Protocol):
-    """A sign-in at a server, such as the mail account or a helpdesk."""
+    """Names a sign-in at a server, such as the mail account or a helpdesk."""
 
     @property
     def host(self) -> str: ...

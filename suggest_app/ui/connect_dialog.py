@@ -17,7 +17,7 @@ _HELP = {
     "zendesk": (
         "https://yourteam.zendesk.com",
         "An admin adds a public OAuth client once, in the Admin Center under Apps and integrations, with the "
-        f"redirect URL {REDIRECT_URL} and gives you its identifier. You then sign in with your browser.",
+        f"redirect URL {REDIRECT_URL}, and gives you its identifier. You then sign in with your browser.",
     ),
     "freshdesk": ("https://yourteam.freshdesk.com", "Your API key is under Profile settings in Freshdesk."),
     "zammad": (
@@ -41,9 +41,7 @@ class ConnectDialog(Dialog):
         self.kind.setCurrentIndex(max(self.kind.findData(saved.kind), 0))
         self.url, self.client_id = QLineEdit(saved.url), QLineEdit(saved.client_id)
         self.token = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        self.authority = QLineEdit(
-            saved.authority, placeholderText="A PEM file, if your own authority signed"
-        )
+        self.authority = QLineEdit(saved.authority, placeholderText="Optional: your own authority's PEM file")
         self._help, self.outcome = prose(kind="muted"), Banner()
         self.connect_button = button("Connect", self._connect, "primary")
         self.disconnect_button = button("Disconnect", self._disconnect, "danger")

@@ -15,7 +15,7 @@ FAILED = "The multilingual encoder could not be downloaded. Check the network, a
 
 
 class EncoderOffer(QWidget):
-    """A button in the status bar, which is hidden unless the encoder is wanted and missing."""
+    """Shows a button in the status bar, but only while the encoder is wanted and missing."""
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(visible=False)

@@ -1,4 +1,4 @@
-"""The dialog that finds a customer, shows what would go, and erases them."""
+"""Finds a customer, shows what erasing them would delete, and erases them."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
@@ -9,7 +9,7 @@ from suggest_app.ui.widgets import Banner, button, column, frame, label, row
 from suggest_app.workflows import erasure
 from suggest_app.workflows.erasure import Customer, Footprint
 
-_MOST_LISTED = 200
+_MOST_LISTED = 200  # people; nobody tells more namesakes apart
 _BEYOND = "What erasing does not reach"
 
 
@@ -23,6 +23,7 @@ class EraseDialog(Dialog):
         self.summary, self.problem = label(kind="strong", wrap=True), Banner()
         self.erase, self.leave = button("Erase…", self._ask, "danger"), button("Cancel", self.reject)
         self.in_hand = button("Find the customer of the open ticket", self._find_open_ticket, "link")
+        self.people.setWordWrap(True)
         self.people.itemChanged.connect(self._survey)
         self._lay_out()
         self.in_hand.setVisible(bool(shell.open_ticket_id))

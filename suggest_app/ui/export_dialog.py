@@ -1,4 +1,4 @@
-"""The export dialog: what to write, how many pairs that is, and the first of them."""
+"""Shows the export dialog, with its options, the number of pairs and the first of them."""
 
 from datetime import date
 from functools import partial
@@ -38,7 +38,7 @@ STORIES_REMAIN = (
     "Slots hide names, addresses, numbers and passwords. Customers' own stories remain, "
     "and may identify them, so read an export before you share it."
 )
-_PREVIEW_CHARACTERS = 20_000
+_PREVIEW_CHARACTERS = 20_000  # laying out more would stall the window
 
 
 class ExportDialog(Dialog):
@@ -48,10 +48,8 @@ class ExportDialog(Dialog):
         self._exporting: Task | None = None
         self.format = DropDown("Format", {format.value: name for format, (name, _) in FORMATS.items()})
         self.split = DropDown("Validation split", SPLITS)
-        self.history, self.since_last = (
-            QCheckBox("Include imported history"),
-            QCheckBox("Only since the last export"),
-        )
+        self.history = QCheckBox("Include imported history")
+        self.since_last = QCheckBox("Only since the last export")
         self.slots = QCheckBox("Replace personal details by slots")
         self.slots.setChecked(True)
         self.count, self.problem = label(kind="heading"), Banner()
@@ -69,7 +67,7 @@ class ExportDialog(Dialog):
         )
 
     def reject(self) -> None:
-        """Escape stops an export that is running, and closes the dialog otherwise."""
+        """Stop an export that is running, or else close the dialog."""
         if self._exporting:
             self._exporting.cancel()
         else:

@@ -1,4 +1,4 @@
-"""The import dialog: choose files, check what they hold, watch them go in, and read the counts."""
+"""Shows the dialog in which a user chooses files, checks what they hold, and imports them."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -72,7 +72,7 @@ class ImportDialog(Dialog):
         self._preview()
 
     def reject(self) -> None:
-        """Escape stops what is running, and closes the dialog otherwise."""
+        """Stop what is running, or else close the dialog."""
         self._cancel()
         if self.step is not self.waiting:
             super().reject()

@@ -1,4 +1,4 @@
-"""The Library page: all that can be suggested and what is proposed, to approve, reword and retire."""
+"""Shows the Library page, where a supervisor approves, rewords and retires what can be suggested."""
 
 from collections.abc import Callable
 from functools import partial

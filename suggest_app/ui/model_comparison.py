@@ -16,6 +16,7 @@ from suggest_app.workflows.evaluation import MEASURES
 
 LONGEST_SHOWN = 600  # characters of a text
 _POINTS = 40  # on a loss curve, each the mean of its steps, as single batches swing widely
+_ABOUT_SEARCH = "Search is a yardstick with no model: the replies to the most similar past questions."
 _ABOUT_TOPICS = (
     "Quality is the mean of the first three measures. Filler is the share of cards that fit any ticket."
 )
@@ -39,7 +40,7 @@ class ComparisonView(QWidget):
         basis += f", and {counted(comparison.pinned, 'pinned question')}" if comparison.pinned else ""
         verdict = ", and ".join(comparison.objections) or "is better beyond chance, and worse nowhere"
         self.verdict.say(f"This model {verdict}. {basis}.", "success" if comparison.won else "warning")
-        self.scores.setWidget(_table(_score_rows(comparison)))
+        self.scores.setWidget(_table(_score_rows(comparison), label(_ABOUT_SEARCH, "small", wrap=True)))
         self.topics.setWidget(_table(_topic_rows(comparison), label(_ABOUT_TOPICS, "small", wrap=True)))
         self.curves.display(comparison.losses)
         self.examples.display(pairs)
@@ -51,7 +52,7 @@ def _score_rows(found: Comparison) -> list[list[QWidget]]:
     for key, (name, meaning) in MEASURES.items():
         search, old, new = (f"{scores[key]:.1%}" for scores in (found.search, found.old, found.new))
         figures = label(search, "muted"), label(old), label(new, "strong")
-        change = label(f"{100 * (found.new[key] - found.old[key]):+.1f}")
+        change = label(f"{100 * (found.new[key] - found.old[key]):+z.1f}")
         rows.append([label(name), label(meaning, "muted"), *figures, change])
     return rows
 

@@ -1,4 +1,4 @@
-"""The Models page: train a model and watch its progress, then compare, activate or roll back."""
+"""Shows the Models page, where a supervisor trains, compares, activates and rolls back models."""
 
 import time
 from collections.abc import Callable
@@ -40,7 +40,7 @@ ABOUT_STARTER = (
     "Train it on your approved replies, and it learns to write as your team does."
 )
 
-STEPS = 1000
+STEPS = 1000  # of the progress bar, so that it moves smoothly
 
 
 class ModelsPage(QWidget):
@@ -94,7 +94,7 @@ class ModelsPage(QWidget):
 
     def roll_back(self) -> None:
         if active := next((each for each in self._models if each and each.active and each.parent_id), None):
-            work = partial(models.activate, self._workspace, str(active.parent_id))
+            work = partial(models.activate, self._workspace, str(active.parent_id))  # the one that is named
             roll_back = partial(self._shell.tasks.database, self, work, self._activated, changes=["models"])
             question = f"Go back from {active.name} to {active.parent_name}, for the whole team?"
             confirm(self, f"{question} You can activate {active.name} again later.", "Roll back", roll_back)

@@ -1,4 +1,4 @@
-"""The People page: who shares this workspace and in which role, and the signature that they share."""
+"""Shows the People page: who shares this workspace and in which role, and the team's signature."""
 
 from functools import partial
 

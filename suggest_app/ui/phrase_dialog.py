@@ -1,4 +1,4 @@
-"""The dialog that replaces or bars a phrase, after showing each change."""
+"""Asks for a phrase to replace or bar, and shows each change before it is made."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,7 +26,7 @@ class PhraseDialog(Dialog):
     def __init__(
         self, shell: Shell, parent: QWidget, old: str, on_done: Callable[[str, list[str]], object]
     ) -> None:
-        """`on_done` is given a notice and the ids to undo."""
+        """Start from the phrase `old`. `on_done` gets a notice, and the ids that would undo the change."""
         super().__init__(parent, "Change a phrase")
         self._shell, self._on_done, self._found = shell, on_done, Preview("", "", [], [])
         self.old = QLineEdit(old, placeholderText="30 days")

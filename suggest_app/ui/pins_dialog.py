@@ -1,4 +1,4 @@
-"""The dialog in which a supervisor pins the questions that no new model may answer worse."""
+"""Lets a supervisor pin the questions that no new model may answer worse."""
 
 from functools import partial
 

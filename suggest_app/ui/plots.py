@@ -1,4 +1,4 @@
-"""What charts are painted with. Loading a plotting library would stall the window for half a second."""
+"""Paints the parts of charts. Loading a plotting library would stall the window for half a second."""
 
 from collections.abc import Iterable, Mapping
 
@@ -28,7 +28,7 @@ class Plot(QWidget):
             self.draw(painter)
 
     def area(self, ticks: Iterable[str]) -> QRectF:
-        """Where the data goes, with room for the ticks' words at its left and for a line below."""
+        """Give the area for the data, leaving room for the ticks' labels and for a line below."""
         left = max(map(self.fontMetrics().horizontalAdvance, ticks)) + 4
         return self.rect().toRectF().adjusted(left, LINE / 2, -4, -LINE - 4)
 
@@ -40,14 +40,14 @@ def ink(color: str, opacity: float = 1) -> QColor:
 
 
 def write(painter: QPainter, text: str, x: float, y: float, side: Qt.AlignmentFlag = LEFT) -> None:
-    """`side` is the side of the text that lies at x."""
+    """Write a text so that its `side` lies at x."""
     painter.setPen(ink("muted"))
     flags = side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip | Qt.TextFlag.TextSingleLine
     painter.drawText(QRectF(x, y, 0, 0).adjusted(-0.5, -0.5, 0.5, 0.5), flags, text)
 
 
 def draw_grid(painter: QPainter, area: QRectF, ticks: Mapping[float, str]) -> None:
-    """Each tick is at its share of the height."""
+    """Draw a labelled line for each tick, at its share of the height."""
     for share, words in ticks.items():
         y = round(point(area, 0, share).y()) + 0.5
         painter.setPen(ink("border"))
@@ -64,5 +64,5 @@ def draw_line(painter: QPainter, points: list[QPointF], pen: QPen) -> None:
 
 
 def point(area: QRectF, across: float, up: float) -> QPointF:
-    """Both are shares of the area, from its lower left corner."""
+    """Locate a point by its shares of the width and the height, from the lower left corner."""
     return QPointF(area.left() + across * area.width(), area.bottom() - up * area.height())

@@ -1,4 +1,4 @@
-"""Closing the window sends the replies that are waiting. It asks before it would lose any work."""
+"""Sends the waiting replies when the window closes, and asks before any work would be lost."""
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget

@@ -60,7 +60,7 @@ def summarise(group: Group) -> Summary:
 
 
 class TicketPane(QWidget):
-    """The conversation, and under it the replies that are decided together."""
+    """Shows the conversation, and under it the replies that are decided together."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -17,7 +17,7 @@ Recourse = Callable[[], None] | None
 
 
 class ReviewModel(QObject):
-    """Decided replies leave the queue at once, so that the next key press never waits for the disk."""
+    """Holds the queue. Decided replies leave it at once, so that the next key never waits for the disk."""
 
     changed = Signal(str)  # the id of the reply to show, or "" to stay in place
     told = Signal(str)
@@ -30,6 +30,11 @@ class ReviewModel(QObject):
         self.counts: Counter[Priority] = Counter()
         self._shell, self._log_size, self._apart = shell, -1, set[str]()
         self._is_loading = False
+
+    @property
+    def has_log(self) -> bool:
+        """Say whether any reply has been logged at all."""
+        return self._log_size > 0
 
     def load(self, show: str = "") -> None:
         self._is_loading = True

@@ -1,4 +1,4 @@
-"""The Review page: the queue, one reply in full, and a key for each decision."""
+"""Shows the Review page: the queue, one reply in full, and a key for each decision."""
 
 from collections.abc import Callable
 from functools import partial
@@ -198,7 +198,7 @@ class ReviewPage(QWidget):
             self.empty.say("No reply matches", "Choose other filters to see more.")
         else:
             self.empty.say(
-                "All reviewed",
+                "All reviewed" if self.model.has_log else "No replies yet",
                 "Replies wait here as agents send them. Those approved for reuse are suggested at once.",
             )
         self._clear.setVisible(is_filtered)
@@ -260,7 +260,7 @@ class ReviewPage(QWidget):
 
 
 class ReasonDialog(Dialog):
-    """A digit chooses a usual reason. The one after them leads to a field for any other."""
+    """Asks why a reply is rejected. Each usual reason has a digit, and the last digit takes any other."""
 
     def __init__(
         self,

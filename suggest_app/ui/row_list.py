@@ -1,4 +1,4 @@
-"""The list of replies in Review and Library, and the painting of rows that the queue shares with it."""
+"""Shows the list of replies in Review and Library, and paints rows for it and for the queue."""
 
 import re
 from bisect import bisect
@@ -207,7 +207,7 @@ class RowList(QListView, Generic[Item]):
 
     @property
     def selected(self) -> list[Item]:
-        """The selected items in their order, or else the current one."""
+        """List the selected items in their order, or else the current one."""
         places = sorted(index.row() for index in self.selectedIndexes()) or [self.position]
         return [self.items[place] for place in places if place >= 0]
 

@@ -29,7 +29,7 @@ RETRY_SECONDS = 1.0
 
 @dataclass(eq=False)
 class Task:
-    """One piece of work. Its callbacks are dropped once its owner is deleted or a newer task replaces it."""
+    """Holds one piece of work. It calls nothing back once its owner is gone or a newer task replaces it."""
 
     owner: QObject
     done: Callback = None

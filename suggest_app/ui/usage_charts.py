@@ -21,8 +21,10 @@ Series = Sequence[tuple[str, UsageStats]]
 
 
 class Charted(NamedTuple):
+    """Says how one measure is drawn."""
+
     name: str
-    field: str  # of Usage
+    field: str  # of UsageStats
     color: str
     words: Callable[[float], str]
     round_up: Callable[[float], float]  # to a top of the scale whose half is round too
@@ -44,7 +46,7 @@ TIME = Charted("Time to reply", "seconds", "muted", duration, _round_seconds)
 
 
 class Chart(Plot):
-    """Pointing at a bar gives its figures, and a screen reader is given all of them."""
+    """Draws one measure. Pointing at a bar gives its figures, and a screen reader gets them all."""
 
     def __init__(self, measure: Charted) -> None:
         super().__init__(measure.name)
@@ -121,7 +123,7 @@ class OverTime(Chart):
 
 
 class ByCategory(Chart):
-    """Each bar ends in its figure, so the rows need no scale."""
+    """Draws a bar for each category. Each ends in its figure, so the rows need no scale."""
 
     def display(self, series: Series) -> None:
         self.setMinimumHeight(LINE * len(series))

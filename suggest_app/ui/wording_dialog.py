@@ -13,7 +13,7 @@ from suggest_app.ui.widgets import button, column, frame, label, row
 
 
 class WordingDialog(Dialog):
-    """An editor that shows the changes from `before` as they are typed, beside any `ticket`.
+    """Edits a text beside any `ticket`, and shows its changes from `before` as they are typed.
 
     A `title` gets its own field.
     """

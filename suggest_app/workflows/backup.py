@@ -13,6 +13,7 @@ from store.keys import now
 from suggest_app import backup_archive
 from suggest_app.backup_archive import UnpackedBackup, is_intact, unpacked
 from suggest_app.errors import UserError
+from suggest_app.formatting import counted
 from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workflows import cleanup, shared_files
 from suggest_app.workflows.cleanup import erase_from_copy
@@ -54,12 +55,12 @@ def _check_destination(workspace: Workspace, path: Path) -> None:
 class Restored:
     made_at: datetime
     kept: Path  # what it replaced
-    held: int  # replies
+    held: int  # replies that were unsent in the backup, and now wait in the outbox for a decision
 
     @property
     def summary(self) -> str:
         made = f"Restored the backup of {self.made_at.astimezone():%Y-%m-%d at %H:%M}."
-        held = f" Mail that may have gone out since waits for your word in the outbox: {self.held:,}."
+        held = f" The outbox holds back {counted(self.held, 'reply')} that may have been sent since."
         return f"{made} What it replaced is kept as {self.kept}.{held if self.held else ''}"
 
 

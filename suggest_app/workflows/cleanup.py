@@ -1,4 +1,4 @@
-"""Rids one workspace's folder, safety copies included, of what an erasure, a restore or a crash left."""
+"""Deletes what an erasure, a restore or a crash left in a workspace's folder and its safety copies."""
 
 import json
 from collections.abc import Iterator
@@ -21,7 +21,10 @@ _LEDGER = "removals.json"
 
 
 def catch_up(workspace: Workspace) -> None:
-    """Follow the removals of other machines, and finish one that was cut short. Mostly one small query."""
+    """Apply to this folder any erasure or restore that another machine made, or that was cut short.
+
+    When there is none, this costs one small query.
+    """
     with workspace.database.read() as connection:
         latest = removals.last_removal(connection)
     if not latest or latest == _ledger(workspace.folder)["followed"]:
@@ -44,21 +47,19 @@ def exclusive(workspace: Workspace) -> Iterator[None]:
 
 def _follow(workspace: Workspace) -> None:
     """Apply the latest removals to this folder. The ledger is written last, so it is safe to repeat."""
-    from suggest_app.workflows.library_cache import (
-        forget_missing,  # seldom needed, and every command comes here
-    )
+    from suggest_app.workflows import library_cache  # seldom needed, and every command comes here
 
     with workspace.database.write(is_slow=True) as connection:  # imports write attachments under this lock
-        latest, tombstones = removals.last_removal(connection), removals.tombstones(connection)
+        latest, erased = removals.last_removal(connection), removals.tombstones(connection)
         if latest == _ledger(workspace.folder)["followed"]:
             return
         drop_orphans(connection, workspace.folder)
     clear_crashes(workspace)
-    forget_missing(workspace)
-    if tombstones != remembered_tombstones(workspace.folder):
-        _erase_from_safety_copies(workspace, tombstones)
+    library_cache.forget_missing(workspace)
+    if erased != remembered_tombstones(workspace.folder):
+        _erase_from_safety_copies(workspace, erased)
         snapshots.scrub(workspace.database)
-    ledger = json.dumps({"followed": latest, "marks": tombstones}, default=datetime.isoformat)
+    ledger = json.dumps({"followed": latest, "marks": erased}, default=datetime.isoformat)
     with replacing(workspace.folder / _LEDGER) as draft:
         draft.write_text(ledger, "utf-8")
 
@@ -91,6 +92,7 @@ def _finished(folder: Path) -> Iterator[Path]:
 
 
 def _drop_cards(connection: Connection, autosaved: Path) -> None:
+    """Take the suggestions out of an autosaved draft if any of them came from a message that is gone."""
     try:
         agent, state = json.loads(autosaved.read_bytes())
     except (FileNotFoundError, ValueError):  # saved meanwhile, or cut short by a crash
@@ -108,7 +110,7 @@ def _ledger(folder: Path) -> dict:
 
 
 def _erase_from_safety_copies(workspace: Workspace, erased: Tombstones) -> None:
-    """Erase from the backups inside the workspace too. One that cannot be read may hold them, so it goes."""
+    """Erase from the backups inside the workspace. An unreadable one may hold the customer, so it goes."""
     for path in (workspace.folder / backup_archive.SAFETY_COPIES).glob("damaged-*"):
         if any(path.stat().st_mtime < erased_at.timestamp() for erased_at in erased.values()):
             remove(path)

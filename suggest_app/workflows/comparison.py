@@ -22,7 +22,7 @@ from suggest_app.workspace import Workspace
 if TYPE_CHECKING:
     from engine.evaluation import Evaluation
 
-BETTER_CHANCE = 0.05
+BETTER_CHANCE = 0.05  # of calling a model better that is not; the usual level of significance
 WORSE_CHANCE = 0.1  # of a false alarm on any topic; laxer, as one only leaves the choice to the supervisor
 NOTICEABLE = 0.02, 0.2  # a smaller fall in quality, or rise in filler, is no change that an agent would see
 PINNED_TOLERANCE = 0.05  # the same for one question, which no test of chance can judge
@@ -30,7 +30,7 @@ PINNED_FILLER = 0.5  # more than one card in three
 FILLER_MARGIN = 0.05  # of the cosine, by which a card must fit its ticket better than it fits the others
 EXAMPLES_KEPT, WORST_KEPT = 20, 5  # evenly spaced, and for each topic that got worse
 MOST_PINNED = 100  # both models answer each within the training's time
-_SHUFFLES = 2000
+_SHUFFLES = 2000  # enough to resolve the smallest chance that is tested, which is 1 in 200
 
 Losses = dict[str, list[tuple[float, float]]]  # for each stage of training: seconds since the start, loss
 
@@ -46,7 +46,7 @@ class ScoredCards(TypedDict):
 
 
 class Answer(NamedTuple):
-    """How one model answered one ticket."""
+    """Holds how one model answered one ticket."""
 
     cards: ScoredCards
     quality: float  # the mean of typing saved, same wording and same meaning
@@ -69,7 +69,7 @@ class TopicResult(TypedDict):
 
 @dataclass(frozen=True)
 class Comparison:
-    """The scores of an old and a new model. It holds only JSON's types, as it is stored with the model."""
+    """Holds the scores of an old and a new model, in JSON's types only, as it is stored with the model."""
 
     conversations: int
     replies: int
@@ -192,9 +192,7 @@ def compare(
 
 
 def _by_topic(cases: list[_Case]) -> dict[str, list[_Case]]:
-    from suggest_app.workflows.topics import (
-        topics_of,
-    )  # the window imports this module, and numpy would stall it
+    from suggest_app.workflows.topics import topics_of  # here, as numpy would stall the window
 
     asked, groups = [case.example.context for case in cases], defaultdict(list)
     people = {name for each in asked for name in (each.customer_name, each.agent)}

@@ -20,10 +20,11 @@ from suggest_app.workflows.suggesting import Suggester
 if TYPE_CHECKING:
     import numpy as np
 
-MIN_TICKETS = 3
+MIN_TICKETS = 3  # two alike may be a coincidence
 MIN_WORDS = 4  # "Thanks!" is no topic
-LATEST = 300  # answered tickets read, and as many open ones
+LATEST = 300  # answered tickets, and as many open ones; the engine must judge each
 SIMILAR = 0.5  # the cosine from which two questions are on one topic
+_TITLE_WORDS = 30  # enough of a question to find its macro by
 
 
 class GapCandidate(NamedTuple):
@@ -77,7 +78,7 @@ def cluster(suggester: Suggester, weak: list[GapCandidate]) -> list[Gap]:
 
 
 def neighbourhoods(vectors: "np.ndarray") -> list[list[int]]:
-    """Take the vector with the most neighbours, and those neighbours, until too few are left together."""
+    """Group the vectors. Each group is the one with the most neighbours left, and those neighbours."""
     likeness, found = vectors @ vectors.T, []
     near = likeness >= SIMILAR
     while near.any() and (sizes := near.sum(axis=1)).max() >= MIN_TICKETS:
@@ -90,12 +91,12 @@ def neighbourhoods(vectors: "np.ndarray") -> list[list[int]]:
 
 @lru_cache(maxsize=1)
 def _judged(_suggester: Suggester, _version: int) -> dict[Conversation, bytes]:
-    """Remember each ticket's topic, or nothing where the library has a good match."""
+    """Give one library's cache of topics by ticket. A topic is empty where the library has a good match."""
     return {}
 
 
 def _candidate(masked: MaskedLibrary, example: Example) -> GapCandidate:
-    title = " ".join(masked.context(example)[-1].content.split()[:30])
+    title = " ".join(masked.context(example)[-1].content.split()[:_TITLE_WORDS])
     return GapCandidate(example.context, _question(example), title, masked.as_reusable(example))
 
 

@@ -28,7 +28,7 @@ from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.policy import Policy
 from suggest_app.workspace import Workspace
 
-PREVIEWED = 3
+PREVIEWED = 3  # pairs, which fill the dialog and are masked at once
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class ExportSelection:
         self._keep(self._has_both_sides, why)
 
     def _has_both_sides(self, example: Example) -> bool:
-        """Whether the customer and the reply each keep some words. It is far quicker than masking them."""
+        """Say whether the question and the reply would each keep some words, without masking them."""
         asked = (each.content for each in example.context.messages if each.role == "user")
         if self._options.keep_personal:
             return any(map(str.strip, asked)) and bool(example.reply.strip())
@@ -118,7 +118,7 @@ class ExportSelection:
             raise UserError(f"Nothing to export: {why_none}.")
 
     def _replaces_suggestion(self, example: Example) -> bool:
-        """Whether the reply differs from its pick once both are masked, as filling a slot is no choice."""
+        """Say whether the reply differs from its pick once both are masked: filling a slot is no edit."""
         return self._suggested(example).split() not in ([], self._text(example, example.reply).split())
 
     def _suggested(self, example: Example) -> str:
@@ -230,6 +230,7 @@ def split(examples: list[Example], share: float) -> dict[str, list[Example]]:
 
 
 def _lot(conversation_id: str) -> float:
+    """Draw a number from 0 to 1 that is always the same for this conversation."""
     return int.from_bytes(hashlib.sha256(conversation_id.encode()).digest()[:6]) / 2**48
 
 

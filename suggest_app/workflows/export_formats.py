@@ -30,7 +30,7 @@ class Format(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ExportPair:
-    """A reply and the turns before it. No field is None, as `datasets` types a column by its first rows."""
+    """Holds a reply and the turns before it. No field is None, as `datasets` types by the first rows."""
 
     id: str
     context: tuple[Message, ...]

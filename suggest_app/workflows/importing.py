@@ -79,7 +79,7 @@ def _remember(workspace: Workspace, tables: TableReader) -> None:
 
 @dataclass
 class ImportPreview:
-    """What the start of an import holds, for the user to check before anything is saved."""
+    """Holds the start of an import, for the user to check before anything is saved."""
 
     roster: Roster
     counts: ImportCounts  # what went wrong in the part that was read

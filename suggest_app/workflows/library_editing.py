@@ -62,15 +62,13 @@ def undo(workspace: Workspace, *change_ids: str) -> None:
 
 
 def _says_the_same(old: str, new: str) -> bool:
-    """Whether retiring the old wording would bar the new one too, as when only the greeting differs."""
+    """Say whether retiring the old wording would bar the new one too, as when only the greeting differs."""
     return identity(split_greeting(old)[1]) == identity(split_greeting(new)[1])
 
 
 def _check_current(connection: Connection, *entries: Listing) -> None:
-    if {each.macro_id for each in entries} - {
-        None,
-        *(macro.id for macro in library.macros_in_use(connection)),
-    }:
+    in_use = {macro.id for macro in library.macros_in_use(connection)}
+    if any(each.macro_id and each.macro_id not in in_use for each in entries):
         raise UserError("This macro was changed or retired meanwhile. Find it again in the library.")
     if not all(library.has_examples(connection, each.example_ids) for each in entries):
         raise UserError("A ticket behind this reply was deleted meanwhile. Find it again in the library.")

@@ -34,7 +34,7 @@ Kind = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """One wording, with slots, as the Library page shows it. The default is a macro yet to be written."""
+    """Holds one wording as the Library page shows it. The default is a macro that is yet to be written."""
 
     text: str = ""
     kind: Kind = "macro"
@@ -125,7 +125,7 @@ class Catalogue:
         engine = self._suggester.refresh()
         for example in matching[:ONE_OFFS_AT_ONCE]:
             text = example.reusable_text or engine.as_reusable(example.reply, example.context)
-            if text and (key := identity(text)) not in but:
+            if _has_all(text, terms) and (key := identity(text)) not in but:
                 same = found.get(key, Listing(text, "one-off", date=self._dates[example.id]))
                 found[key] = replace(same, example_ids=(*same.example_ids, example.id))
         standing = [each for each in found.values() if not engine.is_retired(each.text)]

@@ -54,13 +54,13 @@ def folder_of(workspace: Workspace, model_id: str) -> Path:
 
 
 def wants_multilingual(workspace: Workspace) -> bool:
-    """Whether the team's recent replies call for the multilingual encoder, not being mostly in English."""
+    """Say whether the team needs the multilingual encoder, as its recent replies are not mostly English."""
     with workspace.database.read() as connection:
         return not is_mostly_english(examples.recent_replies(connection, RECENT_REPLIES))
 
 
 def fetch_encoder(workspace: Workspace, on_progress: OnProgress = None) -> bool:
-    """Download the encoder that suits the team, or failing that the English one. False with neither."""
+    """Download the encoder that suits the team, or else the English one. Say whether either is there."""
 
     def explained(step: Progress) -> None:
         if on_progress:
@@ -80,17 +80,17 @@ def open_engine(workspace: Workspace, model_id: str, device: Device = "auto") ->
 def open_last_good(
     workspace: Workspace, lineage: list[str], device: Device = "auto"
 ) -> tuple[str, "engine.Engine", str]:
-    """Open the first model of `lineage` that loads. Returns its id, its engine, and a notice of any other."""
+    """Open the first model of `lineage` that loads. Returns its id, its engine, and why any was skipped."""
+    with workspace.database.read() as connection:
+        names = models.names(connection)
     notice = ""
     for model_id in lineage[:-1]:
         try:
-            return (
-                model_id,
-                open_engine(workspace, model_id, device),
-                notice and f"{notice} Using {model_id}.",
-            )
+            opened = open_engine(workspace, model_id, device)
         except EngineError as error:
-            notice = notice or f"Model {model_id} cannot be used. {error}"
+            notice = notice or f"{names[model_id]} cannot be used. {error}"
+        else:
+            return model_id, opened, notice and f"{notice} Using {names[model_id]}."
     return STARTER, open_engine(workspace, STARTER, device), notice and f"{notice} Using the starter model."
 
 

@@ -23,7 +23,7 @@ Place = Literal["macro", "reply", "waiting reply"]
 
 @dataclass
 class Change:
-    """One wording of the sentences that say the phrase, and the texts that have it."""
+    """Holds one wording of the sentences that say the phrase, and the texts that have it."""
 
     before: str
     after: str  # empty when the phrase is barred outright

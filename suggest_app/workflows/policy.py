@@ -19,7 +19,7 @@ _phrase = lru_cache(maxsize=1024)(Phrase)
 
 
 class Breach(NamedTuple):
-    """A barred phrase in a text."""
+    """Describes a barred phrase that a text says."""
 
     said: str  # as the text spells it
     instead: str  # what to say in its place; empty when it is barred outright
@@ -31,7 +31,7 @@ class Breach(NamedTuple):
 
 
 class Policy:
-    """The phrase rules in force, oldest first."""
+    """Applies the phrase rules that are in force, oldest first."""
 
     def __init__(self, rules: Sequence[PhraseRule] = ()) -> None:
         self.rules = list(rules)
@@ -56,7 +56,7 @@ class Policy:
         return text
 
     def is_reworded_since(self, text: str, stored_id: str) -> bool:
-        """Whether the text says a phrase that replaced another after the row with this id was stored."""
+        """Say whether the text has a phrase that replaced another after this row was stored."""
         return any(stored_id < rule.id and _phrase(rule.new).occurs_in(text) for rule in self.rules)
 
     def breaches(self, text: str) -> list[Breach]:

@@ -17,12 +17,12 @@ from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workflows.word_diff import WordChange, apply, carry_over, changes
 
-MIN_REPEATS = 3
-LATEST = 2000  # edits read
+MIN_REPEATS = 3  # twice may be a coincidence
+LATEST = 2000  # edits that are read, so that the time does not grow with the log
 
 
 class Edit(NamedTuple):
-    """One reply made from a suggestion. Both texts have slots for personal details."""
+    """Holds one reply that was made from a suggestion. Both texts have slots for personal details."""
 
     suggested: str
     final: str

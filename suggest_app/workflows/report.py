@@ -19,7 +19,7 @@ from suggest_app.workspace import Workspace
 USUAL_DAYS, MOST_DAYS = 28, 366  # four weeks hold each weekday equally often
 ENOUGH = 10  # replies; a figure on fewer is marked, and is not tested against chance
 REOPENED_WITHIN = timedelta(days=3)  # every reply gets the same time, or the latest would look best
-CHANCE = 0.05
+CHANCE = 0.05  # the usual level of significance
 
 
 class Measure(NamedTuple):
@@ -48,8 +48,8 @@ MEASURES = (
     Measure(
         "typing_saved",
         "Typing saved",
-        "For each reply, 1 less the word edits from the suggestion to the text sent, over its length. "
-        "The figure is the mean, with 0 for a reply written by hand. It counts words, not minutes.",
+        "The share of a reply's words that the agent did not have to add, change or delete after picking a "
+        "suggestion. The figure is the mean, with 0 for a reply written by hand. It is no measure of time.",
         lambda reply: reply.saved,
     ),
     Measure(
@@ -104,7 +104,7 @@ class Period(NamedTuple):
         return Period(self.first - (self.last - self.first) - timedelta(1), self.first - timedelta(1))
 
     def weeks(self) -> list["Period"]:
-        """Cut it into runs of seven days that end on its last day."""
+        """Cut the period into runs of seven days that end on its last day."""
         ends = [self.last - timedelta(back) for back in range(0, (self.last - self.first).days + 1, 7)]
         return [Period(max(self.first, end - timedelta(6)), end) for end in reversed(ends)]
 
@@ -113,7 +113,7 @@ class Period(NamedTuple):
 
 
 class Row(NamedTuple):
-    """Each measure's figure for some replies, in the period and in the one before."""
+    """Holds each measure's figure for some replies, in the period and in the one before."""
 
     now: list[Figure]
     before: list[Figure]

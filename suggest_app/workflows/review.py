@@ -36,7 +36,7 @@ LATEST_FEEDBACK = 200  # decisions; older ones teach nothing new
 
 Group = tuple[Row, ...]
 
-SAME_WORDS = 0.85
+SAME_WORDS = 0.85  # the share of words that a group has in common, so about one in seven may differ
 
 _WORD = re.compile(r"[\w'{}]+|[^\w\s.,!?;:]")
 # One such word reverses or changes a promise, however alike the rest is.
@@ -52,7 +52,7 @@ class ReviewQueue:
 
 @dataclass(frozen=True)
 class ReplyContext:
-    """What the agent had in front of them."""
+    """Holds what the agent saw when they wrote a reply."""
 
     messages: Sequence[StoredMessage]
     cards: Sequence[Row]  # the set that the pick came from, or else the last one shown
@@ -128,7 +128,7 @@ def _grouped(rows: list[Row], apart: Collection[str]) -> list[Group]:
 
 
 def _stands_alone(reply: Row) -> bool:
-    """Whether a reply is kept out of groups: a flag must be seen, and a long text is compared in part."""
+    """Say whether a reply stays out of groups: a flag must be seen, and a long text is compared in part."""
     return reply.priority == Priority.FLAGGED or len(reply.text) > MAX_CHARACTERS
 
 
@@ -147,15 +147,15 @@ def group_near_duplicates(texts: Sequence[str]) -> list[list[int]]:
     groups: list[list[int]] = []
     firsts: dict[tuple[str, ...], dict[int, list[str]]] = {}
     for position, text in enumerate(texts):
-        words = _WORD.findall(text.casefold().replace("’", "'"))
-        rivals = firsts.setdefault(tuple(filter(_DECISIVE.fullmatch, words)), {})
+        said = _WORD.findall(text.casefold().replace("’", "'"))
+        rivals = firsts.setdefault(tuple(filter(_DECISIVE.fullmatch, said)), {})
         match = process.extractOne(
-            words, rivals, scorer=Levenshtein.normalized_similarity, score_cutoff=SAME_WORDS
+            said, rivals, scorer=Levenshtein.normalized_similarity, score_cutoff=SAME_WORDS
         )
         if match:
             groups[match[2]].append(position)
         else:
-            rivals[len(groups)] = words
+            rivals[len(groups)] = said
             groups.append([position])
     return groups
 
@@ -288,7 +288,7 @@ def _unknown(reply_id: str) -> UserError:
 
 
 def _is_personal(workspace: Workspace, reply: Row, added: str) -> bool:
-    """Whether the words hold this customer's name, or a number or an address from this ticket."""
+    """Say whether the words hold this customer's name, or a number or an address from this ticket."""
     said = "\n".join(m.content for m in read_snapshot(workspace, reply.ticket_id).conversation.messages)
     named = set(words(added)) & set(words(reply.customer_name))
     return bool(named or any(found.text in said for found in identifiers(added)))

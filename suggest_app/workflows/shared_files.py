@@ -64,7 +64,7 @@ def upload_all(connection: Connection, workspace: Workspace) -> list[str]:
         try:
             upload_model(connection, workspace, model.id)
         except EngineError as error:
-            notices.append(f"Model {model.id} is not shared. {error}")
+            notices.append(f"{models.names(connection)[model.id]} is not shared. {error}")
     return notices + [f"Attachments that were already missing or damaged: {lost:,}."] * bool(lost)
 
 

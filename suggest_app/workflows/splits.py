@@ -16,9 +16,10 @@ from suggest_app.workflows.models import find
 from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
 
-HELD_OUT_SHARE = 0.05
-FEWEST_HELD_OUT, USUAL_HELD_OUT, MOST_HELD_OUT = 10, 30, 150  # conversations
-MOST_TESTED = 300  # replies
+HELD_OUT_SHARE = 0.05  # small, as the new model does not learn from these
+# In conversations. Fewer than ten prove nothing, and more than 150 would take the time from training.
+FEWEST_HELD_OUT, USUAL_HELD_OUT, MOST_HELD_OUT = 10, 30, 150
+MOST_TESTED = 300  # replies, for the same reason
 
 Item = TypeVar("Item")
 
@@ -60,6 +61,7 @@ def readiness(suggester: Suggester) -> Readiness:
 def make_split(
     workspace: Workspace, model_id: str, share: float = HELD_OUT_SHARE, library: StoredLibrary | None = None
 ) -> Split:
+    """Hold out recent conversations that the model has not learned from, and leave the rest for training."""
     with workspace.database.read() as connection:
         learned = models.trained_examples(connection, model_id)
         if library is None:
@@ -91,10 +93,8 @@ def _hold_out(
     """Choose the latest conversations. Beyond the fewest, they take at most a third of what is new."""
     wanted = ceil(share * len({each.ticket_id for each in approved}))
     recent = list(dict.fromkeys(each.ticket_id for each in reversed(evidence)))
-    sizes, spare = (
-        Counter(example.ticket_id for example in new),
-        min(len(new) // 3, len(new) - engine.MIN_EXAMPLES),
-    )
+    sizes = Counter(example.ticket_id for example in new)
+    spare = min(len(new) // 3, len(new) - engine.MIN_EXAMPLES)
     chosen: set[str] = set()
     for ticket_id in recent[: min(max(wanted, USUAL_HELD_OUT), MOST_HELD_OUT)]:
         spare -= sizes[ticket_id]
@@ -105,7 +105,7 @@ def _hold_out(
 
 
 def _is_evidence(example: ApprovedExample) -> bool:
-    """Whether a reply can test a model. An unchanged pick only shows that a model agrees with itself."""
+    """Say whether a reply can test a model. An unchanged pick only shows that one agrees with itself."""
     return example.outcome != "unchanged" or example.corrected
 
 

@@ -3,6 +3,7 @@
 It is spherical k-means on TF-IDF vectors. That needs no model, so a month of tickets takes a few seconds.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -18,7 +19,8 @@ OTHER = "Other"
 READ = 400  # characters of a question; a ticket says what it is about at its start
 MOST_TOPICS, USUAL_SIZE = 10, 10  # more or smaller topics would each have too few tickets to measure
 
-_NAMING_WORDS = 3
+_NAMING_WORDS = 3  # enough to tell topics apart, and short enough for a table
+_HANDLE = re.compile(r"@\w+")  # nearly every tweet names the team's own, so it would name every topic
 _STARTS, _ROUNDS = 8, 15  # k-means depends on where it starts, so the best of a few tries is taken
 
 
@@ -42,14 +44,14 @@ def topics_of(questions: Sequence[str], people: Iterable[str] = ()) -> list[str]
 
 
 def _telling_words(question: str, names: set[str]) -> dict[str, str]:
-    """Give the question's words by their stems, without names, numbers and addresses."""
-    found = (term.lower() for term in terms(question[:READ]) if term.isalpha())
+    """Give the question's words by their stems, without names, handles, numbers and addresses."""
+    found = (term.lower() for term in terms(_HANDLE.sub("", question[:READ])) if term.isalpha())
     kept = {stem(word): word for word in found if word not in names and _names_a_matter(word)}
     return {each: word for each, word in kept.items() if each not in ("", NEGATION)}
 
 
 def _names_a_matter(word: str) -> bool:
-    """Whether it is a thing or what befell one, such as "parcel" or "charged". Any foreign word may be."""
+    """Say whether a word names a thing or an event, as "parcel" and "charged" do. Any foreign word may."""
     is_name = word in english.WORD_NAMES or (english.is_proper_noun(word) and not english.is_english(word))
     is_noun = (english.part_of_speech(word) or "NN").startswith(("NN", "VBN", "VBD"))
     return is_noun and not is_name and (len(word) > 2 or not word.isascii())

@@ -17,7 +17,7 @@ from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workspace import Workspace
 
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
-_A_MONDAY = datetime(2001, 1, 1)
+_A_MONDAY = datetime(2001, 1, 1)  # periods are counted from here, so weeks start on Mondays
 _TONES = ["apologetic", "neutral", "cheerful", ""]
 
 Key = TypeVar("Key", bound=Hashable)
@@ -41,13 +41,12 @@ class UsageStats:
 class UsageReport:
     overall: UsageStats = UsageStats()
     step: timedelta = DAY
-    over_time: dict[datetime, UsageStats] = field(
-        default_factory=dict
-    )  # by local time, with no period left out
+    over_time: dict[datetime, UsageStats] = field(default_factory=dict)  # by local time, without gaps
     by: dict[str, dict[str, UsageStats]] = field(default_factory=dict)  # agent, tone, card, model
 
 
 def report(workspace: Workspace, chosen: Filter) -> UsageReport:
+    """Measure the replies that pass the filter. The time that this takes grows with their number."""
     with workspace.database.read() as connection:
         rows, names = insights.reply_stats(connection, chosen), stored_models.names(connection)
     if not rows:
@@ -69,10 +68,9 @@ def write_report(masked: MaskedLibrary, out: Path, chosen: Filter) -> None:
     from suggest_app.workflows import report_files  # the window imports this module, and numpy would stall it
     from suggest_app.workflows.report import USUAL_DAYS, period_of
 
-    days = (
-        (chosen.last_day - chosen.first_day).days + 1 if chosen.first_day and chosen.last_day else USUAL_DAYS
-    )
-    report_files.write(masked.workspace, out, period_of(days, chosen.last_day))
+    first, last = chosen.first_day, chosen.last_day
+    days = (last - first).days + 1 if first and last else USUAL_DAYS
+    report_files.write(masked.workspace, out, period_of(days, last))
 
 
 def _over_time(rows: Sequence[ReplyStats]) -> tuple[timedelta, dict[datetime, UsageStats]]:

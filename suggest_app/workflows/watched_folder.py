@@ -1,5 +1,6 @@
 """Brings in the files that appear in the watched folder. They are read, never moved or changed."""
 
+import re
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -56,5 +57,6 @@ def _finished_files(folder: Path) -> Iterator[tuple[Path, str]]:
 
 def _first_failure(path: Path, counts: job.ImportCounts) -> str:
     name = path.name.encode(errors="replace").decode()
-    failures = (failure for failure in counts.failures if failure.where.startswith(name))
+    is_here = re.compile(rf"{re.escape(name)}(?![\w.])").match  # "a.json" is not "a.jsonl"
+    failures = (failure for failure in counts.failures if is_here(failure.where))
     return next((f"{failure.where}: {failure.reason}" for failure in failures), "")

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel, Levenshtein
 
 _TOKEN = re.compile(r"\s*(?:[\w'’{}]+|\S)")  # each keeps the space before it, so tokens join back
-
-_PIECE = re.compile(r"\s*(?:[\w'’]+|\S)|\s+")
+_PIECE = re.compile(r"\s*(?:[\w'’]+|\S)|\s+")  # for display, so even the last space is kept
 
 
 class WordChange(NamedTuple):

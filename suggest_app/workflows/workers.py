@@ -1,4 +1,4 @@
-"""The window's long-lived child processes, each of which keeps a `Suggester` or a `MaskedLibrary`.
+"""Runs the window's long-lived child processes, each of which keeps a `Suggester` or a `MaskedLibrary`.
 
 Only the child imports what it keeps, so the window never loads torch or numpy for it.
 """
@@ -16,7 +16,7 @@ OpenState = Callable[[Workspace, OnProgress], object]
 
 
 class Worker:
-    """A child process that keeps its state from call to call, until it is given another workspace."""
+    """Runs a child process that keeps its state from call to call, until it is given another workspace."""
 
     def __init__(self, open_state: OpenState) -> None:
         self._open_state, self._child = open_state, ChildProcess()
@@ -32,7 +32,7 @@ class Worker:
 
 
 class Workers:
-    """Three processes, so that neither a large export nor a download holds up suggestions."""
+    """Holds three processes, so that neither a large export nor a download holds up suggestions."""
 
     def __init__(self) -> None:
         self.engine, self.downloader = Worker(_open_suggester), Worker(_open_suggester)

@@ -81,7 +81,7 @@ def test_a_damaged_model_falls_back_and_says_so(workspace, damage):
     suggester = Suggester(workspace)
     assert offered(suggester)
     assert suggester.model_id == "starter"
-    assert "Model broken cannot be used" in suggester.notices[0]
+    assert "Model 1 cannot be used" in suggester.notices[0]
 
 
 def test_the_next_suggestion_follows_an_activation_and_a_rollback(workspace, load, cli):

@@ -41,4 +41,4 @@ def test_a_bad_model_is_refused_untouched_and_its_parent_stands_in(workspace, cl
             )
         assert {path: path.read_bytes() for path in bad.iterdir()} == before
     run = cli("suggest", "Where is my tent?")
-    assert run.code == 0 and "Model bad cannot be used" in run.err and "Using good." in run.err
+    assert run.code == 0 and "Model 2 cannot be used" in run.err and "Using Model 1." in run.err

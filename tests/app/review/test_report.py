@@ -68,5 +68,6 @@ def test_an_empty_report_says_so_and_no_other_file_is_lost(cli, tmp_path):
 
 
 def test_questions_with_no_shared_word_have_no_topic():
+    assert topics_of(["Hi @acme, a refund"] * 3) == ["Refund"] * 3
     assert topics_of([]) == [] and topics_of(["Owls", ""]) == [OTHER] * 2
     assert topics_of(["Owls?"] * 3 + ["A refund"] * 3 + ["Tents"]) == ["Owls"] * 3 + ["Refund"] * 3 + [OTHER]
