@@ -4,21 +4,26 @@ python -m benchmarks.screenshots FOLDER [--only desk]
 """
 
 from collections.abc import Iterator
+from email.message import EmailMessage
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import typer
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QIcon, QPainter
 from PySide6.QtWidgets import QApplication
 
 from benchmarks import large_workspace
 from benchmarks.ui_driver import pause, press, settle, window_on, write
+from suggest_app.channels.mail.parsing import read_message
+from suggest_app.importers.saving import import_threads
 from suggest_app.ui.actions import WindowAction
+from suggest_app.ui.desk.snooze_dialog import SnoozeDialog
 from suggest_app.ui.main_window import MainWindow
 from suggest_app.ui.navigation import PAGES
 from suggest_app.ui.profile_dialog import Welcome
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import backup, sessions
+from suggest_app.workflows import backup, drafts, queue, sessions
 from suggest_app.workflows.demo import open_demo
 from suggest_app.workspace import Profile, Workspace
 
@@ -98,8 +103,17 @@ def desk_tour(window: MainWindow) -> Iterator[str]:
     press("Ctrl+Return")
     open_first([each for each in tickets if len(each.conversation.messages) >= 3])
     press("Alt+Q")
-    write("Sorry, teh {product} /")
-    yield "macros"
+    write("Sorry, teh {product} /return")
+    yield "search"
+    press("Esc")
+    press("Alt+Y")
+    write("sorry, ask order no, refund 5 days")
+    press("Return")
+    yield "steering"
+    press("Esc")
+    window.set_compact(True)
+    yield "compact"
+    window.set_compact(False)
     open_first([each for each in tickets if "passed away" in each.conversation.messages[-1].content])
     press("Alt+N")
     yield "note"
@@ -120,6 +134,44 @@ def desk_tour(window: MainWindow) -> Iterator[str]:
     yield "similar"
     open_first([each for each in tickets if "Wanderschuhe" in each.entry.subject])
     yield "language"
+    yield from mail_tour(window)
+
+
+def mail_tour(window: MainWindow) -> Iterator[str]:
+    """Answer a made-up mail that has a picture, and then work on the queue."""
+    workspace, desk = window.shell.workspace, window.show_page(WindowAction.DESK)
+    picture, mail = workspace.folder.parent / "tent.png", EmailMessage()
+    QIcon(str(ASSETS / "icon.svg")).pixmap(600).save(str(picture))
+    mail["From"], mail["To"], mail["Subject"] = "Ann Lee <ann@example.com>", "help@shop.example", "Torn tent"
+    mail.set_content("Hello,\n\nMy new tent tore along a seam on the first night. What can you do?\n\nAnn")
+    mail.add_attachment(picture.read_bytes(), "image", "png", filename=picture.name)
+    import_threads(workspace, [read_message(bytes(mail))])
+    desk.queue.choose(queue.listing(workspace, "open", "tore along a seam", 1)[0].id)
+    settle(window)
+    drafts.attach(workspace, desk.queue.current, [picture], is_note=False)
+    desk.refresh()
+    desk.view.composer.reply.insert("Hi Anna,\n\nSorry! Please use **this label**:\n- print it\n- tape it on")
+    settle(window)
+    press("Ctrl+Return")
+    yield "objection"
+    press("Ctrl+L")
+    yield "fields"
+    press("Esc")
+    for name, open_dialog in (
+        ("picture", partial(press, "Alt+B")),
+        ("snooze", lambda: SnoozeDialog(window, print).open()),
+    ):
+        open_dialog()
+        yield name
+        QApplication.activeModalWidget().close()
+        window.activateWindow()
+    desk.queue.choose(desk.queue.model.entries[0].id)
+    settle(window)
+    for keys in ("Alt+X", "Alt+X", "Ctrl+=", "Ctrl+="):
+        press(keys)
+    yield "selection"
+    press("Alt+Shift+X")
+    window.zoom(0)
 
 
 def team_tour(window: MainWindow) -> Iterator[str]:

@@ -201,7 +201,7 @@ def origins(state: dict[str, Any]) -> set[str]:
 
 
 def without_cards(state: dict[str, Any]) -> dict[str, Any]:
-    return state | {"shown": [], "picked": None}
+    return state | {"shown": [], "picked": None, "inserted": []}
 
 
 def _forget_cards(connection: Connection, scope: ErasureScope) -> None:

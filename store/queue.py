@@ -1,14 +1,14 @@
 """Lists the tickets of each of the agent's views, and moves a ticket between them."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, func, or_, select, union
 
 from store import search, sessions
 from store.keys import now
-from store.schema import drafts, imports, messages, replies, tickets
+from store.schema import desks, draft_files, drafts, imports, messages, name_owners, replies, tickets
 
 View = Literal["open", "mine", "waiting", "done"]
 
@@ -18,11 +18,14 @@ _OLDEST_FIRST = tickets.c.waiting_since, tickets.c.id
 _NEWEST_FIRST = tickets.c.waiting_since.desc(), tickets.c.id.desc()
 _ARCHIVES = "done", "set_aside", "history"
 
+_LATELY = timedelta(days=60)  # whoever has replied since then is taken to be on the team still
+_ASKED = messages.c.role == "user", messages.c.kind == "public"
+
 _GREETING = 20  # characters; a shorter message, such as "Hello there!", seldom says what a chat is about
 _START = func.substr(messages.c.text, 1, 200)  # more than any title shows
 _FIRST_WORDS = (
     select(_START)
-    .where(messages.c.ticket_id == tickets.c.id, messages.c.role == "user", messages.c.kind == "public")
+    .where(messages.c.ticket_id == tickets.c.id, *_ASKED)
     .order_by(func.length(_START) < _GREETING, messages.c.sent_at, messages.c.id)
     .limit(1)
 )
@@ -30,14 +33,20 @@ _OPENING = case((tickets.c.subject == "", _FIRST_WORDS.scalar_subquery())).label
 
 
 def page(connection: Connection, view: View, agent: str, size: int) -> list[Row]:
-    """List the start of a view. Done holds closed tickets, then automatic mail, then imported history."""
-    if view != "done":
-        query = _rows(agent).where(_in_view(view, agent)).order_by(*_OLDEST_FIRST)
-        return list(connection.execute(query.limit(size)))
-    # One status at a time, so that the index gives the order and millions of rows need no sorting.
+    """List the start of a view.
+
+    Open and Mine begin with grave matters. Done holds closed tickets, then automatic mail, then history.
+    """
+    if view == "done":
+        parts = [tickets.c.status == status for status in _ARCHIVES]
+    elif view == "waiting":
+        parts = [_in_view(view, agent)]
+    else:
+        parts = [_in_view(view, agent) & (tickets.c.is_grave == is_grave) for is_grave in (True, None)]
+    # One part at a time, so that an index gives the order and millions of rows need no sorting.
     found: list[Row] = []
-    for status in _ARCHIVES:
-        query = _rows(agent).where(tickets.c.status == status).order_by(*_NEWEST_FIRST)
+    for part in parts:
+        query = _rows(agent).where(part).order_by(*(_NEWEST_FIRST if view == "done" else _OLDEST_FIRST))
         found += connection.execute(query.limit(size - len(found)))
     return found
 
@@ -80,9 +89,35 @@ def of_same_customer(connection: Connection, ticket: Row, limit: int) -> Sequenc
 
 
 def latest_question(connection: Connection, ticket_id: str) -> str:
-    asked = messages.c.ticket_id == ticket_id, messages.c.role == "user", messages.c.kind == "public"
+    asked = messages.c.ticket_id == ticket_id, *_ASKED
     query = select(messages.c.text).where(*asked).order_by(messages.c.sent_at.desc(), messages.c.id.desc())
     return connection.scalar(query.limit(1)) or ""
+
+
+def unassessed(connection: Connection, limit: int) -> Sequence[str]:
+    """List the open tickets with a message that nobody has read for grave matters yet, newest first."""
+    is_new = messages.c.id > func.coalesce(tickets.c.assessed_to, "")
+    has_news = exists().where(messages.c.ticket_id == tickets.c.id, is_new, *_ASKED)
+    query = select(tickets.c.id).where(tickets.c.status == "open", has_news).order_by(*_NEWEST_FIRST)
+    return connection.scalars(query.limit(limit)).all()
+
+
+def newest_message_id(connection: Connection) -> str:
+    return connection.scalar(select(func.max(messages.c.id))) or ""
+
+
+def arrived_after(connection: Connection, message_id: str, agent: str) -> Sequence[Row]:
+    """List the open tickets on which a customer has written since that message, less those of colleagues."""
+    written = select(messages.c.ticket_id).where(messages.c.id > message_id, *_ASKED)
+    is_ours = tickets.c.assignee.is_(None) | (tickets.c.assignee == agent)
+    query = select(tickets, _OPENING).where(tickets.c.id.in_(written), _in_view("open", agent), is_ours)
+    return connection.execute(query.order_by(*_NEWEST_FIRST).limit(MOST_COUNTED)).all()
+
+
+def agents(connection: Connection) -> set[str]:
+    """Collect the names of those who have lately had a window open or replied, or who have a login."""
+    replied = select(replies.c.agent).where(replies.c.created_at > now() - _LATELY)
+    return set(connection.scalars(union(select(desks.c.agent), replied, select(name_owners.c.name)))) - {""}
 
 
 def latest_from(connection: Connection, source: str, limit: int) -> Sequence[Row]:
@@ -114,7 +149,11 @@ def is_snoozed(until: datetime | None) -> bool:
 
 
 def _rows(agent: str) -> Select:
-    drafted = exists().where(drafts.c.ticket_id == tickets.c.id, drafts.c.agent == agent)
+    written, attached = (
+        exists().where(table.c.ticket_id == tickets.c.id, table.c.agent == agent)
+        for table in (drafts, draft_files)
+    )
+    drafted = written | attached
     reserved = sessions.is_present(tickets.c.assignee) & (tickets.c.assignee != agent)
     return select(
         tickets, _OPENING, drafted.label("has_draft"), sessions.HOLDER, reserved.label("is_reserved")

@@ -1,6 +1,6 @@
 """Stores replies: one draft for each ticket and agent, then the log, with all that the agent was shown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 
@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
 from store.keys import new_id, now
 from store.reviews import standing_reviews
-from store.schema import drafts, messages, replies, suggestions, tickets
+from store.schema import draft_files, drafts, messages, replies, suggestions, tickets
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,16 @@ class LoggedReply:
     agent: str
     seconds: float | None
     created_at: datetime = field(default_factory=now)
+
+
+@dataclass(frozen=True, slots=True)
+class DraftFile:
+    """A file that waits with an agent's reply or private note."""
+
+    id: str
+    name: str
+    size: int
+    is_note: bool
 
 
 def is_logged(connection: Connection, reply_id: str) -> bool:
@@ -107,6 +117,24 @@ def hand_over_drafts(connection: Connection, agent: str, successor: str) -> None
     taken = select(drafts.c.ticket_id).where(drafts.c.agent == successor).correlate(None)
     theirs = drafts.c.agent == agent, drafts.c.ticket_id.not_in(taken)
     connection.execute(drafts.update().where(*theirs).values(agent=successor))
+    connection.execute(draft_files.update().filter_by(agent=agent).values(agent=successor))
+
+
+def files_with_draft(connection: Connection, ticket_id: str, agent: str) -> tuple[DraftFile, ...]:
+    query = select(*draft_files.c["id", "name", "size", "is_note"]).filter_by(
+        ticket_id=ticket_id, agent=agent
+    )
+    return tuple(DraftFile(*row) for row in connection.execute(query.order_by(draft_files.c.id)))
+
+
+def add_draft_file(connection: Connection, ticket_id: str, agent: str, **file: object) -> None:
+    connection.execute(draft_files.insert().values(ticket_id=ticket_id, agent=agent, **file))
+
+
+def take_draft_files(connection: Connection, file_ids: Sequence[str]) -> list[Row]:
+    """Delete these files from their draft, and return them with their bytes."""
+    taken = draft_files.delete().where(draft_files.c.id.in_(file_ids)).returning(draft_files)
+    return sorted(connection.execute(taken), key=lambda row: row.id)
 
 
 def _is_draft_of(ticket_id: str, agent: str) -> ColumnElement[bool]:

@@ -29,6 +29,7 @@ _SIGNED_ROWS = (  # events, table, which rows, and the column that holds the nam
     ("INSERT", "takeovers", "true", "agent"),
     ("INSERT OR UPDATE", "desks", "true", "agent"),
     ("INSERT OR UPDATE OR DELETE", "drafts", "true", "agent"),
+    ("INSERT OR UPDATE OR DELETE", "draft_files", "true", "agent"),
 )
 
 
@@ -36,8 +37,9 @@ _SIGNED_ROWS = (  # events, table, which rows, and the column that holds the nam
 AGENTS_MAY = {
     # Answering
     "tickets": "INSERT, UPDATE (status, waiting_since, snoozed_until, assignee, claimed_by, preview,"
-    " customer_name, customer_address)",
+    " customer_name, customer_address, is_grave, assessed_to)",
     "drafts": _ALL,
+    "draft_files": _ALL,
     "messages": "INSERT, UPDATE (kind)",
     "suggestions": _ADD,
     "replies": _ADD,

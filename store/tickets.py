@@ -23,6 +23,7 @@ class StoredAttachment:
     size: int
     digest: str | None  # None when an export named the file without holding it
     link: str = ""
+    media_type: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +78,9 @@ def all_messages(connection: Connection, ticket_id: str) -> list[StoredMessage]:
     """Read every message of a ticket, private ones too, with its original text and its attachments."""
     files = defaultdict(list)
     for row in _attachments(connection, ticket_id):
-        files[row.message_id].append(StoredAttachment(row.name, row.size, row.digest, row.link))
+        files[row.message_id].append(
+            StoredAttachment(row.name, row.size, row.digest, row.link, row.media_type)
+        )
     query = select(*_MESSAGE, messages.c.original).where(messages.c.ticket_id == ticket_id)
     rows = connection.execute(query.order_by(*IN_ORDER))
     return [StoredMessage(**row._mapping, files=tuple(files[row.id])) for row in rows]

@@ -4,7 +4,15 @@ from pathlib import Path
 
 from sqlalchemy import Connection, column, inspect, select, table
 
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006")  # oldest first; add each file under versions/
+REVISIONS = (
+    "0001",
+    "0002",
+    "0003",
+    "0004",
+    "0005",
+    "0006",
+    "0007",
+)  # oldest first; add each file under versions/
 
 
 def revision_of(connection: Connection) -> str | None:

@@ -34,7 +34,7 @@ from store.schema.learning import (
     models,
     reviews,
 )
-from store.schema.replies import articles, drafts, flags, macros, replies, suggestions
+from store.schema.replies import articles, draft_files, drafts, flags, macros, replies, suggestions
 from store.schema.team import (
     attachment_contents,
     desks,
@@ -48,9 +48,9 @@ from store.schema.team import (
 
 __all__ = [
     "activations", "articles", "attachment_contents", "attachments", "backups", "column_mappings",
-    "delivery_events", "desks", "disclosures", "drafts", "earlier_states", "erased_marks", "export_examples",
-    "exports", "fingerprints", "flags", "helpdesks", "imports", "leases", "library_edits", "macros",
-    "mail_headers", "mailboxes", "messages", "metadata", "model_examples", "model_files", "models",
+    "delivery_events", "desks", "disclosures", "draft_files", "drafts", "earlier_states", "erased_marks",
+    "export_examples", "exports", "fingerprints", "flags", "helpdesks", "imports", "leases", "library_edits",
+    "macros", "mail_headers", "mailboxes", "messages", "metadata", "model_examples", "model_files", "models",
     "name_owners", "outbox", "pulses", "remote_messages", "remote_tickets", "removals", "replies", "reviews",
     "suggestions", "takeovers", "team_settings", "tickets", "watched_files", "withdrawn_models",
 ]  # fmt: skip

@@ -43,6 +43,8 @@ tickets = Table(
     Column("snoozed_until", Moment),
     moment("created_at"),
     moment("waiting_since"),  # when it entered its status; for an open ticket, when the customer wrote
+    Column("is_grave", Boolean),  # true or null, so that its index holds only the few that are
+    Column("assessed_to", String(32)),  # the id of the last message that was read for `is_grave`
     Index(None, "external_id"),  # not unique: unrelated files reuse ids
     Index(None, "status", "waiting_since", "id"),
     Index(None, "waiting_since", "id"),

@@ -1,6 +1,6 @@
 """Defines the tables of what agents were shown and what they wrote."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, String, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, String, Table, Text
 
 from store.schema.columns import Moment, key, link, metadata, moment, words
 
@@ -60,6 +60,20 @@ drafts = Table(
     words("text"),
     words("state"),  # JSON: what was shown and picked so far
     moment("updated_at"),
+)
+
+# A row holds its own bytes, so that erasure, backup and a move to PostgreSQL need to know nothing of them.
+draft_files = Table(
+    "draft_files",
+    metadata,
+    key(),
+    link("ticket_id", "tickets", "CASCADE", index=True),
+    Column("agent", Text, nullable=False),
+    Column("is_note", Boolean, nullable=False),  # it belongs to the private note, and not to the reply
+    Column("name", Text, nullable=False),
+    Column("media_type", Text, nullable=False),
+    Column("size", BigInteger, nullable=False),
+    Column("content", LargeBinary, nullable=False),
 )
 
 macros = Table(

@@ -80,7 +80,12 @@ model_files = Table(
 )
 
 
-# Few tickets have either, so these cost an import nothing. The migration says so for PostgreSQL too:
-# naming its dialect here would load it in every command.
+# Few tickets have any of these, so the indexes cost an import nothing. The migrations say so for
+# PostgreSQL too: naming its dialect here would load it in every command.
 for _column in tickets.c["claimed_by", "snoozed_until"]:
     Index(None, _column, sqlite_where=_column.is_not(None))
+Index(
+    None,
+    *tickets.c["is_grave", "status", "waiting_since", "id"],
+    sqlite_where=tickets.c.is_grave.is_not(None),
+)

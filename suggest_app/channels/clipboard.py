@@ -13,13 +13,13 @@ from store import imports, outbox, queue, tickets
 from store.database import Connection
 from store.keys import new_id
 from store.tickets import StoredMessage
-from suggest_app.channels.protocol import Route
+from suggest_app.channels.protocol import Addressing, Route
 from suggest_app.errors import UserError
 from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS, Post, Thread, clean_text, letters_of
 from suggest_app.workspace import Profile, Workspace
 
 if TYPE_CHECKING:
-    from suggest_app.channels.pasted_text import Turn
+    from suggest_app.channels.pasted_text import PastedMessage
 
 SOURCE = "pasted"
 OWN_REPLY = "The clipboard holds a reply from here. Copy the customer's message first."
@@ -37,7 +37,9 @@ class ClipboardChannel:
         handle = ticket.customer_address.lstrip("@") if ticket and ticket.source == "twitter" else ""
         return Route("clipboard", handle=handle)
 
-    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str, to: str) -> None:
+    def deliver(
+        self, connection: Connection, ticket_id: str, reply_id: str, text: str, addressing: Addressing | None
+    ) -> None:
         """Record the copy. The window put the text on the clipboard when the agent pressed Send."""
         outbox.advance(connection, reply_id, 1, "copied")
 
@@ -78,7 +80,7 @@ def _is_own_reply(pasted: str, replies: list[str], signature: str) -> bool:
     )
 
 
-def _thread(workspace: Workspace, subject: str, turns: list["Turn"], replies: list[str]) -> Thread:
+def _thread(workspace: Workspace, subject: str, turns: list["PastedMessage"], replies: list[str]) -> Thread:
     """Give each turn its side. The customer is the first who is not known to be on the team."""
     from suggest_app.importers.roster import Roster, Team
 

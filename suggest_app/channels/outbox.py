@@ -11,11 +11,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from store import DatabaseUnavailable, mailboxes, outbox
+from store import DatabaseUnavailable, helpdesks, mailboxes, outbox, shared_files
 from store.database import Connection
 from store.keys import now
 from suggest_app.channels.protocol import Transport, draft_file
 from suggest_app.errors import UserError
+from suggest_app.importers.threads import Attachment
 from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workspace import Workspace
 
@@ -169,6 +170,18 @@ def settle(workspace: Workspace, entry: OutboxEntry, decision: Decision) -> None
     if decision == "discard":
         with suppress(OSError):  # on Windows, a mail program may hold it open
             draft_file(workspace, entry.reply_id).unlink()
+
+
+def attached_files(workspace: Workspace, connection: Connection, message_id: str) -> list[Attachment]:
+    """Read the files that go with a reply or a note."""
+    files = []
+    for row in helpdesks.files_of(connection, message_id):
+        path = workspace.attachments / row.digest
+        content = path.read_bytes() if path.exists() else shared_files.attachment(connection, row.digest)
+        if content is None:
+            raise UserError(f"The attachment {row.name} is missing. Write the message again.")
+        files.append(Attachment(row.name, row.media_type, content))
+    return files
 
 
 def save_draft(workspace: Workspace, reply_id: str, content: bytes) -> Path:

@@ -31,12 +31,12 @@ _PREFIXES = re.compile(r"^(?:[^\W\d]{2,3}: *)+")
 
 
 @dataclass(frozen=True)
-class Turn:
+class PastedMessage:
     author: Person
     text: str
 
 
-def split(text: str) -> tuple[str, list[Turn]]:
+def split(text: str) -> tuple[str, list[PastedMessage]]:
     """Give the subject, if the text states one, and the turns."""
     text = "\n".join(line.rstrip() for line in text.strip().splitlines())
     subject = _SUBJECT.search(text, 0, 1000)
@@ -45,17 +45,17 @@ def split(text: str) -> tuple[str, list[Turn]]:
         body, author = turns[0].text, turns[0].author
         if author is NOBODY and subject and not subject.start():
             body = body[subject.end() :]
-        turns = (author is NOBODY and (_headed(body) or _chat(body))) or [Turn(author, body)]
+        turns = (author is NOBODY and (_headed(body) or _chat(body))) or [PastedMessage(author, body)]
     return _PREFIXES.sub("", subject[1]) if subject else "", [turn for turn in turns if turn.text.strip()]
 
 
-def _mails(text: str) -> list[Turn]:
-    turns, author = list[Turn](), NOBODY
+def _mails(text: str) -> list[PastedMessage]:
+    turns, author = list[PastedMessage](), NOBODY
     while len(turns) < MAX_TURNS and (quoted := _quoted(text)):
         above, sender, text = quoted
-        turns += [Turn(author, fold(above, author.name))] if above.strip() else []
+        turns += [PastedMessage(author, fold(above, author.name))] if above.strip() else []
         author = sender
-    return [Turn(author, fold(text, author.name) if turns or author.key else text), *reversed(turns)]
+    return [PastedMessage(author, fold(text, author.name) if turns or author.key else text), *reversed(turns)]
 
 
 def _quoted(text: str) -> tuple[str, Person, str] | None:
@@ -70,12 +70,12 @@ def _quoted(text: str) -> tuple[str, Person, str] | None:
     return (copy.above, _person(copy.sender), copy.text) if copy else None
 
 
-def _headed(text: str) -> list[Turn]:
+def _headed(text: str) -> list[PastedMessage]:
     found = list(_HEADING.finditer(text))
     return _cut(text, found, 1) if found and (len(found) > 1 or not found[0].start()) else []
 
 
-def _chat(text: str) -> list[Turn]:
+def _chat(text: str) -> list[PastedMessage]:
     """Read a chat. A form has such lines too ("Order: 12"), but with no times, and no label twice."""
     found = list(_CHAT_LINE.finditer(text))
     if timed := [line for line in found if line[1] or line[3]]:
@@ -87,12 +87,12 @@ def _chat(text: str) -> list[Turn]:
     return _cut(text, [line for line in found if counts[line[2]] > 1 or line[2] == second], 2)
 
 
-def _cut(text: str, marks: list[re.Match[str]], name: int) -> list[Turn]:
+def _cut(text: str, marks: list[re.Match[str]], name: int) -> list[PastedMessage]:
     """Cut the text at each mark. What stands above the first, such as a page's title, stays with it."""
     ends = [mark.start() for mark in marks[1:]] + [len(text)]
     texts = [text[mark.end() : end].strip() for mark, end in zip(marks, ends, strict=True)]
     texts[0] = f"{text[: marks[0].start()].strip()}\n\n{texts[0]}".strip()
-    return [Turn(_person(mark[name]), said) for mark, said in zip(marks, texts, strict=True)]
+    return [PastedMessage(_person(mark[name]), said) for mark, said in zip(marks, texts, strict=True)]
 
 
 def _person(written: str) -> Person:

@@ -17,6 +17,16 @@ Transport = Literal["clipboard", "draft", "smtp", "helpdesk"]  # as in `delivery
 
 
 @dataclass(frozen=True)
+class Addressing:
+    """The fields of a mail as the agent typed them, with commas between addresses."""
+
+    to: str = ""
+    cc: str = ""
+    bcc: str = ""
+    subject: str = ""
+
+
+@dataclass(frozen=True)
 class Route:
     """How a reply to one ticket would leave, and for whom. The window shows it before the agent sends."""
 
@@ -28,11 +38,16 @@ class Route:
     number: str = ""  # of the ticket at its helpdesk
     page: str = ""  # where the helpdesk shows the ticket
     helpdesk: str = ""  # the name of the one that posts the reply
+    subject: str = ""  # of a mail
 
     @property
-    def needs_recipient(self) -> bool:
-        """Whether the ticket does not say whom a mail should go to, so that the agent must."""
-        return self.transport != "clipboard" and not self.to
+    def is_mail(self) -> bool:
+        """Say whether the agent may change the recipients and the subject. A helpdesk decides them itself."""
+        return self.transport in ("smtp", "draft")
+
+    @property
+    def addressing(self) -> Addressing:
+        return Addressing(", ".join(self.to), ", ".join(self.cc), "", self.subject)
 
 
 class Channel(Protocol):
@@ -41,10 +56,12 @@ class Channel(Protocol):
     def route(self, connection: Connection, ticket_id: str) -> Route | None:
         """Say how a reply to this ticket would leave. None when this channel cannot answer the ticket."""
 
-    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str, to: str) -> None:
+    def deliver(
+        self, connection: Connection, ticket_id: str, reply_id: str, text: str, addressing: Addressing | None
+    ) -> None:
         """Start a logged reply on its way, and record its first state. Called once for each reply.
 
-        `to` is the agent's choice for a route that `needs_recipient`.
+        Its files are stored with it by now. `addressing` is None unless the agent changed a mail's fields.
         """
 
     def send_outbox(self, session_id: str) -> None:

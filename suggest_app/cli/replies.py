@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from suggest_app.workflows.sending import Reply
     from suggest_app.workspace import Workspace
 
-Files = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Post this file with it. Repeatable.")]
+Files = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Attach this file. Repeatable.")]
 
 
 def tickets(context: typer.Context, as_json: AsJson = False) -> None:
@@ -51,6 +51,7 @@ def reply(
 ) -> None:
     """Log a reply to a ticket, and print its id. Without --send, nothing is delivered."""
     from suggest_app.workflows import conversations, sending, sessions
+    from suggest_app.workflows.policy import Policy
 
     if pick is None and text is None:
         raise UserError("Give --pick N, --text or both.")
@@ -73,6 +74,9 @@ def reply(
         reply = replace(reply, session_id=context.with_resource(sessions.session(workspace)))
         sessions.take_over(workspace, reply.ticket_id, reply.session_id)
     say(reply_id := _log(workspace, replace(reply, files=tuple(attach or ())), send))
+    with workspace.database.read() as connection:
+        for breach in Policy.read(connection).breaches(reply.text):
+            tell(f"Warning: {breach}")
     tell(_post(workspace, reply_id) if send else "Logged.")
 
 

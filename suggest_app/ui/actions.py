@@ -34,13 +34,15 @@ class Action(Enum):
 
     @property
     def shortcuts(self) -> list[QKeySequence]:
-        # Qt calls the main Enter key Return, and the keypad's Enter.
-        spellings = dict.fromkeys([self.keys.replace("Enter", "Return"), self.keys])
+        # Qt calls the main Enter key Return, and the keypad's Enter. Many layouts have + where others have =.
+        spellings = dict.fromkeys(
+            [self.keys.replace("Enter", "Return"), self.keys, self.keys.replace("=", "+")]
+        )
         return [QKeySequence(keys) for keys in spellings if keys]
 
     @property
     def native_keys(self) -> str:
-        """The keys as this system writes them."""
+        """Give the keys as this system writes them."""
         return QKeySequence(self.keys).toString(QKeySequence.SequenceFormat.NativeText)
 
     @property
@@ -67,6 +69,10 @@ class WindowAction(Action):
     HELPDESK = "Connect a helpdesk…", "", "Work inside Zendesk, Freshdesk, Zammad, Chatwoot or RT"
     COMPACT = "Compact window", "Ctrl+0", "Show only the cards and the editor, or everything again"
     ON_TOP = "Keep compact window on top", "", "Keep the compact window above other programs"
+    ZOOM_IN = "Larger text", "Ctrl+=", "Make the conversation, the draft and the cards larger"
+    ZOOM_OUT = "Smaller text", "Ctrl+-", "Make the conversation, the draft and the cards smaller"
+    ZOOM_RESET = "Usual text size", "", "Go back to the usual size of text"
+    NOTIFY = "Notify of new tickets", "", "Show a desktop notification while the window is behind others"
     PROFILE = "Name and signature…", "Ctrl+,", "Change your name and signature"
     QUIT = "Quit", "Ctrl+Q", "Close the window; drafts are kept"
     DESK = "Desk", "Ctrl+1", "Answer tickets"
@@ -121,6 +127,8 @@ class DeskAction(Action):
     MORE = "Three more", "Alt+M", "Ask for three other suggestions"
     FLAG = "Flag a bad suggestion", "Alt+F", "Report a suggestion to the supervisor and replace it"
     SOURCES = "Show past questions", "Alt+Q", "Show the question that each library reply answered"
+    STEER = "Say what the reply should do", "Alt+Y", "Type shorthand, and get whole replies that say it"
+    UNSTEER = "Clear the shorthand", "Alt+Shift+Y", "Go back to the usual suggestions"
     REQUEST = "Next request", "Alt+J", "Go to the next request in the first suggestion"
     ANSWER = "Next answer", "Alt+Right", "Show another answer to that request"
     ANSWER_BACK = "Previous answer", "Alt+Left", "Show the previous answer to that request"
@@ -135,15 +143,24 @@ class DeskAction(Action):
     TONE_UP = "More cheerful", "Alt+.", "Move the tone towards cheer"
     TONE_AUTO = "Automatic tone", "Alt+0", "Use the tone that your team would use"
     REWRITE = "Rewrite at this tone", "Alt+R", "Show the draft at the slider's tone, saying the same"
+    READ_ON = "Page down", "Alt+PgDown", "Read on in the conversation"
+    READ_BACK = "Page up", "Alt+PgUp", "Read back in the conversation"
+    PICTURES = "Pictures", "Alt+B", "Show the conversation's pictures larger"
+    ADDRESS = "Recipients and subject", "Ctrl+L", "Change To, Cc, Bcc and the subject of a mail"
+    ATTACH = "Attach files…", "Alt+U", "Attach files to the reply or the note"
     SEND = "Send", "Ctrl+Enter", "Send the reply and open the next ticket, or add the note"
-    UNDO = "Undo send, close or snooze", "Alt+Z", "Take back a send within five seconds, a close or a snooze"
+    SEND_AND_CLOSE = "Send and close", "Ctrl+Shift+Enter", "Send the reply and close the ticket"
+    UNDO = "Undo", "Alt+Z", "Take back a send within five seconds, a close, a snooze or an assignment"
     COPY = "Copy reply", "Ctrl+Shift+C", "Copy the reply with your signature, without logging it"
     NOTE = "Private note", "Alt+N", "Switch between the reply and a private note"
     NEXT = "Skip", "Alt+Down", "Leave this ticket and open the next"
     PREVIOUS = "Previous ticket", "Alt+Up", "Open the ticket above"
     SNOOZE = "Snooze…", "Alt+S", "Hide this ticket until later"
-    CLOSE = "Close or reopen", "Alt+W", "Close this ticket without replying, or reopen it"
+    CLOSE = "Close or reopen", "Alt+W", "Close this ticket or the selected ones, or reopen it"
     MINE = "Assign to me", "Alt+A", "Take this ticket, or give it back"
+    ASSIGN = "Assign to…", "Alt+C", "Assign this ticket, or the selected ones, to a colleague"
+    SELECT = "Select this ticket", "Alt+X", "Select this ticket to close or assign several, and go on"
+    SELECT_NONE = "Select none", "Alt+Shift+X", "Clear the selection of tickets"
     TAKE_OVER = "Take over", "Alt+Shift+A", "Take this ticket from the colleague who is working on it"
     EARLIER = "Earlier tickets", "Alt+H", "Read this customer's other tickets"
     OPEN_THERE = "Open in the helpdesk", "Alt+G", "Show this ticket in the helpdesk's own page"
@@ -163,9 +180,10 @@ class EditorAction(Action):
 
     COMPLETE = "Take the grey completion", "Tab", "Take all of the grey text"
     COMPLETE_WORD = "Take one grey word", "Ctrl+Right", "Take the next word of the grey text"
-    DISMISS = "Dismiss the grey text", "Esc", "Hide the completion or the list of macros"
+    DISMISS = "Dismiss the grey text", "Esc", "Hide the completion or the list of results"
     NEXT_SLOT = "Next slot", "F2", "Select the next slot that needs filling"
-    MACROS = "Search macros", "/", "Type / and a few letters"
+    SNIPPETS = "Search ready-made text", "/", "Search macros, reusable replies and articles"
+    BOLD = "Bold", "Ctrl+B", "Make the selection or the word bold"
     SPELLING = "Correct spelling", "F7", "Offer corrections for the next misspelt word"
 
 
@@ -181,10 +199,15 @@ INSERTS = DeskAction.INSERT_1, DeskAction.INSERT_2, DeskAction.INSERT_3
 ARTICLES = DeskAction.ARTICLE_1, DeskAction.ARTICLE_2, DeskAction.ARTICLE_3
 _SUBMENUS = {
     "Suggestions": (*PICKS, *INSERTS, DeskAction.MORE, DeskAction.FLAG, DeskAction.SOURCES),
+    "Shorthand": (DeskAction.STEER, DeskAction.UNSTEER),
     "Requests": (DeskAction.REQUEST, DeskAction.ANSWER, DeskAction.ANSWER_BACK),
     "Articles": (*ARTICLES, DeskAction.LINK, DeskAction.PASSAGE),
     "Similar tickets": (DeskAction.SIMILAR, DeskAction.BORROW),
     "Tone": (DeskAction.TONE_DOWN, DeskAction.TONE_UP, DeskAction.TONE_AUTO, DeskAction.REWRITE),
+    "Write": (DeskAction.ADDRESS, DeskAction.ATTACH, DeskAction.NOTE, DeskAction.COPY),
+    "Read": (DeskAction.READ_ON, DeskAction.READ_BACK, DeskAction.PICTURES, DeskAction.EARLIER),
+    "Assign": (DeskAction.MINE, DeskAction.ASSIGN, DeskAction.TAKE_OVER),
+    "Select": (DeskAction.SELECT, DeskAction.SELECT_NONE),
     "Go to": (DeskAction.NEXT, DeskAction.PREVIOUS, DeskAction.VIEW, DeskAction.SEARCH),
 }
 

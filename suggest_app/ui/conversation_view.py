@@ -1,5 +1,6 @@
-"""A conversation as bubbles. One document built from plain text, so no markup runs and nothing loads."""
+"""Shows a conversation as bubbles. It is built from plain text, so no markup runs and nothing is fetched."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +9,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt, QUrl, Signal
 from PySide6.QtGui import (
     QColor,
     QFont,
+    QImage,
     QPainter,
     QPaintEvent,
     QPen,
@@ -15,18 +17,22 @@ from PySide6.QtGui import (
     QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
+    QTextDocument,
     QTextFrame,
     QTextFrameFormat,
+    QTextImageFormat,
 )
 from PySide6.QtWidgets import QTextBrowser
 
-from suggest_app.formatting import moment
+from store.keys import now
+from suggest_app.formatting import day, moment
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import set_kind
 
 LONG_MESSAGE = 3000  # characters; the rest unfolds a part at a time, as laying out a megabyte takes seconds
 NEWEST = 20  # messages; older ones unfold the same way
-_INDENT, _GAP = 72, 5
+_INDENT, _GAP = 48, 3
+_SHORT = 280  # characters of a chat message, whose author and time follow it on the same line
 _AUTHORS = {"user": "Customer", "assistant": "Your team"}
 
 
@@ -50,6 +56,7 @@ class ConversationView(QTextBrowser):
         self._bubbles: list[Bubble] = []
         self._frames: list[tuple[QTextFrame, str]] = []
         self._unfolded: dict[str, int] = {}
+        self._thumbnails: dict[tuple[int, int], QImage] = {}  # by the bubble's position and the attachment's
         self._stays_at_newest = False  # until the reader scrolls or unfolds something
         self.setAccessibleName("Conversation")
         self.document().setDocumentMargin(0)
@@ -59,10 +66,21 @@ class ConversationView(QTextBrowser):
 
     def display(self, bubbles: Iterable[Bubble]) -> None:
         """Show the conversation, scrolled to the start of its newest message."""
-        self._bubbles, self._unfolded = list(bubbles), {}
+        self._bubbles, self._unfolded, self._thumbnails = list(bubbles), {}, {}
         self._write()
         self._stays_at_newest = True
         self._scroll_to_newest()
+
+    def show_thumbnails(self, thumbnails: dict[tuple[int, int], QImage]) -> None:
+        self._thumbnails = thumbnails
+        self._rewrite()
+        self._scroll_to_newest()
+
+    def turn_page(self, step: int) -> None:
+        """Scroll by most of what is in sight, so that the last lines are still there to read on from."""
+        self._leave_newest()
+        bar = self.verticalScrollBar()
+        bar.setValue(bar.value() + step * bar.pageStep() * 4 // 5)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Keep the newest message in sight. The first ticket is written before the view has its size."""
@@ -71,7 +89,7 @@ class ConversationView(QTextBrowser):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange) and self._bubbles:
             self._rewrite()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -123,6 +141,8 @@ class ConversationView(QTextBrowser):
         if first:
             cursor.setBlockFormat(_spacing(alignment=Qt.AlignmentFlag.AlignCenter))
             cursor.insertText(f"Show earlier messages ({first})", _link("older"))
+        else:
+            cursor.setBlockCharFormat(_ink("text", 1))  # Qt keeps an empty line before the first frame too
         for position in range(first, len(self._bubbles)):
             self._write_bubble(cursor, position)
         cursor.endEditBlock()
@@ -130,10 +150,14 @@ class ConversationView(QTextBrowser):
     def _write_bubble(self, cursor: QTextCursor, position: int) -> None:
         bubble = self._bubbles[position]
         self._frames.append((cursor.insertFrame(_frame(bubble.role)), bubble.role))
-        _write_heading(cursor, bubble)
-        self._write_text(
-            cursor, bubble.text, f"text/{position}", "muted" if bubble.role == "event" else "text"
-        )
+        color = "muted" if bubble.role == "event" else "text"
+        if bubble.role in _AUTHORS and len(bubble.text) <= _SHORT and "\n" not in bubble.text.strip():
+            cursor.insertText(f"{bubble.text.strip()}    ", _ink(color, self.font().pixelSize()))
+            _write_heading(cursor, bubble, is_trailing=True)
+        else:
+            _write_heading(cursor, bubble)
+            self._write_text(cursor, bubble.text, f"text/{position}", color)
+        self._write_thumbnails(cursor, position)
         if bubble.quoted:
             self._write_quote(cursor, bubble.quoted, position)
         for number, name in enumerate(bubble.attachments):
@@ -141,6 +165,21 @@ class ConversationView(QTextBrowser):
             cursor.insertText(f"Attachment: {name}", _link(f"attachment/{position}/{number}"))
         cursor.movePosition(QTextCursor.MoveOperation.End)
         cursor.setBlockCharFormat(_ink("text", 1))  # Qt keeps an empty line after each frame
+
+    def _write_thumbnails(self, cursor: QTextCursor, position: int) -> None:
+        names = {
+            f"attachment/{at}/{n}": image for (at, n), image in self._thumbnails.items() if at == position
+        }
+        if names:
+            cursor.insertBlock(_spacing())
+        for name, image in names.items():
+            self.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
+            look = QTextImageFormat()
+            look.merge(_link(name))
+            look.setName(name)
+            look.setWidth(image.width() / self.devicePixelRatio())
+            cursor.insertImage(look)
+            cursor.insertText("  ", _ink("text", 12))
 
     def _write_quote(self, cursor: QTextCursor, quoted: str, position: int) -> None:
         shown = f"quote/{position}" in self._unfolded
@@ -152,14 +191,22 @@ class ConversationView(QTextBrowser):
     def _write_text(self, cursor: QTextCursor, text: str, name: str, color: str) -> None:
         limit = LONG_MESSAGE * 4 ** self._unfolded.get(name, 0)
         cursor.insertBlock(_spacing())
-        cursor.insertText("\u2028".join(text[:limit].strip().splitlines()), _ink(color, 14))
+        for number, paragraph in enumerate(re.split(r"\n\s*\n", text[:limit].strip())):
+            if number:
+                cursor.insertBlock(_spacing(8))  # less than an empty line, so that more of a mail is in sight
+            cursor.insertText("\u2028".join(paragraph.splitlines()), _ink(color, self.font().pixelSize()))
         if len(text) > limit:
             cursor.insertText(f"… Show more ({len(text) - limit:,} characters)", _link(name))
 
 
-def _write_heading(cursor: QTextCursor, bubble: Bubble) -> None:
-    author = bubble.author[:80] or _AUTHORS.get(bubble.role, "")
+def _write_heading(cursor: QTextCursor, bubble: Bubble, is_trailing: bool = False) -> None:
+    """Write the author and the time. After a short message they stay in one piece, and today's date goes."""
+    author = bubble.author[: 30 if is_trailing else 80] or _AUTHORS.get(bubble.role, "")
     when = moment(bubble.at) if bubble.at else ""
+    if is_trailing:
+        parts = author, when.removeprefix(f"{day(now())}, "), bubble.remark
+        cursor.insertText(" · ".join(filter(None, parts)).replace(" ", "\xa0"), _ink("muted", 11))
+        return
     if bubble.role == "note":
         cursor.insertText("Private note, never sent   ", _ink("warning", 12, QFont.Weight.DemiBold))
     cursor.insertText(f"{author}   " if author else "", _ink("text", 12, QFont.Weight.DemiBold))
@@ -180,7 +227,7 @@ def _paint_bubble(painter: QPainter, bounds: QRectF, role: str) -> None:
 
 def _frame(role: str) -> QTextFrameFormat:
     look = QTextFrameFormat()
-    look.setPadding(12)
+    look.setPadding(9)
     look.setTopMargin(_GAP)
     look.setBottomMargin(_GAP)
     look.setLeftMargin(0 if role == "user" else _INDENT)
@@ -188,9 +235,9 @@ def _frame(role: str) -> QTextFrameFormat:
     return look
 
 
-def _spacing(alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeading) -> QTextBlockFormat:
+def _spacing(above: int = 4, alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeading) -> QTextBlockFormat:
     look = QTextBlockFormat()
-    look.setTopMargin(5)
+    look.setTopMargin(above)
     look.setAlignment(alignment)
     look.setLineHeight(3, QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
     return look

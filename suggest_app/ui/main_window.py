@@ -1,5 +1,6 @@
 """The frame around the pages: rail, menus, status bar, notices and dialogs."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,12 +25,14 @@ from suggest_app.ui.compact import CompactMode
 from suggest_app.ui.dialogs import accept_files, dropped_files
 from suggest_app.ui.encoder_offer import EncoderOffer
 from suggest_app.ui.mail_status import MailStatus
-from suggest_app.ui.navigation import PAGES, Menus, Rail, ShortcutSheet, build_page, closed_to, preload
+from suggest_app.ui.navigation import PAGES, ZOOMS, Menus, Rail, ShortcutSheet, build_page, closed_to, preload
+from suggest_app.ui.notifications import Notifications
 from suggest_app.ui.profile_dialog import ProfileDialog, introduce
 from suggest_app.ui.quitting import QuitGuard
 from suggest_app.ui.session import Session, TeamNews
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.status import EngineStatus, OutageBanner
+from suggest_app.ui.theme import TEXT_SIZE, TEXT_SIZES
 from suggest_app.ui.toasts import Toast
 from suggest_app.ui.widgets import action_button, chip, column, row
 from suggest_app.workflows import demo
@@ -43,6 +46,8 @@ _PRELOAD_AFTER = 1000  # milliseconds, by when the Desk page is on screen
 class Appearance:
     theme: str = "system"
     geometry: str = ""
+    text_size: int = TEXT_SIZE
+    notifies: bool = True
 
 
 class MainWindow(QMainWindow):
@@ -107,6 +112,13 @@ class MainWindow(QMainWindow):
         self._appearance = replace(self._appearance, theme=name)
         self._apply_theme()
 
+    def zoom(self, steps: int) -> None:
+        """Make the text a step larger or smaller, or with 0 give it its usual size."""
+        sizes = TEXT_SIZES
+        place = min(max(bisect_left(sizes, self._appearance.text_size) + steps, 0), len(sizes) - 1)
+        self._appearance = replace(self._appearance, text_size=sizes[place] if steps else TEXT_SIZE)
+        self._apply_theme()
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dropped_files(event)))
 
@@ -133,6 +145,7 @@ class MainWindow(QMainWindow):
     def _handlers(self) -> dict[WindowAction, Callable[[], object]]:
         return {
             **{name: partial(self.show_page, name) for name in PAGES},
+            **{name: partial(self.zoom, steps) for name, steps in ZOOMS.items()},
             **self.backup_menu.handlers(),
             WindowAction.IMPORT: self._open_import,
             WindowAction.EXPORT: self._open_export,
@@ -146,9 +159,14 @@ class MainWindow(QMainWindow):
             WindowAction.HELPDESK: self.mail_status.open_helpdesk,
             WindowAction.COMPACT: lambda: self.set_compact(not self.compact.is_on),
             WindowAction.ON_TOP: lambda: self.compact.toggle_on_top(),
+            WindowAction.NOTIFY: self._toggle_notifications,
             WindowAction.SHORTCUTS: self._show_shortcuts,
             WindowAction.QUIT: self.close,
         }
+
+    def _toggle_notifications(self) -> None:
+        self.notifications.is_on = not self.notifications.is_on
+        self._appearance = replace(self._appearance, notifies=self.notifications.is_on)
 
     def _place_toast(self) -> None:
         if self.compact.is_on:  # which has no status bar
@@ -210,6 +228,8 @@ class MainWindow(QMainWindow):
         self.compact = CompactMode(self.shell, self, self._stack, [self._rail, self.statusBar()])
         self._actions[WindowAction.ON_TOP].setChecked(self.compact.settings.is_on_top)
         self.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))
+        self.notifications = Notifications(self.shell, self, self._appearance.notifies)
+        self._actions[WindowAction.NOTIFY].setChecked(self._appearance.notifies)
         self.resize(1280, 720)
         self.restoreGeometry(QByteArray.fromBase64(self._appearance.geometry.encode()))
 
@@ -228,4 +248,4 @@ class MainWindow(QMainWindow):
     def _apply_theme(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = {"light": False, "dark": True}.get(self._appearance.theme, system_is_dark)
-        theme.apply(theme.DARK if dark else theme.LIGHT)
+        theme.apply(theme.DARK if dark else theme.LIGHT, self._appearance.text_size)

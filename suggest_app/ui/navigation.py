@@ -37,6 +37,7 @@ from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import button, column, label, prose, row, scrolling, set_kind
 
 THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+ZOOMS = {WindowAction.ZOOM_IN: 1, WindowAction.ZOOM_OUT: -1, WindowAction.ZOOM_RESET: 0}
 
 
 class Page(NamedTuple):
@@ -97,8 +98,13 @@ def build_page(name: WindowAction, shell: Shell) -> QWidget:
 
 
 def preload() -> None:
-    """Import the slow, Qt-free parts of the other pages. On a thread, this spares their first opening."""
+    """Load the slow, Qt-free parts of sending and of the other pages, so that their first use is quick."""
+    from engine.privacy.names import is_ordinary
+    from suggest_app.channels.markup import formatted_html
     from suggest_app.workflows import coverage_gaps, export, library_editing, review, training  # noqa: F401
+
+    is_ordinary("team")
+    formatted_html("")
 
 
 def action_tables(role: Role = "supervisor") -> dict[str, type[Action]]:
@@ -168,7 +174,9 @@ class Menus(QMenuBar):
         view = self._add("View", list(PAGES))
         view.addActions(self._theme_actions(theme))
         view.addSeparator()
-        for name in (WindowAction.COMPACT, WindowAction.ON_TOP):
+        view.addActions([actions[name] for name in ZOOMS])
+        view.addSeparator()
+        for name in (WindowAction.COMPACT, WindowAction.ON_TOP, WindowAction.NOTIFY):
             actions[name].setCheckable(True)
             view.addAction(actions[name])
         self._add("Help", [WindowAction.SHORTCUTS])

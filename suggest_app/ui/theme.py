@@ -10,6 +10,8 @@ from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 ASSETS = Path(str(files("suggest_app.assets")))
+TEXT_SIZE = 14  # pixels
+TEXT_SIZES = 12, 13, TEXT_SIZE, 16, 18, 21, 24, 28
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +61,7 @@ _PALETTE = {
 
 
 def colors() -> Colors:
-    """Today's colours. A widget that paints itself reads them at each paint, or on a PaletteChange event."""
+    """Give the colours in use. A widget that paints itself reads them at each paint or PaletteChange."""
     return DARK if QApplication.palette().window().color() == QColor(DARK.canvas) else LIGHT
 
 
@@ -71,16 +73,17 @@ def font(pixels: int = 13, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
     return chosen
 
 
-def apply(theme: Colors) -> None:
+def apply(theme: Colors, text_size: int = TEXT_SIZE) -> None:
+    """Give every widget the theme. `text_size` is that of messages, drafts and cards."""
     app = cast(QApplication, QApplication.instance())
     if not app.styleSheet():
         app.setStyle("Fusion")
         app.setFont(font())
-    elif theme == colors():
-        return
-    app.setPalette(_palette(theme))
     sheet = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(theme), icons=(ASSETS / "icons").as_posix()))
+    look = sheet.substitute(asdict(theme), icons=(ASSETS / "icons").as_posix(), text_size=f"{text_size}px")
+    if look != app.styleSheet():
+        app.setPalette(_palette(theme))
+        app.setStyleSheet(look)
 
 
 def _palette(theme: Colors) -> QPalette:

@@ -1,10 +1,10 @@
 """The rows, columns and small widgets that pages are made of. All show text as text, never as markup."""
 
 import html
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, TypeVar
 
-from PySide6.QtCore import QEvent, QPoint, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QLocale, QPoint, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLayoutItem,
     QMenu,
     QPushButton,
     QScrollArea,
@@ -32,7 +33,7 @@ Tint = Literal["neutral", "accent", "success", "warning", "danger"]
 
 
 def row(*parts: Part, gap: int = 8, margin: Margin = 0) -> QHBoxLayout:
-    """A part is a widget, a layout, `(either, stretch)`, a space in pixels, or None for a spring."""
+    """Make a row. A part is a widget, a layout, `(either, stretch)`, pixels to skip, or None for a spring."""
     return _fill(QHBoxLayout(), parts, gap, margin)
 
 
@@ -54,6 +55,51 @@ def _fill(box: Box, parts: tuple[Part, ...], gap: int, margin: Margin) -> Box:
         else:
             box.addWidget(item, stretch)
     return box
+
+
+class Flow(QLayout):
+    """Lays widgets out like words, going on to another line when one is full."""
+
+    def __init__(self, gap: int = 4) -> None:
+        super().__init__()
+        self._items: list[QLayoutItem] = []
+        self.setSpacing(gap)
+        self.setContentsMargins(0, 0, 0, 0)
+
+    def addItem(self, item: QLayoutItem) -> None:
+        self._items.append(item)
+
+    def count(self) -> int:
+        return len(self._items)
+
+    def itemAt(self, index: int) -> QLayoutItem | None:
+        return self._items[index] if 0 <= index < len(self._items) else None
+
+    def takeAt(self, index: int) -> QLayoutItem | None:
+        return self._items.pop(index) if 0 <= index < len(self._items) else None
+
+    def hasHeightForWidth(self) -> bool:
+        return True
+
+    def heightForWidth(self, width: int) -> int:
+        return max((place.bottom() + 1 for place in self._places(width)), default=0)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.heightForWidth(self.geometry().width()))
+
+    def setGeometry(self, rect: QRect) -> None:
+        super().setGeometry(rect)
+        for item, place in zip(self._items, self._places(rect.width()), strict=True):
+            item.setGeometry(place.translated(rect.topLeft()))
+
+    def _places(self, width: int) -> Iterator[QRect]:
+        left = top = 0
+        for item in self._items:
+            size = item.sizeHint().boundedTo(QSize(width, item.sizeHint().height()))
+            if left and left + size.width() > width:
+                left, top = 0, top + size.height() + self.spacing()
+            yield QRect(QPoint(left, top), size)
+            left += size.width() + self.spacing()
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
@@ -135,7 +181,7 @@ def key_cap(action: Action) -> QLabel:
     return made
 
 
-def refill(box: QBoxLayout, widgets: Iterable[QWidget]) -> None:
+def refill(box: QLayout, widgets: Iterable[QWidget]) -> None:
     """Put these widgets in the place of all that the box holds."""
     while (item := box.takeAt(0)) and (old := item.widget()):
         old.hide()
@@ -152,7 +198,7 @@ def chip(text: str = "", tint: Tint = "neutral") -> QLabel:
 
 
 def button(text: str, on_click: Callable[[], object], kind: str = "", icon: str = "") -> QPushButton:
-    """Make a button. Its kinds are primary (one a screen), danger, quiet and link."""
+    """Make a button. Its kinds are primary (one a screen), danger, quiet, link and chip."""
     made = QPushButton(text.replace("&", "&&"), autoDefault=False)
     set_kind(made, kind)
     made.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -176,6 +222,10 @@ def action_button(
     return made
 
 
+def file_size(size: int) -> str:
+    return QLocale().formattedDataSize(size, 0, QLocale.DataSizeFormat.DataSizeSIFormat)
+
+
 def plain_tip(text: str) -> str:
     """Escape users' text for a tooltip, as Qt guesses whether one is markup."""
     return f'<p style="white-space: pre-wrap">{html.escape(text[:1000])}</p>' if text else ""
@@ -184,6 +234,13 @@ def plain_tip(text: str) -> str:
 def announce(widget: QWidget, text: str) -> None:
     """Say the text to a screen reader, which would not notice what appears away from the focus."""
     QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
+
+
+def numbered(choices: Mapping[str, Callable[[], object]]) -> dict[str, Callable[[], object]]:
+    """Give the first nine choices of a menu a digit that takes them."""
+    names = (name.replace("&", "&&") for name in choices)
+    shown = (f"&{n}  {name}" if n < 10 else f"    {name}" for n, name in enumerate(names, 1))
+    return dict(zip(shown, choices.values(), strict=True))
 
 
 def pop_up(anchor: QWidget, choices: Mapping[str, Callable[[], object]], at: QPoint | None = None) -> None:

@@ -1,6 +1,6 @@
-"""Lists tickets and logged replies, for the window and for scripts, and closes or snoozes a ticket."""
+"""Lists tickets and logged replies, for the window and for scripts, and closes, snoozes or assigns."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -40,6 +40,7 @@ class QueueEntry:
     claimed_by: str | None = None
     holder: str | None = None  # the agent at that session, while it lives
     is_reserved: bool | None = False  # assigned to a colleague who is at work
+    is_grave: bool | None = None  # the customer may be writing of a death, an injury or legal action
 
     @classmethod
     def of(cls, row: Any) -> "QueueEntry":
@@ -57,7 +58,7 @@ class QueueEntry:
 
     @property
     def state(self) -> str:
-        """The status, or "snoozed"."""
+        """Give the status, or "snoozed"."""
         return "snoozed" if self.status == "open" and queue.is_snoozed(self.snoozed_until) else self.status
 
     def held_by_other(self, session_id: str) -> str:
@@ -120,19 +121,74 @@ def delete_pasted(workspace: Workspace, ticket_id: str) -> None:
             helpdesks.delete_rows(connection, scope)
 
 
-def put_back(workspace: Workspace, entry: QueueEntry) -> None:
+def put_back(workspace: Workspace, *entries: QueueEntry) -> None:
     """Undo a close or a snooze, unless the customer or a colleague has moved the ticket on since."""
-    before = {name: getattr(entry, name) for name in ("status", "waiting_since", "snoozed_until")}
     with workspace.database.write() as connection:
-        ticket = tickets.get(connection, entry.id)
-        if ticket and QueueEntry.of(ticket).state in ("done", "snoozed"):
-            queue.change(connection, entry.id, **before)
+        for entry in entries:
+            before = {name: getattr(entry, name) for name in ("status", "waiting_since", "snoozed_until")}
+            ticket = tickets.get(connection, entry.id)
+            if ticket and QueueEntry.of(ticket).state in ("done", "snoozed"):
+                queue.change(connection, entry.id, **before)
 
 
 def toggle_mine(workspace: Workspace, ticket_id: str) -> None:
     with workspace.database.write() as connection:
         is_mine = tickets.named(connection, ticket_id).assignee == workspace.agent
         queue.change(connection, ticket_id, assignee=None if is_mine else workspace.agent)
+
+
+def colleagues(workspace: Workspace) -> list[str]:
+    with workspace.database.read() as connection:
+        return sorted(queue.agents(connection) - {workspace.agent}, key=str.casefold)
+
+
+def _change_several(
+    workspace: Workspace, listed: Sequence[QueueEntry], session_id: str, **values: object
+) -> list[QueueEntry]:
+    """Close or assign tickets from their rows in the queue, and return those that were changed.
+
+    One stays as it is if a colleague is working on it, or if it has moved on since its row was listed.
+    """
+    changed = []
+    with workspace.database.write() as connection:
+        for before in listed:
+            row = queue.entry(connection, before.id, workspace.agent)
+            if row and _is_as_listed(current := QueueEntry.of(row), before, session_id):
+                queue.change(connection, before.id, claimed_by=None, **values)
+                changed.append(current)
+    return changed
+
+
+def _is_as_listed(current: QueueEntry, listed: QueueEntry, session_id: str) -> bool:
+    is_same = (current.status, current.preview) == (listed.status, listed.preview)
+    return is_same and current.status in ("open", "waiting") and not current.held_by_other(session_id)
+
+
+def close_several(workspace: Workspace, listed: Sequence[QueueEntry], session_id: str) -> list[QueueEntry]:
+    return _change_several(
+        workspace, listed, session_id, status="done", waiting_since=now(), snoozed_until=None
+    )
+
+
+def assign(
+    workspace: Workspace, listed: Sequence[QueueEntry], session_id: str, agent: str | None
+) -> list[QueueEntry]:
+    return _change_several(workspace, listed, session_id, assignee=agent)
+
+
+def undo_assign(workspace: Workspace, entries: Sequence[QueueEntry], agent: str | None) -> None:
+    """Give tickets back to whom they had, unless someone has assigned them anew."""
+    with workspace.database.write() as connection:
+        for entry in entries:
+            if (ticket := tickets.get(connection, entry.id)) and ticket.assignee == agent:
+                queue.change(connection, entry.id, assignee=entry.assignee)
+
+
+def arrivals(workspace: Workspace, after: str | None) -> tuple[str, list[QueueEntry]]:
+    """Give the id of the newest message, and the tickets on which a customer wrote after an earlier one."""
+    with workspace.database.read() as connection:
+        rows = () if after is None else queue.arrived_after(connection, after, workspace.agent)
+        return queue.newest_message_id(connection), list(map(QueueEntry.of, rows))
 
 
 def snooze_times(moment: datetime) -> dict[str, datetime]:

@@ -3,29 +3,42 @@
 All of that is one transaction. Nothing here needs a model or touches the network.
 """
 
-import mimetypes
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from rapidfuzz.fuzz import partial_ratio_alignment
+
 from engine.evaluation import saved
-from engine.records import Suggestion, Suggestions
-from store import helpdesks, outbox, replies, tickets
+from engine.privacy.names import GREETED, is_ordinary, vocatives
+from engine.records import Conversation, Suggestion, Suggestions
+from store import helpdesks, outbox, queue, replies, tickets
 from store.database import Connection
 from store.keys import new_id, now
-from suggest_app.channels.protocol import Channel, Route, Transport, draft_file
+from suggest_app.channels.mail.compose import read_recipients
+from suggest_app.channels.protocol import Addressing, Channel, Route, Transport, draft_file
 from suggest_app.errors import UserError
-from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS, MEGABYTE, Attachment
+from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS, Attachment
 from suggest_app.placeholders import BLANK
 from suggest_app.workflows import drafts
 from suggest_app.workflows.conflicts import Conflict, Seen, check_conflicts
 from suggest_app.workflows.sync import channels_of
 from suggest_app.workspace import Profile, Workspace
 
-MAX_ATTACHED_BYTES = 20 * MEGABYTE  # for one message, which is the most that Freshdesk takes
+# Says that the reply has a file, as opposed to asking for one or speaking of the customer's.
+_ATTACHED = re.compile(
+    r"\b(?:I|we)(?:['’](?:ve|m|re)| have| am| are)?(?: \w+)?(?<!n't)(?<! not) (?:attach|enclos)(?:ed|ing)\b"
+    r"|(?:\bfind|\bplease see|(?:^|[.!?] |\()see)(?: [\w'’-]+){0,4} (?<!you )(?:attached|enclosed|attachment)"
+    r"|(?:^|[.!?] )(?:attached|enclosed) (?:is|are|you)\b"
+    r"|\b(?:is|are) (?:attached|enclosed)\b(?! to (?!this))"
+    r"|\b(?:anbei|ci-jointe?s?|bijgevoegd|in allegato)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_READ = 20_000  # characters of a reply or a message that are searched for a slip
 
 
 @dataclass(frozen=True)
@@ -41,8 +54,11 @@ class Reply:
     seconds: float | None = None
     seen: Seen = field(default_factory=Seen)  # the ticket as the agent read it
     session_id: str = ""
-    to: str = ""  # the agent's choice, when the ticket does not say whom to answer
-    files: tuple[Path, ...] = ()  # only a helpdesk takes them
+    addressing: Addressing | None = None  # when the agent changed a mail's recipients or subject
+    files: tuple[Path, ...] = ()  # given on the command line
+    draft_files: tuple[str, ...] | None = None  # the ids of those that the window showed
+    inserted: tuple[str, ...] = ()  # ready-made texts that were put in beside the pick
+    closes: bool = False  # the ticket is closed, instead of waiting for the customer
     id: str = field(default_factory=new_id)  # so that sending it twice sends it once
 
 
@@ -63,30 +79,37 @@ def send_reply(workspace: Workspace, reply: Reply, *, deliver: bool = True) -> S
     if not deliver and (earlier_id := _repeated(workspace, reply)):
         return SentReply(earlier_id)
     note = drafts.read(workspace, reply.ticket_id).note if deliver else ""
-    files = read_files(reply.files)
+    files = drafts.read_files(reply.files)
     with _logging(workspace, reply) as connection:
         if not deliver:
             return SentReply(reply.id)
-        sent = _deliver(connection, workspace, reply.id, reply.to, files)
+        sent = _deliver(connection, workspace, reply, files)
         # Logging deletes the draft, but a private note that was being written lives on.
         drafts.store_draft(connection, workspace.agent, reply.ticket_id, drafts.Draft(note=note))
     drafts.autosave_file(workspace, reply.ticket_id).unlink(missing_ok=True)
     return sent
 
 
-def add_note(workspace: Workspace, ticket_id: str, text: str, paths: Sequence[Path] = ()) -> str:
+def add_note(
+    workspace: Workspace,
+    ticket_id: str,
+    text: str,
+    paths: Sequence[Path] = (),
+    draft_files: Sequence[str] | None = None,
+) -> str:
     """Add a private note, and return its id. Only a helpdesk gets it, as no other channel has notes."""
     if not 0 < len(text := text.strip()) <= MAX_MESSAGE_CHARACTERS:
         raise UserError(f"A note needs 1 to {MAX_MESSAGE_CHARACTERS:,} characters.")
-    files = read_files(paths)
+    files = drafts.read_files(paths)
     with workspace.database.write() as connection:
         ticket_id = tickets.named(connection, ticket_id).id
         tickets.add_note(connection, ticket_id, workspace.agent, text)
         note_id = max(message.id for message in tickets.all_messages(connection, ticket_id))  # ids rise
         channel, route = find_route(connection, workspace, ticket_id)
-        _attach(connection, workspace, route, note_id, files)
+        files += drafts.take_files(connection, workspace.agent, ticket_id, draft_files, is_note=True)
+        _attach(connection, workspace, note_id, files)
         if route.transport == "helpdesk":
-            channel.deliver(connection, ticket_id, note_id, text, "")
+            channel.deliver(connection, ticket_id, note_id, text, None)
     return note_id
 
 
@@ -96,29 +119,11 @@ def is_posted(workspace: Workspace, ticket_id: str) -> bool:
         return find_route(connection, workspace, ticket_id)[1].transport == "helpdesk"
 
 
-def read_files(paths: Sequence[Path]) -> list[Attachment]:
-    for path in paths:
-        if not (path.is_file() and path.stat().st_size):
-            raise UserError(f"{path} is missing or empty, so nothing was sent. Attach another file.")
-    if sum(path.stat().st_size for path in paths) > MAX_ATTACHED_BYTES:
-        raise UserError(
-            f"The attachments pass the limit of {MAX_ATTACHED_BYTES // MEGABYTE} MB. Attach fewer."
-        )
-    return [
-        Attachment(
-            path.name, mimetypes.guess_type(path.name)[0] or "application/octet-stream", path.read_bytes()
-        )
-        for path in paths
-    ]
-
-
 def _attach(
-    connection: Connection, workspace: Workspace, route: Route, message_id: str, files: Sequence[Attachment]
+    connection: Connection, workspace: Workspace, message_id: str, files: Sequence[Attachment]
 ) -> None:
     if not files:
         return
-    if route.transport != "helpdesk":
-        raise UserError("Only a connected helpdesk's tickets take attachments, so nothing was sent.")
     from suggest_app.importers.saving import keep_attachment  # the importers would delay the window's start
 
     helpdesks.add_files(
@@ -133,6 +138,49 @@ def check_sendable(text: str) -> None:
         raise UserError(f"The reply is longer than {MAX_MESSAGE_CHARACTERS:,} characters. Shorten it.")
     if slot := BLANK.search(text):
         raise UserError(f"The reply still holds {slot[0]}. Fill it in or remove it.")
+
+
+def check_route(route: Route, addressing: Addressing | None, has_files: bool) -> None:
+    """Refuse a reply of which its channel would drop a part."""
+    if route.is_mail:
+        read_recipients(addressing or route.addressing, route.transport == "draft")
+    elif addressing:
+        raise UserError("This ticket no longer leaves as mail, so its recipients cannot be chosen here.")
+    elif has_files and route.transport == "clipboard":
+        raise UserError(
+            "A copied reply cannot take files along. Remove them, and attach them where you paste."
+        )
+
+
+def objection(text: str, conversation: Conversation, also_named: str, lacks_files: bool) -> str:
+    """Name what looks like a slip in a reply: a greeting for someone else, or a file that was forgotten.
+
+    `also_named` holds names that the conversation lacks, such as those of signatures and recipients.
+    """
+    doubts = []
+    greeted = next((each for each in vocatives(text.strip()[:200]) if each.lead == GREETED), None)
+    if greeted and conversation.customer_name and not _is_known(greeted.text, conversation, also_named):
+        doubts.append(f"This greets {greeted.text}, but the customer is {conversation.customer_name[:40]}.")
+    if lacks_files and _ATTACHED.search(text[:_READ]):
+        doubts.append("It speaks of an attachment, but has none.")
+    return " ".join(doubts)
+
+
+def _is_known(name: str, conversation: Conversation, also_named: str) -> bool:
+    """Say whether the customer may go by this name, or whether it is none, as in "Hi Team"."""
+    written = [each.content[-_READ:] for each in conversation.recent if each.role == "user"]
+    known = _bare_words(" ".join([*written, also_named])) - _bare_words(conversation.agent)
+    known |= _bare_words(f"{conversation.customer_name} {conversation.customer_email.partition('@')[0]}")
+    last = name.split()[-1]
+    return _bare_words(last) <= known or is_ordinary(last)
+
+
+def _bare_words(text: str) -> set[str]:
+    """Collect a text's words without their case and accents, as agents type José as Jose."""
+    letters = (
+        each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each)
+    )
+    return set(re.findall(r"[^\W\d_]+", "".join(letters)))
 
 
 def find_route(connection: Connection, workspace: Workspace, ticket_id: str) -> tuple[Channel, Route]:
@@ -158,15 +206,17 @@ def _logging(workspace: Workspace, reply: Reply) -> Iterator[Connection]:
 
 
 def _deliver(
-    connection: Connection, workspace: Workspace, reply_id: str, to: str, files: Sequence[Attachment]
+    connection: Connection, workspace: Workspace, reply: Reply, files: list[Attachment]
 ) -> SentReply:
     """Hand a logged reply to its channel, unless that was done before."""
-    logged = outbox.reply(connection, reply_id)
+    reply_id, logged = reply.id, outbox.reply(connection, reply.id)
     channel, route = find_route(connection, workspace, logged.ticket_id)
     text = signed(workspace, route.handle, logged.text)
     if not (earlier := outbox.latest(connection, reply_id)):
-        _attach(connection, workspace, route, reply_id, files)
-        channel.deliver(connection, logged.ticket_id, reply_id, text, to)
+        files += drafts.take_files(connection, workspace.agent, logged.ticket_id, reply.draft_files)
+        check_route(route, reply.addressing, has_files=bool(files))
+        _attach(connection, workspace, reply_id, files)
+        channel.deliver(connection, logged.ticket_id, reply_id, text, reply.addressing)
     transport = earlier.channel if earlier else route.transport
     return SentReply(
         reply_id, transport, text, draft_file(workspace, reply_id) if transport == "draft" else None
@@ -186,7 +236,7 @@ def log_reply(connection: Connection, reply: Reply, agent: str, at: datetime | N
         ticket_id=reply.ticket_id,
         suggestion_id=pick.id if pick else None,
         outcome="own" if not pick else "unchanged" if pick.text.split() == text.split() else "edited",
-        saved=saved(pick.text, text) if pick else 0.0,
+        saved=_typing_saved(pick.text, reply.inserted, text) if pick else 0.0,
         tone=reply.tone,
         confident=int(reply.shown[0].confident) if reply.shown else None,
         model_id=reply.model_id,
@@ -195,7 +245,23 @@ def log_reply(connection: Connection, reply: Reply, agent: str, at: datetime | N
         created_at=at or now(),
     )
     replies.add(connection, logged, text, shown)
+    if reply.closes:
+        queue.change(connection, reply.ticket_id, status="done")
     return True
+
+
+def _typing_saved(picked: str, inserted: Sequence[str], text: str) -> float:
+    """Measure what the pick saved, together with each inserted text that is still in the reply."""
+
+    def place(part: str) -> int:
+        found = partial_ratio_alignment(part[:60], text[:_READ])
+        return found.dest_start if found else 0
+
+    kept, best = [picked], saved(picked, text)
+    for part in inserted:
+        if (score := saved(" ".join(sorted([*kept, part], key=place)), text)) > best:
+            kept, best = [*kept, part], score
+    return best
 
 
 def _repeated(workspace: Workspace, reply: Reply) -> str | None:

@@ -10,8 +10,9 @@ from pathlib import Path
 from engine.privacy.slots import fill, slot_values
 from engine.records import Conversation, Macro, Suggestion
 from engine.text.tokens import identity
-from store import library, queue, reviews, sessions, tickets
+from store import library, queue, replies, reviews, sessions, tickets
 from store.database import Connection
+from store.replies import DraftFile
 from store.tickets import StoredAttachment, StoredMessage
 from suggest_app.channels import outbox
 from suggest_app.channels.protocol import Route
@@ -35,6 +36,7 @@ class Ticket:
     draft: drafts.Draft
     route: Route
     agent: str  # who has it open
+    files: tuple[DraftFile, ...] = ()  # that wait with the draft
 
     @property
     def id(self) -> str:
@@ -47,6 +49,13 @@ class Ticket:
     @property
     def public(self) -> list[StoredMessage]:
         return [message for message in self.messages if message.kind == "public"]
+
+    @property
+    def signatures(self) -> str:
+        """Give the names and the folded endings of the customer's messages, where a nickname may stand."""
+        asked = [each for each in self.public if each.role == "user"][-5:]
+        endings = [(each.original or "").removeprefix(each.text)[:300] for each in asked]
+        return " ".join([self.entry.customer_name, *(each.author for each in asked), *endings])
 
     @property
     def seen(self) -> Seen:
@@ -67,6 +76,7 @@ def read(workspace: Workspace, ticket_id: str) -> Ticket | None:
             draft,
             sending.find_route(connection, workspace, ticket_id)[1],
             workspace.agent,
+            replies.files_with_draft(connection, ticket_id, workspace.agent),
         )
 
 

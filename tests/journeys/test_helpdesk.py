@@ -1,7 +1,7 @@
 """Works in a connected helpdesk, and beside one that is not, through the real window."""
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QMimeData, Qt, QUrl
 from PySide6.QtGui import QGuiApplication
 
 from suggest_app.ui.actions import WindowAction
@@ -17,7 +17,7 @@ def kind():
 
 
 @pytest.mark.usefixtures("secrets")
-def test_from_an_address_and_a_token_to_a_posted_reply(request, window, qtbot, press, monkeypatch):
+def test_from_an_address_and_a_token_to_a_posted_reply(request, window, qtbot, press, monkeypatch, tmp_path):
     helpdesk, opened = request.getfixturevalue("server"), []
     monkeypatch.setattr("suggest_app.ui.desk.undo_send.UNDO_SECONDS", 0)
     monkeypatch.setattr("suggest_app.ui.desk.ticket_commands.QDesktopServices.openUrl", opened.append)
@@ -38,10 +38,28 @@ def test_from_an_address_and_a_token_to_a_posted_reply(request, window, qtbot, p
     qtbot.waitUntil(window.isActiveWindow)
     press("Alt+G")
     assert [url.toString() for url in opened] == [f"{helpdesk.url}/#ticket/zoom/1"]
-    desk.view.composer.reply.replace_all("A new one is coming.")
+    composer = desk.view.composer
+    press("Ctrl+L")
+    assert composer.hint.text() == "Zammad chooses the recipients and the subject."
+    for name, text in (("label.pdf", "A **new** one is coming."), ("costs.csv", "Third lamp.")):
+        (tmp_path / name).write_text(name)
+        copied = QMimeData()
+        copied.setUrls([QUrl.fromLocalFile(tmp_path / name)])
+        QGuiApplication.clipboard().setMimeData(copied)
+        composer.switch(is_note=name == "costs.csv")
+        QGuiApplication.focusObject().insert(text)
+        press("Ctrl+V")
+        qtbot.waitUntil(lambda: len(composer.files.buttons) == 1)
+    QGuiApplication.clipboard().clear()
     press("Ctrl+Return")
-    qtbot.waitUntil(lambda: ticket.messages[-1].author == SAM)
-    assert ticket.messages[-1].text == "A new one is coming.\n\nSam at the help desk"
+    qtbot.waitUntil(lambda: len(ticket.messages) == 2 and window.shell.tasks.idle)
+    composer.reply.insertPlainText(" ")
+    press("Ctrl+Return")
+    qtbot.waitUntil(lambda: len(ticket.messages) == 3)
+    _, note, reply = ticket.messages
+    assert (note.is_public, note.files) == (False, [("costs.csv", b"costs.csv")])
+    assert (reply.author, reply.files) == (SAM, [("label.pdf", b"label.pdf")])
+    assert reply.text == "<p>A <strong>new</strong> one is coming.</p>\n<p>Sam at the help desk</p>\n"
     assert desk.empty.title.text() == "All caught up"
 
     helpdesk.secret = "another"

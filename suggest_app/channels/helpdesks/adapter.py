@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from html import escape
 from itertools import count
 from math import inf
 from typing import Any, ClassVar, NamedTuple
 
 from suggest_app.channels.helpdesks.client import Client, Refused
 from suggest_app.channels.helpdesks.settings import HelpdeskSettings
+from suggest_app.channels.markup import formatted_html, reply_html
 from suggest_app.importers.dates import parse_date
 from suggest_app.importers.helpdesk_documents import Found
 from suggest_app.importers.json_records import Record, text_of
@@ -30,7 +30,7 @@ class RemoteTicket:
     number: str = ""  # when agents know it by another than its id
 
 
-class Page(NamedTuple):
+class TicketPage(NamedTuple):
     tickets: list[RemoteTicket]
     next: Cursor
 
@@ -43,8 +43,13 @@ class Outgoing:
 
     @property
     def html(self) -> str:
-        """The text as HTML. Braces are escaped too, or a helpdesk would take them for placeholders."""
-        return escape(self.text).replace("{", "&#123;").replace("  ", " &nbsp;").replace("\n", "<br>")
+        """Give the text as HTML. Braces are escaped too, or a helpdesk would take them for placeholders."""
+        return reply_html(self.text).replace("{", "&#123;")
+
+    @property
+    def typed_body(self) -> tuple[str, str]:
+        """Give a media type and a body, for a helpdesk that takes either. Only formatting needs HTML."""
+        return ("text/html", self.html) if formatted_html(self.text) else ("text/plain", self.text)
 
 
 class Adapter(ABC):
@@ -66,7 +71,7 @@ class Adapter(ABC):
         """Say who is signed in, or None when that is no agent."""
 
     @abstractmethod
-    def page(self, since: float, cursor: Cursor) -> Page:
+    def page(self, since: float, cursor: Cursor) -> TicketPage:
         """List tickets, the latest changed first. Those unchanged since `since` may be left out."""
 
     @abstractmethod
@@ -109,7 +114,7 @@ class Adapter(ABC):
             raise
 
 
-def numbered_page(read: Callable[[int], list[RemoteTicket]], cursor: Cursor) -> Page:
+def numbered_page(read: Callable[[int], list[RemoteTicket]], cursor: Cursor) -> TicketPage:
     """Read the next page of a numbered list that may have shifted since the last was read.
 
     A changed ticket moves to the top, which only repeats others. A deleted one pulls the rest up, past the
@@ -123,7 +128,7 @@ def numbered_page(read: Callable[[int], list[RemoteTicket]], cursor: Cursor) -> 
             break
     unique = {ticket.id: ticket for ticket in tickets if ticket.stamp <= reached}
     lowest = min((ticket.stamp for ticket in unique.values()), default=reached)
-    return Page(list(unique.values()), [number + 1, lowest] if found else None)
+    return TicketPage(list(unique.values()), [number + 1, lowest] if found else None)
 
 
 def all_pages(read: Callable[[int], list[Record]], size: int = PAGE_SIZE) -> Iterator[Record]:

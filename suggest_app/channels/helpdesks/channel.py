@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from store import helpdesks, outbox, tickets
 from store.database import Connection
 from suggest_app.channels.helpdesks.settings import HelpdeskSettings
-from suggest_app.channels.protocol import Route
+from suggest_app.channels.protocol import Addressing, Route
 from suggest_app.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,7 +37,9 @@ class HelpdeskChannel:
             "helpdesk", (customer,), number=link.number, page=link.page, helpdesk=self._settings.name
         )
 
-    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str, to: str) -> None:
+    def deliver(
+        self, connection: Connection, ticket_id: str, reply_id: str, text: str, addressing: Addressing | None
+    ) -> None:
         """Queue a reply or a note. Only a session with this agent's sign-in will post it."""
         route = self.route(connection, ticket_id)
         if not route or route.transport != "helpdesk":

@@ -8,8 +8,8 @@ from suggest_app.channels.helpdesks.adapter import (
     Adapter,
     Cursor,
     Outgoing,
-    Page,
     RemoteTicket,
+    TicketPage,
     all_pages,
     numbered_page,
 )
@@ -49,7 +49,7 @@ class Chatwoot(Adapter):
     def root(self) -> str:
         return f"{self.settings.origin}{_ACCOUNTS}{self._account}"
 
-    def page(self, since: float, cursor: Cursor) -> Page:
+    def page(self, since: float, cursor: Cursor) -> TicketPage:
         def read(number: int) -> list[RemoteTicket]:
             params = {"status": "all", "assignee_type": "all", "page": number}
             return list(

@@ -9,8 +9,8 @@ from suggest_app.channels.helpdesks.adapter import (
     Adapter,
     Cursor,
     Outgoing,
-    Page,
     RemoteTicket,
+    TicketPage,
     all_pages,
     numbered_page,
     seconds,
@@ -39,22 +39,24 @@ class Freshdesk(Adapter):
         agent = self.client.get(f"{_API}/agents/me")
         return person_of(at(agent, "contact"), agent["id"])
 
-    def page(self, since: float, cursor: Cursor) -> Page:
+    def page(self, since: float, cursor: Cursor) -> TicketPage:
         if isinstance(cursor, dict):
             return self._oldest_first(**cursor)
         page = numbered_page(lambda number: self._list(since, "desc", number), cursor)
         if cursor is None and "link" not in self.client.headers:
-            return Page(page.tickets, None)
+            return TicketPage(page.tickets, None)
         if page.next and page.next[0] > LAST_PAGE:
-            return Page(page.tickets, {"start": since, "end": page.next[1], "number": 1})
+            return TicketPage(page.tickets, {"start": since, "end": page.next[1], "number": 1})
         return page
 
-    def _oldest_first(self, start: float, end: float, number: int) -> Page:
+    def _oldest_first(self, start: float, end: float, number: int) -> TicketPage:
         """Reach the tickets past the last page from the other end, as a list has no upper limit in time."""
         tickets = self._list(start, "asc", number)
         if not tickets or (latest := tickets[-1].stamp) > end:
-            return Page(tickets, None)
-        return Page(tickets, {"start": latest, "end": end, "number": number + 1 if latest == start else 1})
+            return TicketPage(tickets, None)
+        return TicketPage(
+            tickets, {"start": latest, "end": end, "number": number + 1 if latest == start else 1}
+        )
 
     def _list(self, since: float, order: str, number: int, **more: str) -> list[RemoteTicket]:
         params = {

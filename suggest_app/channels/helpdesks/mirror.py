@@ -14,10 +14,12 @@ from store import erasure, helpdesks, imports, outbox, queue, removals
 from store.database import Connection
 from store.erasure import ErasureScope
 from store.keys import now
+from suggest_app.channels.markup import reply_html, visible_text
 from suggest_app.channels.outbox import WAITING
 from suggest_app.importers import tombstones
 from suggest_app.importers.dedup import address_of, differ
 from suggest_app.importers.job import ImportJob, Mode
+from suggest_app.importers.plain_text import html_to_text
 from suggest_app.importers.saving import RowWriter, latest, status_of
 from suggest_app.importers.threads import Post, Thread, letters_of
 from suggest_app.workspace import Workspace
@@ -26,7 +28,7 @@ _IN_DOUBT = "sending", "unknown", "failed", *WAITING  # states that finding the 
 
 
 @dataclass
-class Reading:
+class FetchedTicket:
     """One ticket as the helpdesk showed it. With neither a thread nor an error, it is gone there."""
 
     remote_id: str
@@ -40,7 +42,7 @@ class Reading:
     is_stale: bool = False  # set by `save` when another reading was saved meanwhile
 
 
-def save(workspace: Workspace, url: str, readings: Sequence[Reading], mode: Mode = "tickets") -> int:
+def save(workspace: Workspace, url: str, readings: Sequence[FetchedTicket], mode: Mode = "tickets") -> int:
     """Save readings in one transaction, and return how many messages were new."""
     with workspace.database.write() as connection:
         return _Mirror(ImportJob(workspace, mode, ""), connection, url).save(readings)
@@ -65,7 +67,7 @@ class _Mirror:
         self._is_started = False
         self._is_overdue = False  # an agent's session has hidden what the ticket at hand must lose
 
-    def save(self, readings: Sequence[Reading]) -> int:
+    def save(self, readings: Sequence[FetchedTicket]) -> int:
         connection, threads = self._connection, [one.thread for one in readings if one.thread]
         links = helpdesks.links(connection, self._url, [reading.remote_id for reading in readings])
         twins = self._twins([thread for thread in threads if thread.id not in links])
@@ -103,7 +105,7 @@ class _Mirror:
             imports.start(self._connection, self._job.id, "", self._job.mode, self._job.started)
             self._is_started = True
 
-    def _save(self, reading: Reading, link: Any, ticket_id: str | None) -> None:
+    def _save(self, reading: FetchedTicket, link: Any, ticket_id: str | None) -> None:
         thread, was_closed = reading.thread, bool(link and link.closed)
         self._is_overdue = bool(link and link.awaits_removal)
         row = {"ticket_id": ticket_id, "stamp": reading.stamp, "error": reading.error, "seen_at": now()}
@@ -261,11 +263,16 @@ def _is_copy(row: Any, post: Post) -> bool:
         return (
             bool(row.may_have_left)
             and post.author.id == row.sender
-            and theirs.startswith(ours)
+            and theirs.startswith(_readings_of(row.text))
             and (row.kind == "public" or post.kind == "note")
         )
     is_pasted = (post.role, post.kind) == ("assistant", row.kind) and ours in theirs
     return is_pasted and len(ours) > len(theirs) / 3
+
+
+def _readings_of(text: str) -> tuple[str, ...]:
+    """Give the letters of each text that a helpdesk may make of our message, once it has been HTML."""
+    return tuple(map(letters_of, (text, html_to_text(reply_html(text)), visible_text(text))))
 
 
 def _is_answered(stored: Sequence[Any]) -> bool:

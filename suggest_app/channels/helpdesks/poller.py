@@ -20,7 +20,7 @@ from store.keys import now
 from suggest_app.channels.helpdesks import accounts, mirror
 from suggest_app.channels.helpdesks.adapter import Adapter, RemoteTicket
 from suggest_app.channels.helpdesks.client import PACES, Refused, Stopped
-from suggest_app.channels.helpdesks.mirror import Reading
+from suggest_app.channels.helpdesks.mirror import FetchedTicket
 from suggest_app.channels.helpdesks.positions import Changes, History, lease_of
 from suggest_app.channels.helpdesks.settings import HelpdeskSettings
 from suggest_app.errors import UserError
@@ -66,12 +66,12 @@ def check_helpdesk(workspace: Workspace, session_id: str, stop: Event, save_docu
 
 def read(
     helpdesk: Adapter, remote_id: str, version: str | None, ticket: RemoteTicket | None, clock: float
-) -> Reading:
+) -> FetchedTicket:
     """Read the thread of a ticket that the helpdesk showed when its clock read `clock`."""
     if ticket is None:
-        return Reading(remote_id, version, stamp=0)
+        return FetchedTicket(remote_id, version, stamp=0)
     stamp = ticket.stamp if abs(clock - ticket.stamp) > _SETTLING else None
-    return Reading(
+    return FetchedTicket(
         remote_id,
         version,
         helpdesk.thread(ticket),
@@ -213,7 +213,7 @@ class _Poller:
         ticket: RemoteTicket | None = None,
         clock: float = 0,
         always: bool = False,
-    ) -> Reading | None:
+    ) -> FetchedTicket | None:
         """Read one ticket, looking it up first unless it was listed. Its own failure stops no other."""
         version = link.version if link else None
         self._read_ids.add(remote_id)
@@ -230,17 +230,21 @@ class _Poller:
             if status == 401:  # which Chatwoot also says of one ticket
                 helpdesk.page(0, None)
             if status in (401, 403):
-                return Reading(remote_id, version, stamp=0, is_forbidden=True)
+                return FetchedTicket(remote_id, version, stamp=0, is_forbidden=True)
             if isinstance(error, Refused) and error.is_about_connection:
                 raise
             cause = (
                 str(error) if isinstance(error, Refused | Unreadable) else "Its answer has an unknown shape."
             )
-            return Reading(remote_id, version, number=(ticket and ticket.number) or remote_id, error=cause)
+            return FetchedTicket(
+                remote_id, version, number=(ticket and ticket.number) or remote_id, error=cause
+            )
 
-    def _save(self, readings: Iterable[Reading | None], mode: Mode, deadline: float | None = None) -> bool:
+    def _save(
+        self, readings: Iterable[FetchedTicket | None], mode: Mode, deadline: float | None = None
+    ) -> bool:
         """Save readings in batches, also those that came before a failure. Returns False if time ran out."""
-        batch, saved_at = list[Reading](), time.monotonic()
+        batch, saved_at = list[FetchedTicket](), time.monotonic()
         try:
             for reading in filter(None, readings):
                 batch.append(reading)
@@ -253,7 +257,7 @@ class _Poller:
             self._flush(batch, mode)
         return True
 
-    def _flush(self, batch: list[Reading], mode: Mode) -> None:
+    def _flush(self, batch: list[FetchedTicket], mode: Mode) -> None:
         readings, batch[:] = list(batch), []
         if readings:
             self.added += mirror.save(self._workspace, self._url, readings, mode)

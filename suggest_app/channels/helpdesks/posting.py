@@ -8,14 +8,21 @@ looked for in the same way. If it is not there it may still be on its way, so on
 from contextlib import suppress
 from functools import partial
 
-from store import helpdesks, mailboxes, outbox, shared_files
+from store import helpdesks, mailboxes, outbox
 from suggest_app.channels.helpdesks import accounts, mirror, poller
 from suggest_app.channels.helpdesks.adapter import Adapter, Outgoing, RemoteTicket
 from suggest_app.channels.helpdesks.client import Refused, Unacknowledged, Unavailable
 from suggest_app.channels.helpdesks.settings import HelpdeskSettings
-from suggest_app.channels.outbox import OutboxEntry, Outcome, attempt_once, is_still, unsettled
+from suggest_app.channels.outbox import (
+    OutboxEntry,
+    Outcome,
+    attached_files,
+    attempt_once,
+    is_still,
+    unsettled,
+)
 from suggest_app.errors import UserError
-from suggest_app.importers.threads import Attachment, Thread
+from suggest_app.importers.threads import Thread
 from suggest_app.workspace import Workspace
 
 _COLLIDED = "Someone changed the ticket at the same moment."
@@ -106,13 +113,8 @@ def _post(
 def _outgoing(workspace: Workspace, entry: OutboxEntry) -> Outgoing:
     """Read the message to post. Its visibility is that of its stored row, and is set nowhere else."""
     with workspace.database.read() as connection:
-        text, files = outbox.get(connection, entry.reply_id).content.decode(), []
-        for row in helpdesks.files_of(connection, entry.reply_id):
-            path = workspace.attachments / row.digest
-            content = path.read_bytes() if path.exists() else shared_files.attachment(connection, row.digest)
-            if content is None:
-                raise UserError(f"The attachment {row.name} is missing. Write the message again.")
-            files.append(Attachment(row.name, row.media_type, content))
+        text = outbox.get(connection, entry.reply_id).content.decode()
+        files = attached_files(workspace, connection, entry.reply_id)
     return Outgoing(text, not entry.is_note, tuple(files))
 
 

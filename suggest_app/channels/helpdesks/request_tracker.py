@@ -13,8 +13,8 @@ from suggest_app.channels.helpdesks.adapter import (
     Adapter,
     Cursor,
     Outgoing,
-    Page,
     RemoteTicket,
+    TicketPage,
     all_pages,
     numbered_page,
     seconds,
@@ -52,7 +52,7 @@ class RequestTracker(Adapter):
         user = self.client.get(f"{self._api}/user/{token[1]}")
         return _person(user | {"id": user["Name"]}) if user.get("Privileged") else None
 
-    def page(self, since: float, cursor: Cursor) -> Page:
+    def page(self, since: float, cursor: Cursor) -> TicketPage:
         # A query by time is read in the user's own time zone, which an agent cannot always find out.
         params = {
             "query": "id > 0",
@@ -148,8 +148,9 @@ class RequestTracker(Adapter):
             for file in message.files
         ]
         path = f"{self._api}/ticket/{ticket.id}/{'correspond' if message.is_public else 'comment'}"
+        media_type, body = message.typed_body
         self.client.change(
-            "POST", path, json={"Content": message.text, "ContentType": "text/plain", "Attachments": files}
+            "POST", path, json={"Content": body, "ContentType": media_type, "Attachments": files}
         )
         return self.client.headers.get("location", "").rpartition("/")[2]
 

@@ -9,8 +9,8 @@ from suggest_app.channels.helpdesks.adapter import (
     Adapter,
     Cursor,
     Outgoing,
-    Page,
     RemoteTicket,
+    TicketPage,
     all_pages,
     numbered_page,
     seconds,
@@ -37,7 +37,7 @@ class Zammad(Adapter):
         name = f"{text_of(user.get('firstname'))} {text_of(user.get('lastname'))}".strip()
         return Person(name, text_of(user.get("email")), text_of(user["id"]))
 
-    def page(self, since: float, cursor: Cursor) -> Page:
+    def page(self, since: float, cursor: Cursor) -> TicketPage:
         # A query by time would need Elasticsearch, which Zammad can run without.
         params = {
             "query": "*",
@@ -101,6 +101,7 @@ class Zammad(Adapter):
             {"filename": file.name, "mime-type": file.content_type, "data": b64encode(file.content).decode()}
             for file in message.files
         ]
+        media_type, body = message.typed_body
         article = {
             "ticket_id": int(ticket.id),
             "sender": "Agent",
@@ -108,8 +109,8 @@ class Zammad(Adapter):
             "internal": not message.is_public,
             "to": self._answer_to if message.is_public else "",
             "subject": thread.subject,
-            "content_type": "text/plain",
-            "body": message.text,
+            "content_type": media_type,
+            "body": body,
             "attachments": files,
         }
         return text_of(self.client.change("POST", f"{_API}/ticket_articles", json=article)["id"])

@@ -7,8 +7,8 @@ from suggest_app.channels.helpdesks.adapter import (
     Adapter,
     Cursor,
     Outgoing,
-    Page,
     RemoteTicket,
+    TicketPage,
     seconds,
 )
 from suggest_app.importers.assembly import person_of
@@ -32,9 +32,9 @@ class Zendesk(Adapter):
         user = at(self.client.get(f"{_API}/users/me"), "user")  # it answers a stranger too
         return person_of(user) if ROLES.get(text_of(user.get("role"))) == "assistant" else None
 
-    def page(self, since: float, cursor: Cursor) -> Page:
+    def page(self, since: float, cursor: Cursor) -> TicketPage:
         answer, following = self._page("tickets", {"sort": "-updated_at", "include": "users"}, cursor)
-        return Page(_listed(each(answer["tickets"]), answer), following)
+        return TicketPage(_listed(each(answer["tickets"]), answer), following)
 
     def look_up(self, remote_id: str) -> RemoteTicket | None:
         answer = self.client.get(f"{_API}/tickets/{remote_id}", {"include": "users"})

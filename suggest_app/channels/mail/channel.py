@@ -11,10 +11,9 @@ from store.database import Connection
 from suggest_app.channels.mail import audience, compose, leases
 from suggest_app.channels.mail.addresses import shares_organisation
 from suggest_app.channels.mail.customer import Recipients, recipients_of_reply
-from suggest_app.channels.mail.settings import MailSettings, is_address
-from suggest_app.channels.outbox import save_draft
-from suggest_app.channels.protocol import Route, Transport
-from suggest_app.errors import UserError
+from suggest_app.channels.mail.settings import MailSettings
+from suggest_app.channels.outbox import attached_files, save_draft
+from suggest_app.channels.protocol import Addressing, Route, Transport
 from suggest_app.importers.threads import Post
 from suggest_app.workspace import Workspace
 
@@ -36,20 +35,33 @@ class MailChannel:
     def route(self, connection: Connection, ticket_id: str) -> Route | None:
         if not (asked := _latest_question(connection, ticket_id)):
             return None
-        people = self._recipients(connection, ticket_id, asked)
-        return Route(self._sender(connection)[0], people.to, people.cc, choices=people.choices)
+        people, subject = self._recipients(connection, asked), tickets.named(connection, ticket_id).subject
+        if not people.to and (earlier := outbox.last_recipient(connection, ticket_id)):
+            people = Recipients((earlier,))  # the agent is asked once a ticket
+        transport, subject = self._sender(connection)[0], compose.reply_subject(subject)
+        return Route(transport, people.to, people.cc, choices=people.choices, subject=subject)
 
-    def deliver(self, connection: Connection, ticket_id: str, reply_id: str, text: str, to: str) -> None:
-        (transport, settings), asked = self._sender(connection), _latest_question(connection, ticket_id)
-        assert asked and asked.headers, "`route` has accepted the ticket in this transaction"
-        people = self._recipients(connection, ticket_id, asked)
-        if not people.to:
-            people = _choose_customer(connection, ticket_id, to)
-        to_all, cc = (tuple(map(compose.with_ascii_domain, each)) for each in (people.to, people.cc))
-        envelope = compose.Envelope(to_all, cc, tickets.named(connection, ticket_id).subject, asked.headers)
-        mail_id, is_draft = compose.mail_id_of(reply_id, settings), transport == "draft"
-        content = compose.compose_mail(envelope, text, mail_id, settings, draft=is_draft)
-        outbox.add(connection, reply_id, mail_id, settings.address, [*to_all, *cc], content)
+    def deliver(
+        self, connection: Connection, ticket_id: str, reply_id: str, text: str, addressing: Addressing | None
+    ) -> None:
+        route, asked = self.route(connection, ticket_id), _latest_question(connection, ticket_id)
+        assert route and asked and asked.headers, "`route` has accepted the ticket in this transaction"
+        settings, is_draft = self._sender(connection)[1], route.transport == "draft"
+        addressing = addressing or route.addressing
+        people = compose.read_recipients(addressing, is_draft)
+        if not route.to:
+            _choose_customer(connection, ticket_id, people.to[0])
+        # Only its own writer has a mail quoted back: a colleague's words about a customer are not for them.
+        writers = {each.casefold() for each in self._recipients(connection, asked).to}
+        quoted = asked if asked.text and writers & {each.casefold() for each in people.to} else None
+        to, cc, bcc = (tuple(map(compose.with_ascii_domain, each)) for each in people)
+        envelope = compose.Envelope(
+            to, cc, addressing.subject.strip() or route.subject, asked.headers, quoted
+        )
+        mail_id = compose.mail_id_of(reply_id, settings)
+        files = attached_files(self._workspace, connection, reply_id)
+        content = compose.compose_mail(envelope, text, mail_id, settings, files, is_draft)
+        outbox.add(connection, reply_id, mail_id, settings.address, [*to, *cc, *bcc], content)
         outbox.advance(connection, reply_id, 1, "drafted" if is_draft else "queued")
         outbox.set_mail_id(connection, reply_id, mail_id)
         if is_draft:
@@ -74,13 +86,9 @@ class MailChannel:
             self._sending = transport, sender or own
         return self._sending
 
-    def _recipients(self, connection: Connection, ticket_id: str, asked: Post) -> Recipients:
-        """Address the reply. The agent is asked once a ticket: later replies go where the last went."""
+    def _recipients(self, connection: Connection, asked: Post) -> Recipients:
         own = self._sender(connection)[1].own_addresses | self._agents
-        people = recipients_of_reply(asked, own, cache(lambda ours: _serves_own_domain(connection, ours)))
-        if not people.to and (earlier := outbox.last_recipient(connection, ticket_id)):
-            return Recipients((earlier,))
-        return people
+        return recipients_of_reply(asked, own, cache(lambda ours: _serves_own_domain(connection, ours)))
 
 
 def _latest_question(connection: Connection, ticket_id: str) -> Post | None:
@@ -90,13 +98,10 @@ def _latest_question(connection: Connection, ticket_id: str) -> Post | None:
     return asking[-1] if asking and asking[-1].headers else None
 
 
-def _choose_customer(connection: Connection, ticket_id: str, address: str) -> Recipients:
+def _choose_customer(connection: Connection, ticket_id: str, address: str) -> None:
     """Make the address that the agent chose the ticket's customer."""
-    if not is_address(address):
-        raise UserError("This mail does not say whom to answer. Send the reply again, and enter an address.")
     if tickets.named(connection, ticket_id).customer_address != address.lower():
         queue.change(connection, ticket_id, customer_address=address.lower(), customer_name="")
-    return Recipients((address,))
 
 
 def _serves_own_domain(connection: Connection, ours: frozenset[str]) -> bool:

@@ -10,8 +10,13 @@ from dataclasses import dataclass, replace
 from email.message import Message
 
 from suggest_app.channels.mail import mime, quotes
-from suggest_app.channels.mail.addresses import addresses_in, is_unattended, mailbox_of, shares_organisation
-from suggest_app.channels.mail.settings import is_address
+from suggest_app.channels.mail.addresses import (
+    addresses_in,
+    is_address,
+    is_unattended,
+    mailbox_of,
+    shares_organisation,
+)
 from suggest_app.importers.threads import Headers, Person, Post, Thread
 
 _FORM_LENGTH = 5000  # characters; a form's fields come first, and a log pasted below them may name anyone

@@ -22,7 +22,7 @@ _BROWSER_SECONDS = 300  # time for a password and a second factor
 _TOKEN_SECONDS = 20  # as long as a mail server gets
 
 
-class Client(credentials.Account, Protocol):
+class OAuthAccount(credentials.Account, Protocol):
     """The settings of an account that signs in by OAuth: the mail's or a helpdesk's."""
 
     @property
@@ -39,11 +39,11 @@ class Client(credentials.Account, Protocol):
     def authority(self) -> str: ...
 
 
-_tokens: dict[Client, dict[str, Any]] = {}
+_tokens: dict[OAuthAccount, dict[str, Any]] = {}
 
 
 def sign_in(
-    settings: Client, cancelled: threading.Event, port: int = 0, extra: Mapping[str, Any] = {}
+    settings: OAuthAccount, cancelled: threading.Event, port: int = 0, extra: Mapping[str, Any] = {}
 ) -> None:
     """Open the provider's page, and wait until the user allows access there.
 
@@ -70,7 +70,7 @@ def sign_in(
     _keep(settings, token)
 
 
-def access_token(settings: Client, server_secret: str = "", extra: Mapping[str, Any] = {}) -> str:
+def access_token(settings: OAuthAccount, server_secret: str = "", extra: Mapping[str, Any] = {}) -> str:
     """Give a token that is still good. A server, which has no browser, earns it with the client's secret."""
     if _tokens.get(settings, {}).get("expires_at", 0) >= time.time() + 60:
         return _tokens[settings]["access_token"]
@@ -95,27 +95,29 @@ def access_token(settings: Client, server_secret: str = "", extra: Mapping[str, 
     return _tokens[settings]["access_token"]
 
 
-def forget_access_token(settings: Client) -> None:
+def forget_access_token(settings: OAuthAccount) -> None:
     _tokens.pop(settings, None)
 
 
-def _keep(settings: Client, token: dict[str, Any]) -> None:
+def _keep(settings: OAuthAccount, token: dict[str, Any]) -> None:
     """Save the refresh token each time, as some providers replace it at each use."""
     credentials.save(settings, "refresh token", token["refresh_token"])
     _tokens[settings] = token
 
 
-def _cure(settings: Client) -> str:
+def _cure(settings: OAuthAccount) -> str:
     return "Sign in under Mail settings." if isinstance(settings, MailSettings) else "Connect again."
 
 
-def _client(settings: Client) -> dict[str, Any]:
+def _client(settings: OAuthAccount) -> dict[str, Any]:
     secret = credentials.load(settings, "client secret") or None
     return {"client_secret": secret, "timeout": _TOKEN_SECONDS}
 
 
 @contextmanager
-def _session(settings: Client, grant: BackendApplicationClient | None = None) -> Iterator[OAuth2Session]:
+def _session(
+    settings: OAuthAccount, grant: BackendApplicationClient | None = None
+) -> Iterator[OAuth2Session]:
     host = urlsplit(settings.token_url).hostname
     try:
         with OAuth2Session(settings.client_id, grant, pkce=None if grant else "S256") as session:

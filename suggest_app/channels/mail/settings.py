@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from suggest_app.channels.mail.addresses import is_address
 from suggest_app.errors import UserError
 
 if TYPE_CHECKING:
     import ssl
 
-_ADDRESS = re.compile(r"[\w!#$%&'*+/=^`{|}~.-]{1,64}@[\w-]+(?:\.[\w-]+)*")
 _HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*")
 
 
@@ -78,10 +78,6 @@ PROVIDERS = {
         "redirect_host": "localhost",  # Entra's portal refuses http://127.0.0.1
     },
 }
-
-
-def is_address(text: str) -> bool:
-    return len(text) <= 254 and bool(_ADDRESS.fullmatch(text))
 
 
 def tls_context(settings: MailSettings) -> "ssl.SSLContext":

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -19,6 +20,7 @@ from suggest_app.workflows.sending import Reply
 from suggest_app.workflows.tickets import Ticket
 
 SAVE_WITHIN = 250  # milliseconds of a key, however long the agent goes on typing
+_MOST_INSERTED = 20  # texts that are kept to measure the typing saved
 
 
 class Autosave(QObject):
@@ -35,12 +37,15 @@ class Autosave(QObject):
         self._timer.timeout.connect(self.save)
         composer.reply.edited.connect(self._edited)
         composer.note.edited.connect(self._edited)
+        composer.fields.edited.connect(self._save_soon)
+        composer.snippets.taken.connect(self._take_snippet)
         composer.rewrite_preview.shown.connect(self._log)
         composer.rewrite_preview.taken.connect(self._take_rewrite)
         shell.tasks.subscribe(self, {"erasure"}, self._forget_cards)
+        panel.steering.left.connect(composer.setFocus)
         panel.shown.connect(self._shown)
         panel.picked.connect(partial(self._use, composer.reply.replace_all))
-        panel.inserted.connect(partial(self._use, composer.reply.insert))
+        panel.inserted.connect(self._insert)
         panel.letter.switched.connect(self._switch_answer)
         panel.references.linked.connect(partial(self._take, composer.reply.insert))
         panel.references.quoted.connect(partial(self._take, composer.reply.insert_paragraph))
@@ -52,28 +57,34 @@ class Autosave(QObject):
         text, note = self._composer.reply.text, self._composer.note.text
         seconds = self._draft.seconds + time.monotonic() - self._opened_at
         tone, borrowed = self._panel.tone, self._composer.reply.borrowed
-        return replace(self._draft, text=text, note=note, tone=tone, seconds=seconds, borrowed=borrowed)
+        draft = replace(self._draft, text=text, note=note, tone=tone, seconds=seconds, borrowed=borrowed)
+        return replace(draft, addressing=self._composer.fields.changes, say=self._panel.steering.say)
 
     def reply(self) -> Reply:
         assert self.ticket
         draft = self.draft
         chosen = draft.shown, draft.picked, draft.tone, draft.model_id, draft.seconds
-        return Reply(self.ticket.id, draft.text, *chosen)
+        reply = Reply(
+            self.ticket.id, draft.text, *chosen, addressing=draft.addressing, inserted=draft.inserted
+        )
+        return replace(reply, draft_files=self._composer.files.ids)
 
     def open(self, ticket: Ticket) -> None:
         self.leave()
         self.ticket, self._opened_at = ticket, time.monotonic()
         self._draft, self._picks = self._written.get(ticket.id, ticket.draft), {}
         self._composer.open(ticket, self._draft)
-        self._panel.open(ticket, self._draft.tone)
+        self._panel.open(ticket, self._draft.tone, self._draft.say)
         self._panel.highlight(self._draft.picked)
 
     def follow(self, ticket: Ticket) -> None:
         """Take in a new reading of the open ticket. The draft stays as it is."""
         before, self.ticket = self.ticket, ticket
+        if before and before.files != ticket.files:
+            self._composer.files.follow(ticket)
         if before and (before.route, before.conversation) != (ticket.route, ticket.conversation):
             self._composer.follow(ticket)
-            self._panel.open(ticket, self._panel.tone)
+            self._panel.open(ticket, self._panel.tone, self._panel.steering.say)
 
     def leave(self) -> None:
         if self._timer.isActive() or not self.draft.is_empty:
@@ -155,8 +166,9 @@ class Autosave(QObject):
 
     def _forget_cards(self) -> None:
         """Forget the cards that were shown, as they may quote a customer who has just been erased."""
-        self._written = {each: replace(draft, shown=(), picked=None) for each, draft in self._written.items()}
-        self._draft, self._picks = replace(self._draft, shown=(), picked=None), {}
+        nothing: dict[str, Any] = {"shown": (), "picked": None, "inserted": ()}
+        self._written = {each: replace(draft, **nothing) for each, draft in self._written.items()}
+        self._draft, self._picks = replace(self._draft, **nothing), {}
         self._save_soon()
 
     def _use(self, put: Callable[[str], object], suggestion: Suggestion, text: str) -> None:
@@ -167,8 +179,26 @@ class Autosave(QObject):
         self._draft = replace(self._draft, model_id=self._panel.model_id)
         self._set_pick(suggestion)
 
+    def _insert(self, suggestion: Suggestion, text: str) -> None:
+        """Insert a card, which becomes the pick. An earlier pick still counts as typing saved."""
+        if self._draft.picked:
+            self._count_as_saved(self._draft.picked.text)
+        self._use(self._composer.reply.insert, suggestion, text)
+
+    def _take_snippet(self, card: Suggestion) -> None:
+        """Insert what the agent searched for. It is the pick, unless the draft began as a card."""
+        if self._draft.picked:
+            self._take(self._composer.reply.insert, card.text)
+        else:
+            self._log(Offer(Suggestions((card,), card.tone, confident=True), self._panel.model_id))
+            self._use(self._composer.reply.insert, card, card.text)
+
+    def _count_as_saved(self, text: str) -> None:
+        self._draft = replace(self._draft, inserted=(*self._draft.inserted, text)[-_MOST_INSERTED:])
+
     def _take(self, put: Callable[[str], None], text: str) -> None:
         self._composer.write_note(False)
+        self._count_as_saved(text)
         put(text)
 
     def _switch_answer(self, before: Composed, after: Composed) -> None:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QMimeData, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFont,
     QKeyEvent,
     QKeySequence,
     QPainter,
     QPaintEvent,
+    QResizeEvent,
     QSyntaxHighlighter,
     QTextCharFormat,
     QTextCursor,
@@ -21,6 +23,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from suggest_app.placeholders import BLANK
 from suggest_app.ui.actions import EditorAction
+from suggest_app.ui.desk.attachment_bar import holds_files
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import set_kind
 from suggest_app.workflows.spelling import WORD
@@ -29,6 +32,9 @@ Span = tuple[int, int]
 
 _KEYS = {action.shortcuts[0]: action for action in EditorAction}
 _NEXT_WORD = re.compile(r"(?<=\S)\s+(?=\S)")
+_BOLD = re.compile(r"\*\*[^\s*](?:[^*]{0,500}[^\s*])?\*\*")
+_LINK = re.compile(r"\[[^\[\]]{1,300}\]\((?:https?://|mailto:)[^\s()]+\)")
+_MEASURED = 5000  # characters, which fill any screen
 _CLOSERS = set(" .,;:!?)\r")
 
 
@@ -55,12 +61,17 @@ class Highlighter(QSyntaxHighlighter):
             self.rehighlight()
 
     def highlightBlock(self, text: str) -> None:
-        slot, typo = QTextCharFormat(), QTextCharFormat()
+        bold, link, slot, typo = (QTextCharFormat() for _ in range(4))
+        bold.setFontWeight(QFont.Weight.Bold)
+        link.setForeground(QColor(colors().accent))
         slot.setBackground(QColor(colors().warning_soft))
         slot.setForeground(QColor(colors().warning))
         typo.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
         typo.setUnderlineColor(QColor(colors().danger))
-        for spans, look in ((self.slots(text), slot), (self.typos(text), typo)):
+        marked = [
+            (_spans(text, pattern.finditer(text)), look) for pattern, look in ((_BOLD, bold), (_LINK, link))
+        ]
+        for spans, look in (*marked, (self.slots(text), slot), (self.typos(text), typo)):
             for start, end in spans:
                 self.setFormat(start, end - start, look)
 
@@ -93,6 +104,7 @@ class Editor(QPlainTextEdit):
     text = ""
     borrowed: tuple[Span, ...] = ()  # where the text was written for another customer
     edited = Signal()  # unlike textChanged, not for a change of marks or a loaded draft
+    files_pasted = Signal(QMimeData)
     spelling_asked = Signal()
     focus_moved = Signal(bool)
 
@@ -101,10 +113,11 @@ class Editor(QPlainTextEdit):
         self.setAccessibleName(name)
         set_kind(self, "bare")
         self.setFont(font(14))
-        self.setAcceptDrops(False)  # a dropped file is the window's to import, not a path to send
+        self.setAcceptDrops(False)  # a dropped file is the composer's to attach, and no path to send
         self.highlighter = Highlighter(self.document())
         self._asked, self._completed = "", ""  # a draft, and that draft with its completion taken
         self._taken: str | None = None  # the text as the last completion left it
+        self._covered_height = 0
         self.textChanged.connect(self._changed)
         self.cursorPositionChanged.connect(self.viewport().update)
 
@@ -120,10 +133,21 @@ class Editor(QPlainTextEdit):
         rest = self._completed[len(self.text) :] if fits else ""
         return "" if rest.isspace() else rest
 
-    def hidden_height(self) -> int:
-        """Return by how many pixels the text is higher than the field."""
-        room, flags = self.viewport().rect().adjusted(4, 4, -4, -4), Qt.TextFlag.TextWordWrap
-        return self.fontMetrics().boundingRect(room, flags, self.text[:5000]).height() + 8 - room.height()
+    def sizeHint(self) -> QSize:
+        """Ask for the height of the text and a spare line, or of what covers it."""
+        layout, block, height = self.document().documentLayout(), self.document().firstBlock(), 0.0
+        while block.isValid() and block.position() < _MEASURED:
+            height, block = height + layout.blockBoundingRect(block).height(), block.next()
+        return QSize(0, max(round(height) + self.fontMetrics().lineSpacing(), self._covered_height))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 2 * self.fontMetrics().lineSpacing())
+
+    def cover(self, height: int) -> None:
+        """Make room for something of this height that lies over the text, or with 0 give it back."""
+        self._covered_height, policy = height, Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if height else policy.ScrollBarAsNeeded)
+        self.updateGeometry()
 
     def offer(self, draft: str, completion: str) -> None:
         self._asked, self._completed = draft, draft + completion
@@ -136,6 +160,7 @@ class Editor(QPlainTextEdit):
         self.setPlainText(text)
         self._mark((start, end) for start, end in borrowed)
         self.moveCursor(QTextCursor.MoveOperation.End)
+        self.updateGeometry()
 
     def replace_all(self, text: str) -> None:
         self.selectAll()
@@ -202,6 +227,20 @@ class Editor(QPlainTextEdit):
             self.focus_moved.emit(event.type() == QEvent.Type.FocusIn)
         return super().event(event)
 
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return holds_files(source) or super().canInsertFromMimeData(source)
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if holds_files(source):
+            self.files_pasted.emit(source)
+        else:
+            super().insertFromMimeData(source)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self.updateGeometry()
+
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and self.text:
@@ -223,11 +262,27 @@ class Editor(QPlainTextEdit):
         if action is EditorAction.SPELLING:
             self.spelling_asked.emit()
             return True
+        if action is EditorAction.BOLD and not self.isReadOnly():
+            self._toggle_bold()
+            return True
         if action is EditorAction.NEXT_SLOT:
             return self.next_slot()
         if self._follows_completion and self.text.endswith(" ") and event.text() in _CLOSERS:
             self.textCursor().deletePreviousChar()  # the completion's space gives way to what is typed
         return self._complete(action)
+
+    def _toggle_bold(self) -> None:
+        """Put Markdown's stars around the selection or the word at the cursor, or take them away."""
+        cursor = self.textCursor()
+        if not cursor.hasSelection():
+            cursor.select(QTextCursor.SelectionType.WordUnderCursor)
+        selected = cursor.selectedText()
+        words = selected.strip()
+        bold = words[2:-2] if _BOLD.fullmatch(words) else f"**{words}**"
+        cursor.insertText(selected.replace(words, bold, 1) if words else selected + bold)
+        if not words:
+            cursor.setPosition(cursor.position() - 2)
+        self.setTextCursor(cursor)
 
     @property
     def _follows_completion(self) -> bool:
@@ -252,6 +307,7 @@ class Editor(QPlainTextEdit):
             if self.borrowed:
                 self._mark(_shifted(self.borrowed, before, text))
             self.viewport().update()
+            self.updateGeometry()
             self.edited.emit()
 
     def _mark(self, borrowed: Iterable[Span]) -> None:

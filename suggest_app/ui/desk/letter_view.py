@@ -1,23 +1,25 @@
 """Shows the first card for a mail with several requests: each request, with the answer chosen for it."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from engine.records import Letter, Request, Suggestion
 from suggest_app.placeholders import gap_for, gist
 from suggest_app.ui.actions import DeskAction
+from suggest_app.ui.desk.excerpts import Excerpt
 from suggest_app.ui.widgets import (
-    Banner,
+    Line,
     action_button,
     announce,
+    chip,
     column,
     label,
     plain_tip,
-    prose,
     refill,
     row,
     set_kind,
@@ -54,6 +56,13 @@ def compose(letter: Letter, choices: list[int]) -> Composed:
     return Composed(card, draft, tuple(answer[0].text for answer in drafted))
 
 
+def _question_in(request: str) -> str:
+    """Give a request from its first question on, as one line has no room for the story before it."""
+    parts = re.split(r"(?<=[.!?])\s+", request.strip())
+    start = next((place for place, part in enumerate(parts) if part.endswith("?")), None)
+    return gist(request).removeprefix("… ") if start is None else " ".join(parts[start:])
+
+
 class RequestRow(QFrame):
     """Shows one request above its answer or its gap."""
 
@@ -63,24 +72,30 @@ class RequestRow(QFrame):
         super().__init__()
         set_kind(self, "part")
         self._request = request
-        self.asked, self.answer = prose(gist(request.text), "small"), prose()
+        self.asked, self.answer = (
+            Line(_question_in(request.text), "small"),
+            Excerpt(),
+        )
         self.asked.setToolTip(plain_tip(request.text))
-        self.gap, self.count = Banner(), label(kind="small")
+        self.gap, self.count = chip(NO_ANSWER, "warning"), label(kind="small")
         back, onward = (
             action_button(action, partial(self.stepped.emit, step), "tiny", icon, text="")
             for action, step, icon in ((DeskAction.ANSWER_BACK, -1, "left"), (DeskAction.ANSWER, 1, "right"))
         )
         self._steps = QWidget()
-        self._steps.setLayout(row(back, self.count, onward, None, gap=0))
-        self.setLayout(column(self.asked, self.answer, self.gap, self._steps, gap=3, margin=(8, 0, 0, 0)))
+        self._steps.setLayout(row(back, self.count, onward, gap=0))
+        for step in (back, onward):
+            step.setIconSize(QSize(11, 11))
+        top = row((self.asked, 1), self._steps, gap=4)
+        self.setLayout(column(top, self.answer, self.gap, gap=1, margin=(7, 0, 0, 0)))
 
     def display(self, choice: int, is_current: bool, is_repeated: bool) -> None:
         answers = self._request.answers
         is_gap = choice == len(answers)
         self.answer.setText("" if is_gap else _SAME if is_repeated else answers[choice].text)
         self.answer.setVisible(not is_gap)
-        self.gap.say(NO_ANSWER if is_gap else "")
-        self.count.setText("Left open" if is_gap else f"Answer {choice + 1} of {len(answers)}")
+        self.gap.setVisible(is_gap)
+        self.count.setText(f"{'–' if is_gap else choice + 1}/{len(answers)}")
         self._steps.setVisible(bool(answers))
         set_kind(self, is_current, "active")
 
@@ -97,8 +112,8 @@ class LetterView(QWidget):
         self._letter: Letter | None = None
         self._choices: list[int] = []
         self._current = 0
-        self._list = column(gap=8)
-        self.setLayout(column(self._list, prose(_KEYS, "small")))
+        self._list = column(gap=6)
+        self.setLayout(column(self._list, Line(_KEYS, "small"), gap=5))
 
     @property
     def composed(self) -> Composed | None:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 from suggest_app.ui.actions import ARTICLES, INSERTS, PICKS, DeskAction, WindowAction, bind
 from suggest_app.ui.desk.claim import Claim
 from suggest_app.ui.desk.prefetcher import AHEAD, Prefetcher
+from suggest_app.ui.desk.queue_commands import QueueCommands
 from suggest_app.ui.desk.queue_panel import QueuePanel
 from suggest_app.ui.desk.ticket_commands import TicketCommands
 from suggest_app.ui.desk.ticket_view import TicketView
@@ -31,11 +32,18 @@ class DeskPage(QWidget):
         self._shell, self._prefetcher = shell, Prefetcher(shell)
         self.queue, self.view = QueuePanel(shell), TicketView(shell, self._prefetcher)
         self._commands = TicketCommands(shell, self.queue, self.view)
+        self._queue_commands = QueueCommands(shell, self.queue, self.view, self._commands)
         self._claim = Claim(shell, self.queue, self.view, self._catch_up)
         IdleTimer(shell, self.queue).start()
         self._is_outdated = False
         self._actions = bind(self, self._handlers())
-        for action in (DeskAction.SEND, DeskAction.CLOSE, DeskAction.PASTE, DeskAction.FLAG):
+        for action in (
+            DeskAction.SEND,
+            DeskAction.SEND_AND_CLOSE,
+            DeskAction.CLOSE,
+            DeskAction.PASTE,
+            DeskAction.FLAG,
+        ):
             self._actions[action].setAutoRepeat(False)
         self._build()
         self._connect()
@@ -124,7 +132,7 @@ class DeskPage(QWidget):
 
     def _remember(self) -> None:
         self.view.autosave.leave()
-        self.view.give_room_back()
+        self.view.stack.shrink()
         layout = DeskLayout([splitter.sizes() for splitter in self._splitters])
         if all(map(all, layout.sizes)):
             self._shell.tasks.database(self, partial(self._shell.workspace.save, layout))
@@ -132,13 +140,15 @@ class DeskPage(QWidget):
     def _handlers(self) -> dict[DeskAction, Callable[[], object]]:
         """Give each action its handler, in the menu's order."""
         commands, cards, composer = self._commands, self.view.suggestions, self.view.composer
-        references = cards.references
+        references, conversation = cards.references, self.view.conversation
         on_ticket: dict[DeskAction, Callable[[Ticket], object]] = {
             **{action: lambda _, n=n: cards.pick(n) for n, action in enumerate(PICKS)},
             **{action: lambda _, n=n: cards.insert(n) for n, action in enumerate(INSERTS)},
             DeskAction.MORE: lambda _: cards.more(),
             DeskAction.FLAG: lambda _: cards.flag_one(),
             DeskAction.SOURCES: lambda _: cards.toggle_questions(),
+            DeskAction.STEER: lambda _: cards.steering.start(),
+            DeskAction.UNSTEER: lambda _: cards.steering.clear(),
             DeskAction.REQUEST: lambda _: cards.letter.next_request(),
             DeskAction.ANSWER: lambda _: cards.letter.switch(1),
             DeskAction.ANSWER_BACK: lambda _: cards.letter.switch(-1),
@@ -151,19 +161,28 @@ class DeskPage(QWidget):
             DeskAction.TONE_UP: lambda _: cards.nudge_tone(1),
             DeskAction.TONE_AUTO: lambda _: cards.set_tone(None),
             DeskAction.REWRITE: lambda _: self.view.autosave.rewrite(),
-            DeskAction.SEND: commands.send,
-            DeskAction.COPY: commands.copy,
-            DeskAction.NOTE: lambda _: composer.switch(not composer.is_note),
-            DeskAction.SNOOZE: commands.snooze,
-            DeskAction.CLOSE: commands.close_or_reopen,
-            DeskAction.MINE: commands.toggle_mine,
-            DeskAction.TAKE_OVER: commands.take_over,
+            DeskAction.READ_ON: lambda _: conversation.turn_page(1),
+            DeskAction.READ_BACK: lambda _: conversation.turn_page(-1),
+            DeskAction.PICTURES: lambda _: conversation.show_pictures(),
             DeskAction.EARLIER: commands.show_earlier,
+            DeskAction.ADDRESS: lambda _: composer.toggle_fields(),
+            DeskAction.ATTACH: lambda _: composer.files.pick(),
+            DeskAction.NOTE: lambda _: composer.switch(not composer.is_note),
+            DeskAction.COPY: commands.copy,
+            DeskAction.SEND: commands.send,
+            DeskAction.SEND_AND_CLOSE: partial(commands.send, closes=True),
+            DeskAction.SNOOZE: commands.snooze,
             DeskAction.OPEN_THERE: commands.open_in_helpdesk,
             DeskAction.DELETE: commands.delete_pasted,
         }
         return {action: partial(self._with_ticket, handler) for action, handler in on_ticket.items()} | {
+            DeskAction.CLOSE: self._queue_commands.close,
+            DeskAction.MINE: self._queue_commands.assign_to_me,
+            DeskAction.ASSIGN: self._queue_commands.assign,
+            DeskAction.TAKE_OVER: partial(self._with_ticket, commands.take_over),
             DeskAction.UNDO: commands.undo,
+            DeskAction.SELECT: self.queue.select_and_step,
+            DeskAction.SELECT_NONE: self.queue.clear_selection,
             DeskAction.NEXT: partial(self.queue.step, 1),
             DeskAction.PREVIOUS: partial(self.queue.step, -1),
             DeskAction.VIEW: self.queue.next_view,
@@ -199,6 +218,7 @@ class DeskPage(QWidget):
         self._commands.undo_send.returned.connect(lambda *_: self._claim.update())
         self.queue.paste_asked.connect(self._commands.paste)
         for part in (
+            self.queue,
             self.view.header,
             self.view.compact_header,
             self.view.conflict_banner,
@@ -258,10 +278,13 @@ class NoTicket(EmptyState):
 
 
 class IdleTimer(QTimer):
+    """Ages the waits in the queue, looks for grave matters, and indexes messages for the search."""
+
     def __init__(self, shell: Shell, panel: QueuePanel) -> None:
         super().__init__(panel, interval=10_000)
         self._shell = shell
         self.timeout.connect(panel.list.viewport().update)
+        self.timeout.connect(panel.model.triage)
         self.timeout.connect(lambda: self._index(shell.tasks.idle))
 
     def _index(self, goes_on: bool) -> None:

@@ -21,6 +21,7 @@ class Prefetch(NamedTuple):
     conversation: Conversation
     tone: float | None
     exclude: tuple[str, ...]
+    say: str
 
 
 class Prefetcher(QObject):
@@ -47,12 +48,12 @@ class Prefetcher(QObject):
     def suggest(
         self, request: Prefetch, done: Callable[[Offer], None], failed: Callable[[str], None]
     ) -> None:
-        """Only the newest request is ever answered, so a late result cannot appear beside another ticket."""
+        """Ask for cards. Only the newest request is answered, so none can appear beside another ticket."""
         self._wanted = request, done, failed
         self._proceed()
 
     def work_ahead(self, entries: list[QueueEntry]) -> None:
-        """This only reads: a ticket is claimed when it opens."""
+        """Read these tickets and their cards in advance. A ticket is claimed only when it opens."""
         self._ahead = [entry.id for entry in entries]
         for place, entry in enumerate(entries):
             if entry.id not in self.tickets or self.tickets[entry.id].entry != entry:
@@ -64,12 +65,14 @@ class Prefetcher(QObject):
         self.outdated.emit()
 
     def _proceed(self) -> None:
-        """One request at a time, so that the agent never waits behind more than one."""
+        """Ask for one thing at a time, so that the agent never waits behind more than one."""
         if self._wanted and self._wanted[0] in self._offers:
             (request, done, _), self._wanted = self._wanted, None
             done(self._offers[request])
         ahead = [self.tickets[each] for each in self._ahead if each in self.tickets]
-        requests = [Prefetch(each.conversation, each.draft.tone, each.flagged) for each in ahead]
+        requests = [
+            Prefetch(each.conversation, each.draft.tone, each.flagged, each.draft.say) for each in ahead
+        ]
         missing = (
             [self._wanted[0]] if self._wanted else [each for each in requests if each not in self._offers]
         )

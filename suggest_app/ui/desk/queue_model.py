@@ -1,6 +1,7 @@
-"""The rows of the queue, fetched a page at a time and changed in place so that nothing jumps."""
+"""Holds the rows of the queue, fetched a page at a time and changed in place so that nothing jumps."""
 
 import time
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from suggest_app.ui.row_list import TOP, Index
 from suggest_app.ui.shell import Shell
 from suggest_app.workflows import assistance, queue
 from suggest_app.workflows.queue import QueueEntry
+from suggest_app.workflows.triage import Triaged, assess_some, record
 
 PAGE = 60
 
@@ -21,6 +23,7 @@ PAGE = 60
 class QueueModel(QAbstractListModel):
     updating = Signal()
     updated = Signal()
+    selection_changed = Signal()
 
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -29,6 +32,8 @@ class QueueModel(QAbstractListModel):
         self.words = ""
         self._shell = shell
         self.leaving: set[str] = set()  # sent, while the send can still be undone
+        self.selected: dict[str, QueueEntry] = {}  # each as it was when it was selected
+        self._is_triaging = False
         self._moods: dict[tuple[str, str], formatting.Mood | None] = {}
         self._size = PAGE
         self._has_more = False
@@ -39,17 +44,17 @@ class QueueModel(QAbstractListModel):
 
     @property
     def is_work(self) -> bool:
-        """Whether these are tickets to answer in turn, rather than to look through."""
+        """Say whether these are tickets to answer in turn, rather than to look through."""
         return self.view in ("open", "mine") and not self.words
 
     def is_free(self, entry: QueueEntry) -> bool:
         return not self.is_work or entry.is_free_for(self._shell.session_id)
 
     def colleague(self, entry: QueueEntry) -> str:
-        """Who has the ticket, in words."""
+        """Say which colleague has the ticket, if any."""
         if name := entry.held_by_other(self._shell.session_id):
             return "In your other window" if name == self._agent else f"{one_line(name, 18)} is on it"
-        if entry.is_free_for(self._shell.session_id):
+        if entry.status != "open" or entry.assignee in (None, self._agent):
             return ""
         return f"Assigned to {one_line(entry.assignee or '', 14)}"
 
@@ -57,12 +62,13 @@ class QueueModel(QAbstractListModel):
         return 0 if parent.isValid() else len(self.entries)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        """The delegate paints from `entries`. This text is for screen readers."""
+        """Give a row's text for screen readers. The delegate paints from `entries`."""
         if not index.isValid() or role != Qt.ItemDataRole.AccessibleTextRole:
             return None
         entry = self.entries[index.row()]
         mood = self.mood(entry)
         parts = (
+            "Selected" if entry.id in self.selected else "",
             entry.customer,
             self.colleague(entry),
             entry.subject,
@@ -81,7 +87,22 @@ class QueueModel(QAbstractListModel):
             self.refresh()
 
     def mood(self, entry: QueueEntry) -> formatting.Mood | None:
-        return self._moods.get((entry.id, entry.preview))
+        is_grave = entry.is_grave and entry.status == "open"
+        return formatting.mood_label(0, True) if is_grave else self._moods.get((entry.id, entry.preview))
+
+    def select(self, rows: Iterable[int], is_selected: bool) -> None:
+        for entry in (self.entries[each] for each in rows):
+            self.selected.pop(entry.id, None)
+            if is_selected:
+                self.selected[entry.id] = entry
+        self._repaint()
+        self.selection_changed.emit()
+
+    def triage(self) -> None:
+        """Have the engine look for grave matters, a few tickets at a time, until it has read them all."""
+        if not self._is_triaging:
+            self._is_triaging = True
+            self._shell.tasks.model(self, assess_some, done=self._triaged, failed=self._rest)
 
     def row_of(self, ticket_id: str | None) -> int | None:
         return next((row for row, entry in enumerate(self.entries) if entry.id == ticket_id), None)
@@ -96,14 +117,14 @@ class QueueModel(QAbstractListModel):
         self._shell.tasks.database(self, work, self._fetched, key="rows")
 
     def catch_up(self) -> None:
-        """With colleagues' work. A search can take long, so it gets only a share of the lane's time."""
+        """Catch up with colleagues' work. A search can take long, so it gets only a share of the lane."""
         if not self.words:
             self.refresh()
         elif not self._next_search.isActive():
             self._next_search.start()
 
     def drop_leaving(self) -> None:
-        """At once, ahead of the database."""
+        """Take the rows that are leaving off the list at once, ahead of the database."""
         self._become(self.entries)
 
     def _search_again(self) -> None:
@@ -125,6 +146,25 @@ class QueueModel(QAbstractListModel):
             self._shell.tasks.model(
                 self, assistance.read_moods, [e.id for e in unread], done=done, key="moods"
             )
+            self.triage()
+
+    def _triaged(self, found: list[Triaged]) -> None:
+        if not found:
+            self._rest()
+            return
+        changes = ["tickets"] if any(each.is_grave for each in found) else []
+        work = partial(record, self._shell.workspace, found)
+        self._shell.tasks.database(
+            self, work, self._triage_more, failed=self._rest, changes=changes, key="triage"
+        )
+
+    def _triage_more(self, _result: None) -> None:
+        self._rest()
+        self.triage()
+
+    def _rest(self, _cause: str = "") -> None:
+        """End the triage until it is asked for again. A failure is quiet, as the cards already report it."""
+        self._is_triaging = False
 
     def _moods_read(self, entries: list[QueueEntry], moods: dict[str, tuple[float, bool]]) -> None:
         for entry in entries:
@@ -139,6 +179,8 @@ class QueueModel(QAbstractListModel):
             if step != "equal":
                 self._splice(start, end, entries[new_start:new_end])
         self.entries = entries
+        self.selected = {each.id: self.selected[each.id] for each in entries if each.id in self.selected}
+        self.selection_changed.emit()
         self._repaint()
         self.updated.emit()
 

@@ -1,22 +1,19 @@
-"""The left of the Desk page: search, views, and the list of tickets with the painting of its rows."""
+"""Shows the left of the Desk page: the search, the views, and the list of tickets with its selection."""
 
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QObject, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
-from PySide6.QtWidgets import QFrame, QLineEdit, QListView, QStyledItemDelegate, QStyleOptionViewItem, QTabBar
+from PySide6.QtCore import QEvent, QItemSelectionModel, QModelIndex, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QListView, QTabBar
 
 from store.queue import MOST_COUNTED, View
-from suggest_app import formatting
 from suggest_app.channels.mail.health import MailHealth, read_health
-from suggest_app.ui import icons
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_model import QueueModel
+from suggest_app.ui.desk.queue_row import HEIGHT, QueueRow
 from suggest_app.ui.icons import icon
-from suggest_app.ui.row_list import Index, elided, paint_background, split_at
 from suggest_app.ui.shell import Shell
-from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import Banner, action_button, column, frame, label, row, set_kind
 from suggest_app.workflows import queue
 from suggest_app.workflows.queue import QueueEntry
@@ -29,10 +26,6 @@ _NOTHING = {
     "done": "Closed tickets and imported history are kept here.",
 }
 
-HEIGHT, _LINE = 78, 19
-_COMPARED = 8  # words, as a title and a preview cut the same message at different lengths
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
 
 class QueuePanel(QFrame):
     """Follows the open ticket by its id, so arrivals never move the selection."""
@@ -40,6 +33,7 @@ class QueuePanel(QFrame):
     chosen = Signal(object)  # a ticket's id, or None when the view is empty
     entered = Signal()  # the agent wants to go on to the editor
     paste_asked = Signal()
+    asked = Signal(object)  # a Desk action
     health_read = Signal()
 
     def __init__(self, shell: Shell) -> None:
@@ -52,11 +46,14 @@ class QueuePanel(QFrame):
         self._shell = shell
         self._is_updating = False
         self._wants_first = True
+        self._visited: set[str | None] = set()
         self._anchor: tuple[str | None, int] = None, 0
         self.health: MailHealth | None = None
         self._build()
         shell.tasks.subscribe(self, {"mailbox"}, self._read_health)
         self._read_health()
+        self.chosen.connect(self._visited.add)
+        self.model.selection_changed.connect(self._show_selection)
         self.model.updating.connect(self._remember_place)
         self.model.updated.connect(self._restore_place)
 
@@ -68,16 +65,31 @@ class QueuePanel(QFrame):
         self.model.catch_up()
         self._count()
 
-    def hold_out(self, ticket_id: str) -> None:
-        """Go on to the next ticket, and keep this one off the list."""
-        self.model.leaving.add(ticket_id)
-        self.go_on()
+    @property
+    def selected(self) -> list[QueueEntry]:
+        return list(self.model.selected.values())
+
+    def hold_out(self, *ticket_ids: str) -> None:
+        """Keep tickets off the list, and go on to the next if the open one is among them."""
+        self.model.leaving.update(ticket_ids)
+        if self.current in ticket_ids:
+            self.go_on()
         self.model.drop_leaving()
         self.refresh()
 
-    def let_in(self, ticket_id: str) -> None:
-        self.model.leaving.discard(ticket_id)
+    def let_in(self, *ticket_ids: str) -> None:
+        self.model.leaving.difference_update(ticket_ids)
         self.refresh()
+
+    def select_and_step(self) -> None:
+        """Select the open ticket or take it out of the selection, and open the one below."""
+        if (place := self.model.row_of(self.current)) is not None:
+            self.model.select([place], self.current not in self.model.selected)
+            for below in self.model.entries[place + 1 : place + 2]:
+                self.choose(below.id)
+
+    def clear_selection(self) -> None:
+        self.model.select(range(len(self.model.entries)), False)
 
     def go_on(self) -> None:
         self.choose(next(iter(self.following()), None), is_next=True)
@@ -91,11 +103,23 @@ class QueuePanel(QFrame):
         self.chosen.emit(ticket_id)
 
     def following(self, count: int = 1, step: int = 1) -> list[str]:
-        """The tickets after the open one, going round at the end and passing over colleagues'."""
-        ids = [each.id for each in self.model.entries if each.id == self.current or self.model.is_free(each)]
-        ids = ids[::step]
+        """List the tickets after the open one, going round at the end and passing over colleagues'.
+
+        A grave matter that this window has not shown yet comes first, wherever its row is.
+        """
+        free = [
+            each
+            for each in self.model.entries
+            if self.model.is_free(each) and each.id not in self.model.leaving
+        ]
+        wanted = {self.current, *(each.id for each in free)}
+        ids = [each.id for each in self.model.entries if each.id in wanted][::step]
         place = ids.index(self.current) if self.current in ids else None
-        return (ids if place is None else ids[place + 1 :] + ids[:place])[:count]
+        ids = ids if place is None else ids[place + 1 :] + ids[:place]
+        grave = {
+            each.id for each in free if each.is_grave and self.model.is_work and step > 0
+        } - self._visited
+        return sorted(ids, key=lambda each: each not in grave)[:count]
 
     def step(self, step: int) -> None:
         if ahead := self.following(step=step):
@@ -109,6 +133,8 @@ class QueuePanel(QFrame):
         self.search.selectAll()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent):
+            return watched is self.list.viewport() and self._selects(event)
         if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
             return False
         if event.key() == Qt.Key.Key_Down and watched is self.search:
@@ -116,10 +142,39 @@ class QueuePanel(QFrame):
             return True
         if event.key() == Qt.Key.Key_Escape:
             self.search.clear()
+            self.clear_selection()
         elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             return False
         self.entered.emit()
         return True
+
+    def _selects(self, event: QMouseEvent) -> bool:
+        """Select a row on a Ctrl-click, and all from the open ticket to it on a Shift-click."""
+        keys, held = Qt.KeyboardModifier, event.modifiers()
+        if not held & (keys.ControlModifier | keys.ShiftModifier):
+            return False
+        place, start = self.list.indexAt(event.position().toPoint()).row(), self.model.row_of(self.current)
+        if event.type() == QEvent.Type.MouseButtonRelease and place >= 0:
+            if held & keys.ShiftModifier and start is not None:
+                self.model.select(range(min(start, place), max(start, place) + 1), True)
+            else:
+                self.model.select([place], self.model.entries[place].id not in self.model.selected)
+        return True
+
+    def _show_selection(self) -> None:
+        self._selected_count.setText(f"{len(self.model.selected)} selected")
+        self.selection_bar.setVisible(bool(self.model.selected))
+
+    def _build_selection_bar(self) -> QFrame:
+        self._selected_count = label(kind="strong")
+        buttons = (
+            action_button(action, partial(self.asked.emit, action), "link", text=text)
+            for action, text in ((DeskAction.CLOSE, "Close"), (DeskAction.ASSIGN, "Assign"))
+        )
+        clear = action_button(DeskAction.SELECT_NONE, self.clear_selection, "quiet", "cross", "")
+        bar = frame(row(self._selected_count, None, *buttons, clear, gap=0, margin=(18, 5, 8, 5)), "toast")
+        bar.hide()
+        return bar
 
     def _build(self) -> None:
         self.search = QLineEdit(placeholderText="Search all tickets", clearButtonEnabled=True)
@@ -141,8 +196,10 @@ class QueuePanel(QFrame):
         top = column(row(self.search, add, gap=4), None, self.tabs, gap=0, margin=(10, 10, 8, 0))
         header = frame(top, "header")
         header.setFixedHeight(80)
-        self.alarm = Banner("danger")
-        self.setLayout(column(header, row(self.alarm, margin=(8, 0, 8, 0)), self.list, gap=5))
+        self.alarm, self.selection_bar = Banner("danger"), self._build_selection_bar()
+        self.setLayout(
+            column(header, row(self.alarm, margin=(8, 0, 8, 0)), self.list, self.selection_bar, gap=5)
+        )
 
     def _build_list(self) -> QListView:
         view = QListView(uniformItemSizes=True)
@@ -156,6 +213,7 @@ class QueuePanel(QFrame):
         view.selectionModel().selectionChanged.connect(self._selected)
         view.clicked.connect(lambda _: self.entered.emit())
         view.installEventFilter(self)
+        view.viewport().installEventFilter(self)
         return view
 
     def _change_view(self) -> None:
@@ -164,6 +222,7 @@ class QueuePanel(QFrame):
 
     def _list_again(self) -> None:
         self._wants_first = True
+        self.clear_selection()
         self.model.list_view(VIEWS[self.tabs.currentIndex()], self.search.text())
 
     def _read_health(self) -> None:
@@ -223,63 +282,3 @@ class QueuePanel(QFrame):
         self.list.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self.list.setAutoScroll(True)
         self._is_updating = False
-
-
-class QueueRow(QStyledItemDelegate):
-    def __init__(self, model: QueueModel) -> None:
-        super().__init__(model)
-        self._model = model
-        self._strong, self._plain, self._small = font(13, QFont.Weight.DemiBold), font(13), font(12)
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(200, HEIGHT)
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        paint_background(painter, option)
-        self._paint_lines(
-            painter, QRect(18, option.rect.top() + 10, option.rect.width() - 34, _LINE), index.row()
-        )
-        painter.restore()
-
-    def _paint_lines(self, painter: QPainter, line: QRect, row: int) -> None:
-        entry, theme = self._model.entries[row], colors()
-        first, second, third = (line.translated(0, _LINE * number) for number in range(3))
-        when = formatting.TICKET_STATES.get(entry.state), formatting.time_waited(entry.waiting_since)
-        self._trail(painter, first, " · ".join(filter(None, when)), theme.muted)
-        if mood := self._model.mood(entry):
-            self._trail(painter, first, mood.name, getattr(theme, mood.color))
-            icons.draw(painter, QRect(first.right() - 8, first.top() + 3, 14, 14), mood.icon, mood.color)
-            first.adjust(0, 0, -16, 0)
-        if colleague := self._model.colleague(entry):
-            self._trail(painter, third, colleague, theme.warning)
-        if entry.has_draft:
-            self._trail(painter, third, "Draft", theme.accent)
-        _write(painter, first, entry.customer, self._strong, theme.text)
-        painter.setFont(self._plain)
-        title, rest = _title_lines(painter, entry, second.width())
-        _write(painter, second, title, self._plain, theme.text)
-        _write(painter, third, rest or entry.customer_address, self._small, theme.muted)
-
-    def _trail(self, painter: QPainter, line: QRect, text: str, color: str) -> None:
-        """Write at the line's right end, and take that room from the line."""
-        painter.setFont(self._small)
-        painter.setPen(QColor(color))
-        used = painter.drawText(line, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
-        line.setRight(used.left() - 10)
-
-
-def _title_lines(painter: QPainter, entry: QueueEntry, width: int) -> tuple[str, str]:
-    """Give a row's title and the line below it: the rest of a long title, or else the latest words."""
-    start, rest = split_at(painter, entry.title, width)
-    if entry.subject:
-        return start, rest or entry.preview
-    is_latest = entry.title.split()[:_COMPARED] == entry.preview.split()[:_COMPARED]
-    return (start, rest) if is_latest else (entry.title, entry.preview)
-
-
-def _write(painter: QPainter, line: QRect, text: str, face: QFont, color: str) -> None:
-    painter.setFont(face)
-    painter.setPen(QColor(color))
-    painter.drawText(line, _LEFT, elided(painter, text, line.width()))

@@ -4,11 +4,11 @@ import re
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QPlainTextEdit, QSizePolicy, QStackedWidget, QTabBar, QWidget
 
 from engine.records import Passage
-from suggest_app.formatting import day, one_line
+from suggest_app.formatting import day
 from suggest_app.ui.actions import ARTICLES, DeskAction
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import (
@@ -32,16 +32,30 @@ from suggest_app.workflows.library import article_text
 INTERNAL = "This article is internal, so it cannot go into a reply."
 NO_LINK = "This article has no link."
 
-_AT_REST, _IN_USE = 150, 330  # the least height in pixels: the cards come first until the agent looks here
+_AT_REST, _IN_USE = 108, 330  # the least height in pixels: the cards come first until the agent looks here
+_ROOMY = 230  # pixels from which it shows more than the titles
 _SHOWN = 1500  # characters of a passage or a paragraph; all of it is inserted
 _TABS = "Articles", "Similar tickets"
 _ARTICLES, _SIMILAR = range(2)
 
 
-class ArticleRow(QWidget):
-    """Shows an article's title and, while it is the current one, its passage or its whole text."""
+class Title(Line):
+    """Names an article or a similar ticket, which a click opens."""
 
     clicked = Signal()
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, "medium")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setMinimumHeight(19)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit()
+
+
+class ArticleRow(QWidget):
+    """Shows an article's title and, while it is the current one, its passage or its whole text."""
 
     def __init__(self, passage: Passage, position: int) -> None:
         super().__init__()
@@ -50,15 +64,14 @@ class ArticleRow(QWidget):
         self.whole.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.whole.setAccessibleName(passage.title)
         self.whole.setFixedHeight(_IN_USE - 130)
-        self.title = Line(passage.title, "strong")
-        self.title.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.title = Title(passage.title)
         self.title.setToolTip(plain_tip(f"{passage.title}\n{passage.url}".strip()))
         top = row(key_cap(ARTICLES[position]), (self.title, 1), self.internal, gap=6)
         self.setLayout(column(top, self.passage, self.whole, gap=3))
         self.internal.setVisible(passage.internal)
 
-    def fold(self, is_current: bool) -> None:
-        self.passage.setVisible(is_current)
+    def fold(self, shows_passage: bool) -> None:
+        self.passage.setVisible(shows_passage)
         self.whole.hide()
 
     def unfold(self, text: str) -> None:
@@ -67,10 +80,6 @@ class ArticleRow(QWidget):
         self.passage.hide()
         self.whole.show()
         self.whole.find(self.passage.text().partition("\n")[0])
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit()
 
 
 class Paragraph(QLabel):
@@ -101,19 +110,28 @@ class References(QFrame):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self.hide()
-        self._has_any = self._is_compact = False
+        self._has_any = self._is_compact = self._is_open = False
         set_kind(self, "references")
         self.articles: list[ArticleRow] = []
         self.paragraphs: list[Paragraph] = []
+        self._details: list[QWidget] = []  # of the similar tickets: all but their questions
         self._shell = shell
         self._passages: tuple[Passage, ...] = ()
         self._replies: tuple[PastReply, ...] = ()
         self._article, self._paragraph = 0, -1
+        self._footers: list[QWidget] = []
         self._build()
 
     def clear(self) -> None:
         self.display((), ())
+        self.rest()
+
+    def rest(self) -> None:
+        """Give the room back to the cards."""
         self.setMinimumHeight(_AT_REST)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._open(self.height() >= _ROOMY)
 
     def display(self, passages: tuple[Passage, ...], replies: tuple[PastReply, ...]) -> None:
         """Show a ticket's references. What is there already stays as the agent left it."""
@@ -137,11 +155,14 @@ class References(QFrame):
         self.setVisible(self._has_any and not is_on)
 
     def open_article(self, position: int) -> None:
-        """Show an article's passage. If that is in view already, show all of the article, or fold it."""
+        """Show an article's passage. Asked again, show all of the article, and then fold it."""
         if position >= len(self.articles):
             return
         shown = self.articles[position]
-        if shown.passage.isVisible() and self.minimumHeight() == _IN_USE:
+        if shown.whole.isVisible():
+            self._choose_article(position)
+            self.rest()
+        elif shown.passage.isVisible() and self.minimumHeight() == _IN_USE:
             work = partial(article_text, self._shell.workspace, self._passages[position].article_id)
             self._shell.tasks.read(self, work, partial(self._unfold, shown), key="article")
         else:
@@ -152,12 +173,14 @@ class References(QFrame):
     def insert_link(self) -> None:
         if (passage := self._usable_passage()) and passage.url:
             self.linked.emit(passage.url)
+            self.rest()
         elif passage:
             self._shell.notify(NO_LINK)
 
     def insert_passage(self) -> None:
         if passage := self._usable_passage():
             self.quoted.emit(passage.text)
+            self.rest()
 
     def next_paragraph(self) -> None:
         if self.paragraphs:
@@ -188,7 +211,7 @@ class References(QFrame):
     def _choose_article(self, position: int) -> None:
         self._article = position
         for place, each in enumerate(self.articles):
-            each.fold(place == position)
+            each.fold(place == position and self._is_open)
         for passage in self._passages[position : position + 1]:
             self.link.setEnabled(bool(passage.url) and not passage.internal)
             self.quote.setEnabled(not passage.internal)
@@ -200,39 +223,56 @@ class References(QFrame):
         self._look_at(_SIMILAR, self.paragraphs[position])
         announce(self, self.paragraphs[position].text())
 
+    def _open(self, is_open: bool) -> None:
+        """Show the passage and the past replies, or only a line for each article and each ticket."""
+        if is_open != self._is_open:
+            self._is_open = is_open
+            self._choose_article(self._article)
+            for part in (*self._details, *self._footers):
+                part.setVisible(is_open)
+            self._lists[_ARTICLES].setSpacing(8 if is_open else 3)
+            self._lists[_SIMILAR].setSpacing(12 if is_open else 3)
+
     def _look_at(self, tab: int, part: QWidget) -> None:
         self.tabs.setCurrentIndex(tab)
         self.setMinimumHeight(_IN_USE)
+        self._open(True)
         self._areas[tab].reveal(part)
 
     def _list_articles(self, passages: tuple[Passage, ...]) -> None:
         self._passages, self.articles = passages, [ArticleRow(each, n) for n, each in enumerate(passages)]
         refill(self._lists[_ARTICLES], self.articles)
         for place, each in enumerate(self.articles):
-            each.clicked.connect(partial(self.open_article, place))
+            each.title.clicked.connect(partial(self.open_article, place))
         self._choose_article(0)
         self._areas[_ARTICLES].verticalScrollBar().setValue(0)
 
     def _list_replies(self, replies: tuple[PastReply, ...]) -> None:
         self._replies, self.paragraphs, self._paragraph = replies, [], -1
+        self._details = []
         refill(self._lists[_SIMILAR], map(self._past_reply, replies))
         for place, each in enumerate(self.paragraphs):
             each.clicked.connect(partial(self._choose_paragraph, place))
         self._areas[_SIMILAR].verticalScrollBar().setValue(0)
 
     def _past_reply(self, reply: PastReply) -> QWidget:
-        question = prose(one_line(reply.question.replace("\n\n", " · ", 1), 140), "strong")
+        question = Title(reply.question.replace("\n\n", " · ", 1))
         question.setToolTip(plain_tip(reply.question))
         byline = Line(" · ".join(filter(None, [day(reply.sent_at), reply.author])), "small")
         made, first = QWidget(), len(self.paragraphs)
         self.paragraphs += [Paragraph(*each) for each in reply.paragraphs.items()]
-        made.setLayout(column(question, byline, *self.paragraphs[first:], gap=2))
+        question.clicked.connect(partial(self._choose_paragraph, first))
+        self._details.append(details := QWidget())
+        details.setLayout(column(byline, *self.paragraphs[first:], gap=2))
+        made.setLayout(column(question, details, gap=2))
+        details.setVisible(self._is_open)
         return made
 
     def _build(self) -> None:
         self.tabs = QTabBar(expanding=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.setAccessibleName("References")
+        set_kind(self.tabs, "low")
         self.link, self.quote, following, take = (
             action_button(action, handler, "quiet", text=f"{text}  {action.native_keys}")
             for action, handler, text in (
@@ -242,14 +282,17 @@ class References(QFrame):
                 (DeskAction.BORROW, self.take_paragraph, "Take"),
             )
         )
-        self._lists, self._pages = (column(gap=8), column(gap=12)), QStackedWidget()
-        self._areas = [FittingArea(column(each, None, margin=(12, 8, 12, 4))) for each in self._lists]
+        self._lists, self._pages = (column(gap=3), column(gap=3)), QStackedWidget()
+        self._areas = [FittingArea(column(each, None, margin=(12, 5, 12, 2))) for each in self._lists]
         footers = (label("Insert", "small"), self.link, self.quote), (following, take)
         for name, area, footer in zip(_TABS, self._areas, footers, strict=True):
             area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            page = QWidget()
-            page.setLayout(column((area, 1), row(None, *footer, gap=2, margin=(8, 0, 8, 4)), gap=0))
+            page, keys = QWidget(), QWidget(visible=False)
+            keys.setLayout(row(None, *footer, gap=2, margin=(8, 0, 8, 4)))
+            page.setLayout(column((area, 1), keys, gap=0))
+            self._footers.append(keys)
             self._pages.addWidget(page)
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
+        self.tabs.setTabToolTip(_SIMILAR, DeskAction.SIMILAR.hint)
         self.setLayout(column(row(6, self.tabs, None, gap=0), (self._pages, 1), gap=0))

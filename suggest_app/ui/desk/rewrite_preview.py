@@ -1,4 +1,4 @@
-"""A rewrite of the draft, shown over the editor as a difference until it is taken or refused."""
+"""Shows a rewrite of the draft over the editor as a difference until it is taken or refused."""
 
 from functools import partial
 
@@ -17,10 +17,12 @@ from suggest_app.workflows.assistance import Offer, Rewrite, rewrite
 from suggest_app.workflows.conversations import NO_CONVERSATION
 
 _TAKING = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab
+_PAGING = Qt.Key.Key_PageUp, Qt.Key.Key_PageDown
+_AROUND_TEXT = 50  # pixels for the heading, its buttons and the margins
 
 
 class RewritePreview(QFrame):
-    """The focus stays in the editor. Typing there refuses the rewrite, as Esc does."""
+    """Leaves the focus in the editor. Typing there refuses the rewrite, as Esc does."""
 
     shown = Signal(Offer)
     taken = Signal(str)
@@ -62,11 +64,13 @@ class RewritePreview(QFrame):
             self.setGeometry(self._editor.rect())
         if (
             not isinstance(event, QKeyEvent)
-            or event.key() not in (*_TAKING, Qt.Key.Key_Escape)
+            or event.key() not in (*_TAKING, *_PAGING, Qt.Key.Key_Escape)
             or self.isHidden()
         ):
             return False
-        if event.type() == QEvent.Type.KeyPress:
+        if event.type() == QEvent.Type.KeyPress and event.key() in _PAGING:
+            self.difference.keyPressEvent(event)
+        elif event.type() == QEvent.Type.KeyPress:
             (self._take if event.key() in _TAKING else self.dismiss)()
         event.accept()  # also as a shortcut: Ctrl+Enter must not send the draft that lies hidden below
         return True
@@ -94,11 +98,17 @@ class RewritePreview(QFrame):
         if covers == self.isHidden():
             self.setVisible(covers)
             self.covered.emit(covers)
+            self._ask_for_room()
+
+    def _ask_for_room(self) -> None:
+        text = round(self.difference.document().size().height())
+        self._editor.cover(0 if self.isHidden() else text + _AROUND_TEXT)
 
     def _build(self) -> None:
         set_kind(self, "proposal")
         self._heading, self.difference = label(kind="strong"), DifferenceView()
         self.difference.setAccessibleName("Changes to the draft")
+        self.difference.document().documentLayout().documentSizeChanged.connect(self._ask_for_room)
         refuse, take = (
             action_button(action, on_click, kind, text=f"{text} ({action.native_keys})")
             for action, on_click, kind, text in (

@@ -1,23 +1,25 @@
-"""Shows the right of the Desk page: the tone slider, up to three cards, and the references under them."""
+"""Shows the right of the Desk page: the tone, the shorthand, up to three cards, and the references."""
 
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtCore import QEvent, QLocale, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
 from engine.records import Suggestion, Suggestions
 from suggest_app import formatting
 from suggest_app.ui.actions import PICKS, DeskAction
+from suggest_app.ui.desk.excerpts import Excerpt, ExcerptArea
 from suggest_app.ui.desk.letter_view import LetterView
 from suggest_app.ui.desk.prefetcher import Prefetch, Prefetcher
 from suggest_app.ui.desk.references import References
+from suggest_app.ui.desk.steering import Steering
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import (
     Banner,
-    FittingArea,
     Glyph,
+    Line,
     action_button,
     chip,
     column,
@@ -33,15 +35,18 @@ from suggest_app.workflows import tickets as ticket_work
 from suggest_app.workflows.assistance import Offer
 from suggest_app.workflows.tickets import Ticket
 
-_SOURCES = {
+SOURCES = {
     "generated": ("spark", "Generated"),
     "library": ("book", "Library"),
     "macro": ("slash", "Macro"),
     "article": ("page", "Article"),
     "courtesy": ("smile", "Courtesy"),
 }
-_LONG_CARD = 3000  # characters that a card shows; an article's passage may be a whole list of steps
 
+_HEADER = 80  # pixels, like the headers of the queue and the ticket
+
+CHECK = "It claims, promises or assumes something. Make sure that it is true."
+NOT_WORDED = "No reply could be made of this shorthand. Try other words, or clear it."
 NO_MATCH = "No good match. These replies state no fact, and may not answer the question."
 NO_CARD = "No good match. Your team has no reusable reply to this, so write your own."
 NO_LANGUAGE = "Your team has no reusable reply in {}, so write your own."
@@ -58,27 +63,31 @@ class Card(QFrame):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         set_kind(self, "choice")
         self._name = f"Suggestion {position + 1}"
-        self.text, self.question = prose(kind="body"), prose(kind="quote")
-        self.origin, self._glyph = label(kind="small"), Glyph("spark", size=14)
-        self.check = chip("Check: it claims, promises or assumes", "warning")
+        self.text, self.question = Excerpt("body"), prose(kind="quote")
+        self.origin, self._glyph = Line(kind="small"), Glyph("spark", size=14)
+        self.check = chip("Check", "warning")
+        self.check.setToolTip(CHECK)
         self._ask = action_button(DeskAction.SOURCES, self.toggle_question, "tiny", "history", text="")
         flag = action_button(DeskAction.FLAG, self.flagged.emit, "tiny", "flag", text="")
-        top = row(key_cap(PICKS[position]), 4, self._glyph, self.origin, None, self._ask, flag, gap=4)
-        self.setLayout(column(top, self.check, self.text, *more, self.question, gap=7, margin=(12, 9, 9, 12)))
+        top = row(
+            key_cap(PICKS[position]), 4, self._glyph, (self.origin, 1), self.check, self._ask, flag, gap=4
+        )
+        self.setLayout(column(top, self.text, *more, self.question, gap=4, margin=(11, 7, 8, 9)))
 
     def display(self, suggestion: Suggestion, has_tone: bool, letter_summary: str = "") -> None:
         """Show a suggestion. For a letter, the view of its requests stands in for the text."""
-        glyph, source = ("mail", letter_summary) if letter_summary else _SOURCES[suggestion.source]
+        glyph, source = ("mail", letter_summary) if letter_summary else SOURCES[suggestion.source]
         tone = f" · {formatting.tone_name(suggestion.tone)}" if has_tone and not letter_summary else ""
         self._glyph.change(glyph, "muted")
         self.origin.setText(source + tone)
-        self.text.setText(suggestion.text[:_LONG_CARD] + "…" * (len(suggestion.text) > _LONG_CARD))
+        self.text.setText(suggestion.text)
         self.text.setVisible(not letter_summary)
         self.check.setVisible(suggestion.needs_check)
         self.question.setText(f"It answered: {suggestion.question[:400]}" if suggestion.question else "")
         self.question.hide()
         self._ask.setVisible(bool(suggestion.question))
-        self.setAccessibleName(f"{self._name}, {self.origin.text()}: {suggestion.text}")
+        about = f"{self._name}, {self.origin.text()}{', to be checked' * suggestion.needs_check}"
+        self.setAccessibleName(f"{about}: {suggestion.text}")
 
     def toggle_question(self) -> None:
         self.question.setVisible(self.question.isHidden() and bool(self.question.text()))
@@ -116,8 +125,9 @@ class SuggestionPanel(QFrame):
         self._build()
         prefetcher.outdated.connect(self._ask)
 
-    def open(self, ticket: Ticket, tone: float | None) -> None:
+    def open(self, ticket: Ticket, tone: float | None, say: str) -> None:
         if not self._ticket or self._ticket.id != ticket.id:
+            self.steering.load(say)
             self.references.clear()
             self.letter.display(None)
             self._follow_language("")
@@ -172,6 +182,13 @@ class SuggestionPanel(QFrame):
             }
             pop_up(self.cards[0], choices)
 
+    def event(self, event: QEvent) -> bool:
+        is_handled = super().event(event)
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            below = self.references.minimumHeight() * self.references.isVisibleTo(self)
+            self._scroller.set_room(self.height() - _HEADER - below)
+        return is_handled
+
     def _draft_of(self, position: int) -> str:
         letter = self.letter.composed if position == 0 else None
         return letter.draft if letter else self.items[position].text
@@ -188,7 +205,9 @@ class SuggestionPanel(QFrame):
     def _ask(self) -> None:
         if self._ticket:
             self._is_waiting = True
-            request = Prefetch(self._ticket.conversation, self.tone, self._ticket.flagged + self._passed)
+            request = Prefetch(
+                self._ticket.conversation, self.tone, self._ticket.flagged + self._passed, self.steering.say
+            )
             self._prefetcher.suggest(request, self._offered, self._failed)
 
     def _offered(self, offer: Offer) -> None:
@@ -198,6 +217,7 @@ class SuggestionPanel(QFrame):
         self._follow_language(found.language)
         self._show_tone(found.tone if self.tone is None else self.tone)
         self.letter.display(found.letter)
+        self.steering.show_intents(found.intents)
         self.references.display(found.articles, offer.similar)
         self._show_offer()
 
@@ -213,6 +233,8 @@ class SuggestionPanel(QFrame):
     def _notice_for(self, found: Suggestions) -> str:
         if self._passed and not found.items:
             return f"There are no more. {DeskAction.MORE.native_keys} starts over."
+        if self.steering.say:
+            return "" if found.items else NOT_WORDED
         if found.lacks_language:
             language = QLocale.languageToString(QLocale.codeToLanguage(found.language))
             return NO_LANGUAGE.format(language if found.language else "this language")
@@ -222,7 +244,6 @@ class SuggestionPanel(QFrame):
         self.is_english = language in ("", "en")
         self._scale.setVisible(self.is_english)
         self._no_scale.setVisible(not self.is_english)
-        self.auto.setVisible(self.is_english)
 
     def _failed(self, message: str) -> None:
         self.items = ()
@@ -242,22 +263,21 @@ class SuggestionPanel(QFrame):
         self.slider.blockSignals(True)
         self.slider.setValue(formatting.tone_step(tone))
         self.slider.blockSignals(False)
-        self.tone_name.setText(formatting.tone_name(tone) if self.is_english else "Not set")
+        self.tone_name.setText(formatting.tone_name(tone))
 
     def _build(self) -> None:
         self.letter, self.references = LetterView(), References(self._shell)
         self.cards = [self._build_card(0, self.letter), self._build_card(1), self._build_card(2)]
         self.notice = Banner("neutral")
-        self._scroller = FittingArea(column(self.notice, *self.cards, None, margin=(12, 0, 12, 12)))
+        self.steering = Steering(self)
+        self.steering.changed.connect(lambda: self.set_tone(self.tone))
+        cards = column(self.steering.chip_row, self.notice, *self.cards, None, gap=6, margin=(12, 8, 12, 8))
+        self._scroller = ExcerptArea(cards)
         self.letter.switched.connect(lambda *_: self._show_offer())
         self.letter.moved.connect(self._scroller.reveal)
-        more = action_button(DeskAction.MORE, self.more, "quiet", "refresh")
-        title = row(label("Suggestions", "strong"), None, more, margin=(14, 8, 8, 6))
-        self.setLayout(
-            column(self._build_tone(), title, self._scroller, (self.references, 1000), None, gap=0)
-        )
+        self.setLayout(column(self._build_header(), self._scroller, (self.references, 1000), None, gap=0))
 
-    def _build_tone(self) -> QFrame:
+    def _build_header(self) -> QFrame:
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(4)
         self.slider.setPageStep(1)
@@ -268,13 +288,17 @@ class SuggestionPanel(QFrame):
         self.tone_name = label(kind="strong")
         self.auto = action_button(DeskAction.TONE_AUTO, partial(self.set_tone, None), "quiet", text="Auto")
         self.auto.setCheckable(True)
-        top = row(label("Tone", "muted"), self.tone_name, None, self.auto, gap=6)
+        self.tone_name.setFixedWidth(104)  # the longest name, so that the slider stays where it is
         self._scale = QWidget()
-        self._scale.setLayout(row(label("Apologetic", "small"), (self.slider, 1), label("Cheerful", "small")))
+        self._scale.setLayout(row(label("Tone", "muted"), self.tone_name, (self.slider, 1), self.auto, gap=6))
         self._no_scale = label("Suggest can judge the tone of English only.", "small")
         self._no_scale.hide()
-        header = frame(column(top, self._scale, self._no_scale, gap=4, margin=(14, 10, 12, 12)), "header")
-        header.setFixedHeight(80)
+        more = action_button(DeskAction.MORE, self.more, "quiet", "refresh", text="")
+        shorthand = row((self.steering.line, 1), self.steering.back, more, gap=2)
+        header = frame(
+            column(self._scale, self._no_scale, shorthand, gap=4, margin=(12, 10, 10, 9)), "header"
+        )
+        header.setFixedHeight(_HEADER)
         return header
 
     def _build_card(self, position: int, *more: QWidget) -> Card:

@@ -17,13 +17,13 @@ from suggest_app.formatting import counted
 from suggest_app.placeholders import GAP, without_gaps
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.queue_panel import QueuePanel
-from suggest_app.ui.desk.recipient_dialog import RecipientDialog
+from suggest_app.ui.desk.snooze_dialog import SnoozeDialog, soon
 from suggest_app.ui.desk.ticket_view import EarlierTickets, TicketView
 from suggest_app.ui.desk.undo_send import UndoSend
 from suggest_app.ui.dialogs import confirm
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.toasts import Notice
-from suggest_app.ui.widgets import pop_up
+from suggest_app.ui.widgets import numbered, pop_up
 from suggest_app.workflows import queue, sending, sessions
 from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.sending import Reply, check_sendable
@@ -44,27 +44,28 @@ class TicketCommands(QObject):
         self._shell, self._panel, self._view = shell, panel, view
         self._undo: Callable[[], None] | None = None
         self._deaf_until = 0.0
+        self._objected = "", ""  # a ticket's id, and the slip that its agent has been told of
         for editor in (view.composer.reply, view.composer.note):
             editor.edited.connect(self._listen)
+        view.composer.fields.edited.connect(self._listen)
         self.undo_send = UndoSend(shell)
         self.undo_send.logged.connect(view.autosave.sent)
         self.undo_send.logged.connect(panel.let_in)
         self.undo_send.returned.connect(self._returned)
 
-    def send(self, ticket: Ticket) -> None:
+    def send(self, ticket: Ticket, closes: bool = False) -> None:
         if time.monotonic() < self._deaf_until:
             return
-        if self._view.composer.is_note:
+        if self._view.composer.files.is_busy:
+            self._view.composer.refuse("The files are still being saved. Send again in a moment.")
+        elif self._view.composer.is_note:
             self._add_note(ticket)
-        elif self._asks_about_gaps("Send anyway", partial(self.send, ticket)):
+        elif self._asks_about_gaps("Send anyway", partial(self.send, ticket, closes)):
             return
-        elif (reply := self._sendable()) and self._may_go_ahead(ticket):
-            reply = replace(reply, seen=ticket.seen, session_id=self._shell.session_id)
-            if ticket.route.needs_recipient:
-                chosen = partial(self._hold_for, ticket, reply)
-                RecipientDialog(self._view, ticket.route.choices, chosen).open()
-            else:
-                self._hold(ticket, reply)
+        elif (reply := self._sendable()) and self._may_send(ticket, reply) and self._may_go_ahead(ticket):
+            self._hold(
+                ticket, replace(reply, seen=ticket.seen, session_id=self._shell.session_id, closes=closes)
+            )
         self._deaf_until = time.monotonic() + DEBOUNCE_SECONDS
 
     def copy(self, ticket: Ticket) -> None:
@@ -72,12 +73,16 @@ class TicketCommands(QObject):
             return
         if reply := self._sendable():
             self.undo_send.copy(reply, ticket.route)
-            self._shell.notify("Copied. The ticket stays open.")
+            has_files = any(not file.is_note for file in ticket.files)
+            self._shell.notify(f"Copied{', without its files' * has_files}. The ticket stays open.")
 
     def snooze(self, ticket: Ticket) -> None:
-        times = enumerate(queue.snooze_times(now()).items(), 1)
-        choices = {f"&{n}  {name}": partial(self._snooze, ticket, until) for n, (name, until) in times}
-        pop_up(self._view.header.snooze, choices)
+        times = queue.snooze_times(now())
+        choices: dict[str, Callable[[], object]] = {
+            name: partial(self._snooze, ticket, at) for name, at in times.items()
+        }
+        choices["Until a date…"] = lambda: SnoozeDialog(self._view, partial(self._snooze, ticket)).open()
+        pop_up(self._view.menu_anchor, numbered(choices))
 
     def close_or_reopen(self, ticket: Ticket) -> None:
         if ticket.entry.state in ("open", "waiting"):
@@ -123,6 +128,10 @@ class TicketCommands(QObject):
         )
         confirm(self._view, question, "Delete", partial(self._write, queue.delete_pasted, ticket.id))
 
+    def offer_undo(self, message: str, undo: Callable[[], None]) -> None:
+        self._undo = undo
+        self._shell.notify(message, f"Undo  {DeskAction.UNDO.native_keys}", self.undo)
+
     def undo(self) -> None:
         undo, self._undo = self._undo, None
         if undo:
@@ -133,11 +142,32 @@ class TicketCommands(QObject):
 
     def _hold(self, ticket: Ticket, reply: Reply) -> None:
         self.undo_send.hold(reply, ticket.route)
-        self._move_on(ticket.entry, _SENDING[ticket.route.transport], partial(self._unsend, reply))
+        entry, message = (
+            ticket.entry,
+            _SENDING[ticket.route.transport] + " The ticket is closed." * reply.closes,
+        )
+        if reply.addressing and reply.addressing.to != ticket.route.addressing.to:
+            entry = replace(entry, customer_name=reply.addressing.to)  # as the notice names them
+        self._move_on(entry, message, partial(self._unsend, reply))
 
-    def _hold_for(self, ticket: Ticket, reply: Reply, address: str) -> None:
-        entry = replace(ticket.entry, customer_name="", customer_address=address)  # as the notice names them
-        self._hold(replace(ticket, entry=entry), replace(reply, to=address))
+    def _may_send(self, ticket: Ticket, reply: Reply) -> bool:
+        """Check the recipients and the files. What only looks like a slip stops the reply once."""
+        composer, route = self._view.composer, ticket.route
+        try:
+            sending.check_route(route, reply.addressing, bool(reply.draft_files))
+        except UserError as error:
+            composer.refuse(str(error))
+            if route.is_mail:
+                composer.fields.unfold()
+            return False
+        named = f"{ticket.signatures} {composer.fields.summary}"
+        lacks_files = route.transport != "clipboard" and not reply.draft_files
+        objection = sending.objection(reply.text, ticket.conversation, named, lacks_files)
+        if objection and self._objected != (ticket.id, objection):
+            self._objected = ticket.id, objection
+            composer.refuse(f"{objection} Send again if that is right.")
+            return False
+        return True
 
     def _asks_about_gaps(self, verb: str, go_on: Callable[[], None]) -> bool:
         """Ask whether to leave a letter's requests unanswered, if any is. A yes takes their gaps out."""
@@ -177,9 +207,9 @@ class TicketCommands(QObject):
         if self._shell.tasks.outage.cause:
             composer.refuse("Add the note once the database is back.")
             return
-        note = self._view.autosave.take_note()
+        note, files = self._view.autosave.take_note(), composer.files.ids
         done, failed = (partial(end, ticket.id, note) for end in (self._note_added, self._note_failed))
-        self._write(sending.add_note, ticket.id, note, done=done, failed=failed)
+        self._write(sending.add_note, ticket.id, note, (), files, done=done, failed=failed)
         composer.write_note(False)
 
     def _note_added(self, ticket_id: str, note: str, _result: object) -> None:
@@ -190,7 +220,9 @@ class TicketCommands(QObject):
         self._shell.warn(cause)
 
     def _snooze(self, ticket: Ticket, until: datetime) -> None:
-        self._put_aside(ticket, "Snoozed {}'s ticket.", partial(queue.snooze, until=until))
+        self._put_aside(
+            ticket, f"Snoozed {{}}'s ticket until {soon(until)}.", partial(queue.snooze, until=until)
+        )
 
     def _put_aside(self, ticket: Ticket, message: str, work: Callable[..., None]) -> None:
         if self._may_go_ahead(ticket):
@@ -201,9 +233,8 @@ class TicketCommands(QObject):
 
     def _move_on(self, entry: QueueEntry, message: str, undo: Callable[[], None]) -> None:
         self._panel.hold_out(entry.id)
-        self._undo = undo
         customer = (entry.customer_name or entry.customer_address)[:40] or "the customer"
-        self._shell.notify(message.format(customer), f"Undo  {DeskAction.UNDO.native_keys}", self.undo)
+        self.offer_undo(message.format(customer), undo)
 
     def _put_back(self, entry: QueueEntry) -> None:
         self._write(queue.put_back, entry, repeatable=True)

@@ -1,23 +1,22 @@
 """Shows the open ticket: header, conversation, editor and suggestions, and the customer's other tickets."""
 
 from functools import partial
-from pathlib import Path, PureWindowsPath
 
-from PySide6.QtCore import QLocale, Qt, Signal
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QPushButton, QSplitter, QWidget
 
-from store.tickets import StoredAttachment, StoredMessage
 from suggest_app import formatting
 from suggest_app.formatting import day, one_line
 from suggest_app.ui.actions import DeskAction, WindowAction
-from suggest_app.ui.conversation_view import Bubble, ConversationView
 from suggest_app.ui.desk.autosave import Autosave
-from suggest_app.ui.desk.composer import METER_WIDTH, Composer
+from suggest_app.ui.desk.composer import Composer
 from suggest_app.ui.desk.conflict_banner import ConflictBanner
 from suggest_app.ui.desk.prefetcher import Prefetcher
+from suggest_app.ui.desk.snooze_dialog import soon
 from suggest_app.ui.desk.suggestion_panel import SuggestionPanel
-from suggest_app.ui.dialogs import Dialog, pick_destination
+from suggest_app.ui.desk.ticket_conversation import TicketConversation
+from suggest_app.ui.dialogs import Dialog
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import (
     Banner,
@@ -34,16 +33,12 @@ from suggest_app.ui.widgets import (
 from suggest_app.workflows import tickets
 from suggest_app.workflows.assistance import Offer
 from suggest_app.workflows.queue import QueueEntry
-from suggest_app.workflows.tickets import Ticket, save_file
+from suggest_app.workflows.tickets import Ticket
 
-_LEAST_CONVERSATION = 200  # pixels that the customer's words keep when the editor grows
+_LEAST_ABOVE = 170  # pixels that the customer's words keep when the editor grows
 _LEAST_WIDTH = 460  # pixels that the header's buttons need
 _LONGEST_TITLE = 90  # characters, which wrap to about three lines; the tooltip has the rest
 _MARGINS = 16, 8, 16, 14
-_REMARKS = {
-    "automatic": "Automatic mail, never learned from",
-    "unknown": "May be private, never learned from",
-}
 
 
 class TicketHeader(QFrame):
@@ -59,10 +54,10 @@ class TicketHeader(QFrame):
             self._button(DeskAction.SNOOZE, "clock", "Snooze"),
             self._button(DeskAction.CLOSE, "check", "Close"),
         )
-        self._mine = self._button(DeskAction.MINE, "user")
+        self.assignee = self._button(DeskAction.ASSIGN, "user")
         top = row((self.subject, 1), self.snooze, self._close, self._button(DeskAction.NEXT, "skip"), gap=0)
         self.number = self._button(DeskAction.OPEN_THERE, "export")
-        bottom = row(self.state, self.number, (self.customer, 1), self.earlier, self._mine, gap=6)
+        bottom = row(self.state, self.number, (self.customer, 1), self.earlier, self.assignee, gap=6)
         self.setLayout(column(top, bottom, gap=2, margin=(18, 10, 10, 10)))
 
     def display(self, ticket: Ticket) -> None:
@@ -72,13 +67,16 @@ class TicketHeader(QFrame):
         self.customer.setText(
             " · ".join(dict.fromkeys(filter(None, [entry.customer, entry.customer_address])))
         )
-        self.state.setText(formatting.TICKET_STATES.get(entry.state, ""))
+        until = (
+            f" until {soon(entry.snoozed_until)}" if entry.state == "snoozed" and entry.snoozed_until else ""
+        )
+        self.state.setText(formatting.TICKET_STATES.get(entry.state, "") + until)
         self.state.setVisible(entry.state != "open")
         self.number.setText(f"#{ticket.route.number[:20]}")
         self.number.setVisible(bool(ticket.route.number))
         self.earlier.setText(f"{len(ticket.earlier)} earlier")
         self.earlier.setVisible(bool(ticket.earlier))
-        self._mine.setText((entry.assignee or "Unassigned")[:20].replace("&", "&&"))
+        self.assignee.setText((entry.assignee or "Unassigned")[:20].replace("&", "&&"))
         self._close.setText("Close" if entry.state in ("open", "waiting") else "Reopen")
 
     def _button(self, action: DeskAction, icon: str, text: str | None = None) -> QPushButton:
@@ -105,60 +103,41 @@ class CompactHeader(QFrame):
         self.title.setText(f"{ticket.entry.customer} · {ticket.entry.preview or ticket.entry.subject}")
 
 
-class TicketConversation(ConversationView):
-    def __init__(self, shell: Shell) -> None:
-        super().__init__()
-        self._shell = shell
-        self._messages: tuple[StoredMessage, ...] = ()
-        self.attachment_chosen.connect(self._ask_where)
+class WritingSplitter(QSplitter):
+    """Lets the editor at its foot grow with the draft, and go back to the height that the agent gave it."""
 
-    def open(self, ticket: Ticket) -> None:
-        if ticket.messages != self._messages:
-            self._messages = ticket.messages
-            self.display(_bubble(message, ticket.entry.customer) for message in ticket.messages)
+    def __init__(self, conversation: QWidget, composer: Composer) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        set_kind(self, "gap")
+        self._composer, self._grown = composer, 0  # pixels that the editor has beyond its usual height
+        self.addWidget(conversation)
+        self.addWidget(composer)
+        self.setStretchFactor(0, 1)
+        self.setSizes([390, 160])
+        composer.reshaped.connect(self.follow_draft)
+        self.splitterMoved.connect(self._keep)
 
-    def _ask_where(self, position: int, number: int) -> None:
-        """Ask where to save an attachment. A stranger's file is never opened or run."""
-        file = self._messages[position].files[number]
-        if file.digest:
-            name = PureWindowsPath(file.name).name  # which drops folders written with either slash
-            pick_destination(self, "Save attachment", name, partial(self._save, file))
-        else:
-            self._explain_absence(file)
+    def follow_draft(self) -> None:
+        *_, above, below = self.sizes()
+        if self.isVisible():
+            wanted = min(self._composer.wanted_height, above + below - _LEAST_ABOVE)
+            self._grow(max(wanted - below, -self._grown))
 
-    def _explain_absence(self, file: StoredAttachment) -> None:
-        if file.link:
-            QGuiApplication.clipboard().setText(file.link)
-            self._shell.notify(f"Copied the link to {file.name}. Suggest does not hold the file.")
-        else:
-            self._shell.warn(f"The export named {file.name} but did not hold it.")
+    def shrink(self) -> None:
+        self._grow(-self._grown)
 
-    def _save(self, file: StoredAttachment, path: Path) -> None:
-        work = partial(save_file, self._shell.workspace, file, path)
-        self._shell.tasks.job(self, lambda _: work(), lambda _: self._shell.notify(f"Saved {path.name}."))
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.follow_draft()
 
+    def _grow(self, pixels: int) -> None:
+        if pixels:
+            *others, above, below = self.sizes()
+            self.setSizes([*others, above - pixels, below + pixels])
+            self._grown += self.sizes()[-1] - below
 
-def _bubble(message: StoredMessage, customer: str) -> Bubble:
-    return Bubble(
-        role={"public": message.role, "note": "note"}.get(message.kind, "event"),
-        text=message.text,
-        author=message.author or (customer if message.role == "user" else ""),
-        at=message.sent_at,
-        quoted=_folded(message),
-        attachments=tuple(map(_label, message.files)),
-        remark=_REMARKS.get(message.kind, message.delivery),
-    )
-
-
-def _label(file: StoredAttachment) -> str:
-    size = QLocale().formattedDataSize(file.size, 0, QLocale.DataSizeFormat.DataSizeSIFormat)
-    parts = file.name, f"({size})" if file.size or file.digest else "", file.link.partition("?")[0]
-    return " ".join(filter(None, parts))
-
-
-def _folded(message: StoredMessage) -> str:
-    """Give what follows the new text or, where quotes stand among it, the whole mail."""
-    return (message.original or "").strip().removeprefix(message.text.strip())
+    def _keep(self) -> None:
+        self._grown = 0
 
 
 class TicketView(QSplitter):
@@ -171,8 +150,6 @@ class TicketView(QSplitter):
         self.composer, self.suggestions = Composer(shell), SuggestionPanel(shell, prefetcher)
         self.autosave = Autosave(shell, self.composer, self.suggestions)
         self.suggestions.shown.connect(self._show_concerns)
-        self.suggestions.picked.connect(self._make_room)
-        self._usual_sizes: list[int] = []  # of the conversation and the editor, while a long card has more
         self.setFocusProxy(self.composer)
         self._build()
 
@@ -189,7 +166,6 @@ class TicketView(QSplitter):
         self.conversation.open(ticket)
         if not before or before.id != ticket.id:
             self.concerns.hide()
-            self.give_room_back()
             self.conflict_banner.open(ticket)
             self.autosave.open(ticket)
             return
@@ -200,49 +176,36 @@ class TicketView(QSplitter):
 
     def set_compact(self, is_on: bool) -> None:
         """Put the cards above the editor, and hide all that the other helpdesk shows anyway."""
-        self.give_room_back()
+        self.stack.shrink()
         sizes, self._full_sizes = self._full_sizes, [self.sizes(), self.stack.sizes()]
         for part in (self.header, self.conversation):
             part.setVisible(not is_on)
         self.suggestions.references.set_compact(is_on)
         self.compact_header.setVisible(is_on)
-        self.composer.meter.setFixedWidth(0 if is_on else METER_WIDTH)
+        self.composer.set_compact(is_on)
         self._middle.setMinimumWidth(0 if is_on else _LEAST_WIDTH)
         if is_on:
             self.stack.insertWidget(1, self.suggestions)
-            self.stack.setSizes([0, 420, 220])
+            self.stack.setSizes([0, 460, 160])
         else:
             self.addWidget(self.suggestions)
             self.setSizes(sizes[0])
             self.stack.setSizes(sizes[1])
+        self.stack.follow_draft()
         self._body.setContentsMargins(*((4, 0, 4, 6) if is_on else _MARGINS))
         self.updateGeometry()
 
-    def give_room_back(self) -> None:
-        if self._usual_sizes:
-            self.stack.setSizes(self._usual_sizes)
-            self._usual_sizes = []
-
-    def _make_room(self) -> None:
-        """Let the editor grow to show all of a long card, as an agent must read what they send."""
-        if self.conversation.isHidden():
-            return
-        above, below = self.stack.sizes()
-        if (more := min(self.composer.reply.hidden_height(), above - _LEAST_CONVERSATION)) > 0:
-            self._usual_sizes = self._usual_sizes or [above, below]
-            self.stack.setSizes([above - more, below + more])
+    @property
+    def menu_anchor(self) -> QWidget:
+        """Give the part of the header under which a menu about the ticket opens."""
+        return self.header.assignee if self.header.isVisible() else self.compact_header
 
     def _show_concerns(self, offer: Offer) -> None:
         concerns = " and ".join(offer.suggestions.concerns)
         self.concerns.say(concerns and f"Take care: possible {concerns}. Read it closely before you answer.")
 
     def _build(self) -> None:
-        self.stack = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        set_kind(self.stack, "gap")
-        self.stack.addWidget(self.conversation)
-        self.stack.addWidget(self.composer)
-        self.stack.setStretchFactor(0, 1)
-        self.stack.setSizes([340, 210])
+        self.stack = WritingSplitter(self.conversation, self.composer)
         self._body = column(self.concerns, self.conflict_banner, (self.stack, 1), gap=6, margin=_MARGINS)
         self._middle = QWidget()
         self._middle.setMinimumWidth(_LEAST_WIDTH)

@@ -6,9 +6,10 @@ Until they end the reply is only a saved draft on an open ticket, so a killed pr
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QMimeData, QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
+from suggest_app.channels.markup import formatted_html
 from suggest_app.channels.protocol import Route
 from suggest_app.ui.outbox_dialog import open_draft
 from suggest_app.ui.shell import Shell
@@ -26,7 +27,7 @@ class UndoSend(QObject):
         super().__init__()
         self._shell = shell
         self._held: dict[str, tuple[Reply, QTimer]] = {}
-        self._copied = "", ""  # an answer's id, and its text on the clipboard
+        self._copied = "", ""  # a reply's id, and its text on the clipboard
         shell.finishing.connect(self._release_all)
 
     def hold(self, reply: Reply, route: Route) -> None:
@@ -57,7 +58,11 @@ class UndoSend(QObject):
     def copy(self, reply: Reply, route: Route) -> None:
         """Copy a reply at once, since the agent is about to paste it into another helpdesk."""
         self._copied = reply.id, sending.signed(self._shell.workspace, route.handle, reply.text)
-        QGuiApplication.clipboard().setText(self._copied[1])
+        data = QMimeData()
+        data.setText(self._copied[1])
+        if html := formatted_html(self._copied[1]):  # which a helpdesk's rich editor takes instead
+            data.setHtml(html)
+        QGuiApplication.clipboard().setMimeData(data)
 
     def has_copied(self, text: str) -> bool:
         """Say whether this is the reply that was copied last, which may not be in the log."""

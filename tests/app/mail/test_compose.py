@@ -40,9 +40,9 @@ def test_no_subject_name_address_or_id_can_add_a_header(subject, name, other):
     parent = Headers("<1@x>", references=(f"<{other} >",), to=(US,), cc=(f"a{other}\n@x.example",))
     mail = message_from_bytes(letter(parent, subject, name), policy=policy.default)
     usual = "From", "Reply-To", "To", "Subject", "Date", "Message-ID", "In-Reply-To", "References"
-    assert (tuple(mail.keys()[:8]), len(mail.keys())) == (usual, 11)
+    assert (tuple(mail.keys()[:8]), len(mail.keys())) == (usual, 10)
     assert [address.addr_spec for address in mail["From"].addresses] == [US]
-    assert mail.get_content().strip() == "Hello"
+    assert mail.get_body("plain").get_content().strip() == "Hello"
 
 
 def test_a_long_message_id_goes_out_as_it_came():
@@ -55,7 +55,7 @@ def test_an_id_that_we_made_up_is_not_cited():
 
 
 def test_a_subject_gets_one_re():
-    assert b"Subject: Re: Lamp\r\n" in letter(Headers("<1@x>"), "AW: RE: Lamp")
+    assert compose.reply_subject("AW: RE: Lamp") == "Re: Lamp"
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_a_forms_fields_are_no_quote_and_may_name_the_customer(take, sender, rep
 def test_no_reply_goes_unasked_to_a_colleague_or_a_no_reply_box(workspace, take, sender, text, choices):
     ticket = take(mail(text, sender=sender), agents=["@shop.example"])
     route = tickets.read(workspace, ticket["id"]).route
-    assert (ticket["status"], route.needs_recipient, route.choices) == ("open", True, choices)
+    assert (ticket["status"], route.to, route.choices) == ("open", (), choices)
 
 
 def test_copies_leave_out_the_team_in_all_its_spellings(take):

@@ -10,6 +10,7 @@ from store import tickets
 from suggest_app.channels import outbox
 from suggest_app.channels.mail import health, smtp
 from suggest_app.channels.mail.parsing import read_message
+from suggest_app.channels.protocol import Addressing
 from suggest_app.errors import UserError
 from suggest_app.importers import saving
 from suggest_app.importers.threads import Headers, Person, Post, Thread
@@ -63,7 +64,14 @@ def test_a_reply_joins_the_customers_thread_and_reaches_all_but_us(workspace, ti
     assert (sent["Subject"], sent["In-Reply-To"]) == ("Re: Größe", "<1@home.example>")
     assert sent["References"] == "<0@home.example> <1@home.example>"
     assert sent["Message-ID"].endswith("@shop.example>")
-    assert sent.get_content().splitlines() == ["Es paßt.", ".", "Bye", "", "Sam", "The Shop"]
+    assert sent.get_body("plain").get_content().splitlines()[:6] == [
+        "Es paßt.",
+        ".",
+        "Bye",
+        "",
+        "Sam",
+        "The Shop",
+    ]
     assert state(workspace, answer) == "Sent"
 
 
@@ -115,7 +123,9 @@ def test_the_agent_says_once_whom_to_answer_when_the_mail_does_not(workspace, cl
     with pytest.raises(UserError, match="whom to answer"):
         sending.send_reply(workspace, Reply(ticket_id, "It left today."))
     assert not cli("log", "--json").rows
-    sending.send_reply(workspace, Reply(ticket_id, "It left today.", to="ann@home.example"))
+    sending.send_reply(
+        workspace, Reply(ticket_id, "It left today.", addressing=Addressing("ann@home.example"))
+    )
     [row] = cli("tickets", "--json").rows
     assert (row["to"], row["customer"]) == (["ann@home.example"], {"name": "", "email": "ann@home.example"})
 
@@ -131,7 +141,7 @@ def test_a_copy_that_the_server_cannot_take_does_not_stop_the_customers_mail(wor
     assert (
         envelope.rcpt_tos == ["ann@home.example", "bo@xn--bcher-kva.example"] and envelope.content.isascii()
     )
-    assert (sent["Subject"], sent.get_content().strip()) == ("Re: Größe", "Es paßt.")
+    assert (sent["Subject"], sent.get_body("plain").get_content()[:8]) == ("Re: Größe", "Es paßt.")
     assert (sent["To"], state(workspace, answer)) == ("ann@home.example", "Sent")
 
 

@@ -19,15 +19,15 @@ def test_markup_is_shown_as_text(arrive, open_desk, window):
 
 
 def test_quotes_unfold_and_attachments_are_saved(arrive, open_desk, settle, tmp_path):
-    photo = Attachment("../../lamp.jpg", "image/jpeg", b"pixels")
+    photo = Attachment("../../lamp.pdf", "application/pdf", b"pixels")
     arrive(Post("user", "It broke.", original="It broke.\n> Enjoy the lamp", attachments=(photo,)))
     conversation = open_desk().view.conversation
-    assert "Enjoy" not in conversation.toPlainText() and "lamp.jpg (6 bytes)" in conversation.toPlainText()
+    assert "Enjoy" not in conversation.toPlainText() and "lamp.pdf (6 bytes)" in conversation.toPlainText()
     conversation.anchorClicked.emit(QUrl("quote/0"))
     assert "> Enjoy the lamp" in conversation.toPlainText()
     conversation.anchorClicked.emit(QUrl("attachment/0/0"))
     dialog = conversation.findChild(QFileDialog)
-    assert dialog.selectedFiles()[0].endswith("/lamp.jpg") and ".." not in dialog.selectedFiles()[0]
+    assert dialog.selectedFiles()[0].endswith("/lamp.pdf") and ".." not in dialog.selectedFiles()[0]
     dialog.fileSelected.emit(str(tmp_path / "saved.jpg"))
     dialog.reject()
     settle()

@@ -1,9 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtGui import QGuiApplication, QImage, QTextCursor, QTextDocument
 
+from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.desk.editor import Editor, Highlighter
+from suggest_app.workflows.documents import import_documents
 
 
 def test_a_pick_replaces_and_is_undone_and_shift_inserts(full_set, desk, cards, editor, press, write):
@@ -45,7 +47,7 @@ def test_grey_text_is_taken_by_the_word_or_whole_and_its_last_space_gives_way(ed
 def test_a_macros_slots_are_filled_or_marked_and_block_sending(desk, ids, editor, press, write, settle):
     write("/warr")
     settle()
-    assert desk.view.composer.macros.count() == 1
+    assert desk.view.composer.snippets.count() == 1
     press("Return")
     assert editor.text == "Hi Ada, your {product} is covered until {date}."
     assert editor.textCursor().selectedText() == "{product}"
@@ -62,7 +64,7 @@ def test_a_macros_slots_are_filled_or_marked_and_block_sending(desk, ids, editor
 def test_a_slash_within_text_opens_no_list(desk, write, settle):
     write("hours and/open")
     settle()
-    assert not desk.view.composer.macros.isVisible()
+    assert not desk.view.composer.snippets.isVisible()
 
 
 def test_the_meter_follows_the_draft(desk, editor, write, qtbot):
@@ -120,3 +122,37 @@ def test_a_borrowed_paragraph_keeps_its_mark_while_the_agent_types_around_it(qap
     assert editor.text[start:end].replace(typed, "") in "It is on its way." and end - start >= 17
     editor.replace_all("Quite different!")
     assert not editor.borrowed
+
+
+def test_a_slash_finds_replies_and_articles_and_what_it_inserts_is_typing_saved(
+    workspace, tmp_path, ids, open_desk, press, write, settle, short_undo, log, qtbot
+):
+    (tmp_path / "boots.md").write_text("# Returning boots\n\nPack the boots in their box.")
+    import_documents(workspace, [tmp_path / "boots.md"], "articles")
+    composer = open_desk().view.composer
+    for query, count in (("/boots", 2), (" /opening", 1), (" /unworn", 1)):
+        write(query)
+        settle()
+        assert composer.snippets.count() == count
+        press("Return")
+    assert composer.reply.text.startswith(
+        "Pack the boots in their box. We are open from nine to five on weekdays. Yes,"
+    )
+    press("Ctrl+Return")
+    qtbot.waitUntil(lambda: bool(log()))
+    assert (log()[0]["saved"], log()[0]["shown"][-1]["source"]) == (1, "article")
+
+
+def test_the_editor_grows_with_the_draft_and_text_is_zoomed(desk, editor, window, press, qtbot):
+    usual, bar = editor.height(), editor.verticalScrollBar()
+    editor.insert("A line.\n" * 9)
+    qtbot.waitUntil(lambda: editor.height() > usual + 60 and bar.maximum() == 0)
+    press("Ctrl+=", "Ctrl++")
+    assert {part.font().pixelSize() for part in (editor, desk.view.conversation)} == {18}
+    window.shell.requested.emit(WindowAction.ZOOM_RESET)
+    editor.clear()
+    qtbot.waitUntil(lambda: editor.height() == usual)
+    copied = QImage(8, 8, QImage.Format.Format_RGB32)
+    QGuiApplication.clipboard().setImage(copied)
+    press("Ctrl+V")
+    assert "files cannot go along" in desk.view.composer.hint.text()

@@ -1,11 +1,13 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDate, Qt
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-from store import queue
+from store import queue, sessions
 from store.keys import now
+from suggest_app.formatting import day
 from suggest_app.ui.desk.queue_model import PAGE
 
 
@@ -157,3 +159,64 @@ def test_a_chat_is_titled_by_its_question_and_a_long_subject_is_shown_whole(
     qapp.processEvents()
     assert title.text() == subject and title.height() >= title.heightForWidth(title.width())
     assert [entry.title for entry in view.ticket.earlier] == [question]
+
+
+@pytest.mark.on_both
+def test_tickets_are_assigned_closed_together_and_snoozed_to_a_date(
+    desk, ids, arrive, press, choose, settle, database, window, qtbot
+):
+    def assignees():
+        settle()
+        return [entry.assignee for entry in desk.queue.model.entries]
+
+    with database.write() as connection:
+        sessions.renew(connection, "her window", "Kim")
+    press("Alt+C")
+    choose("1")
+    assert assignees() == ["Kim", None, None] and desk.view.ticket.id == ids[1]
+    press("Alt+X", "Alt+X", "Alt+A")
+    assert assignees() == ["Kim", "Sam", "Sam"] and not desk.queue.selection_bar.isVisible()
+    press("Alt+Z")
+    assert assignees() == ["Kim", None, None]
+
+    rows = desk.queue.list
+    first = rows.visualRect(rows.model().index(0)).center()
+    qtbot.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier, first)
+    arrive("And one more thing", name="first")
+    press("Alt+W")
+    settle()
+    assert listed(desk) == ids[:1] and "Closed 2 tickets. 1 ticket stayed" in window.toast.message.text()
+    window.toast.button.click()
+    settle()
+    assert set(listed(desk)) == set(ids)
+
+    snoozed = desk.view.ticket.id
+    press("Alt+S")
+    qtbot.keyClick(QApplication.activePopupWidget(), "5")
+    dialog = QApplication.activeModalWidget()
+    dialog.date.setDate(QDate.currentDate().addDays(40))
+    qtbot.keyClick(dialog.date, Qt.Key.Key_Return)
+    settle()
+    desk.queue.choose(snoozed)
+    settle()
+    assert desk.view.header.state.text() == f"Snoozed until {day(datetime.now() + timedelta(days=40))}"
+
+
+def test_a_legal_threat_comes_first_and_a_window_in_the_background_notifies(
+    desk, ids, arrive, window, press, settle, monkeypatch
+):
+    told = []
+    monkeypatch.setattr(QSystemTrayIcon, "showMessage", lambda _, title, *rest: told.append(title))
+    threat = arrive("My lawyer will sue you in court.", customer="Di Marsh")
+    window.shell.tasks.announce("queue")
+    settle()
+    assert listed(desk) == [threat, *ids] and desk.view.ticket.id == ids[0] and not told
+    press("Alt+Down")
+    assert desk.view.ticket.id == threat
+
+    monkeypatch.setattr(QApplication, "activeWindow", lambda: None)
+    arrive("Do you sell lamps?", customer="Ed Stone")
+    for _ in range(2):
+        window.shell.tasks.announce("queue")
+        settle()
+    assert told == ["Ed Stone: Do you sell lamps?"]

@@ -85,3 +85,27 @@ def test_tone_and_spelling_step_aside_in_another_language(arrive, open_desk, pre
     assert view.suggestions.tone is None and not view.suggestions.slider.isVisible()
     assert view.composer.hint.text() == ENGLISH_ONLY and not view.composer.meter.isVisible()
     assert not view.composer.reply.highlighter.typos(view.composer.reply.text)
+
+
+def test_shorthand_and_chips_steer_the_cards_and_never_reach_the_reply(
+    full_set, cards, editor, press, write, settle, log, short_undo, qtbot
+):
+    usual, steering = texts(cards), cards.steering
+    press("Alt+Y")
+    write("ask order no, lost 5 days")
+    press("Return")
+    settle()
+    steered = texts(cards)
+    assert "order number" in steered[0] and "5 days" in steered[0] and not editor.text
+    label = next(iter(steering.chips))
+    press("Down", "Space")
+    assert steering.say == f"ask order no, lost 5 days, {label}" and steering.chips[label].isChecked()
+    press("Space", "Esc")
+    settle()
+    assert texts(cards) == usual and editor.hasFocus() and not steering.chips[label].isChecked()
+    press("Alt+Y", "Ctrl+Z", "Return")
+    settle()
+    press("Alt+1", "Ctrl+Return")
+    qtbot.waitUntil(lambda: bool(log()))
+    assert (log()[0]["text"], log()[0]["outcome"]) == (steered[0], "unchanged") and not steering.line.text()
+    assert set(usual + steered) <= {card["text"] for card in log()[0]["shown"]}

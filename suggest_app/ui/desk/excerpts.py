@@ -1,0 +1,112 @@
+"""Shortens the cards' texts evenly, so that all three cards are in sight on a small screen.
+
+Nothing is sent unread for it: a picked card is whole in the editor, and a shortened one in its tooltip.
+"""
+
+import re
+
+from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent, QTextLayout, QTextOption
+from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy
+
+from suggest_app.ui.widgets import FittingArea, plain_tip, set_kind
+
+_LONGEST = 3000  # characters that are laid out; an article's passage may be a whole list of steps
+_LEAST_LINES, _MOST_LINES = 2, 60
+
+
+class Excerpt(QLabel):
+    """Shows the first lines of a text without its empty ones, and ends in an ellipsis if there are more."""
+
+    def __init__(self, kind: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        set_kind(self, kind)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setWordWrap(True)
+        self.most_lines = _MOST_LINES
+        self._wrapped: tuple[object, list[str]] = None, []
+
+    def setText(self, text: str) -> None:
+        super().setText(text[:_LONGEST] + "…" * (len(text) > _LONGEST))
+
+    def limit(self, lines: int) -> None:
+        if lines != self.most_lines:
+            self.most_lines = lines
+            self.updateGeometry()
+            self.update()
+        self.setToolTip(plain_tip(self.text()) if len(self.lines(self.width())) > lines else "")
+
+    def lines(self, width: int) -> list[str]:
+        """Wrap the text. A greeting goes on the line of what follows it."""
+        if (key := (self.text(), width, self.font().key())) != self._wrapped[0]:
+            text = re.sub(r"^([^\n]{1,40},)\n+", r"\1 ", self.text().strip())
+            paragraphs = (each for each in text.splitlines() if each.strip())
+            self._wrapped = key, [line for each in paragraphs for line in self._wrap(each, width)]
+        return self._wrapped[1]
+
+    def heightForWidth(self, width: int) -> int:
+        return min(len(self.lines(width)), self.most_lines) * self.fontMetrics().lineSpacing()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().lineSpacing())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        lines, metrics = self.lines(self.width()), self.fontMetrics()
+        shown = lines[: self.most_lines]
+        if rest := lines[self.most_lines :]:
+            goes_on = f"{shown[-1].rstrip()} {rest[0]} …"
+            shown[-1] = metrics.elidedText(goes_on, Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            for place, line in enumerate(shown):
+                painter.drawText(QPointF(0, metrics.ascent() + place * metrics.lineSpacing()), line)
+
+    def _wrap(self, paragraph: str, width: int) -> list[str]:
+        layout, option, lines = QTextLayout(paragraph, self.font()), QTextOption(), []
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout.setTextOption(option)
+        units = paragraph.encode("utf-16-le", "surrogatepass")  # in which Qt counts
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(max(width, 100))
+            start, end = line.textStart(), line.textStart() + line.textLength()
+            lines.append(units[2 * start : 2 * end].decode("utf-16-le", "surrogatepass"))
+        layout.endLayout()
+        return lines
+
+
+class ExcerptArea(FittingArea):
+    """Gives the excerpts in it as many lines as its `room` allows. It scrolls if two each are too many."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__(layout)
+        self._room = 0
+        self._refit = QTimer(self, singleShot=True)
+        self._refit.timeout.connect(self._fit)
+
+    def set_room(self, pixels: int) -> None:
+        if pixels != self._room:
+            self._room = pixels
+            self._refit.start()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and hasattr(self, "_refit"):
+            self._refit.start()
+        return super().viewportEvent(event)
+
+    def _fit(self) -> None:
+        shown = [each for each in self.findChildren(Excerpt) if each.isVisible()]
+        bar = self.width() - self.viewport().width()  # whose room they get back if they come to fit
+        around = self._layout.heightForWidth(self.width())
+        around -= sum(each.heightForWidth(each.width() + bar) for each in shown)
+        sizes = [(len(each.lines(each.width() + bar)), each.fontMetrics().lineSpacing()) for each in shown]
+        limits = range(_MOST_LINES, _LEAST_LINES - 1, -1)
+        fitting = (
+            n for n in limits if around + sum(min(n, lines) * high for lines, high in sizes) <= self._room
+        )
+        limit, policy = next(fitting, None), Qt.ScrollBarPolicy
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if limit else policy.ScrollBarAsNeeded)
+        for each in shown:
+            each.limit(limit or _LEAST_LINES)
