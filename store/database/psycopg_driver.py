@@ -195,7 +195,8 @@ def _refusal(said: list[str], user: str, database: str) -> Cure | None:
     def names(name: str) -> bool:
         return bool(re.search(rf"[^\w\s]\s?{re.escape(name)}\s?[^\w\s]", further))  # in any quotation marks
 
-    if "too many connections" in further:  # a CONNECTION LIMIT names its role or database too
+    # A CONNECTION LIMIT names its role or database too, so it can be told apart only in English.
+    if "too many connections" in further:
         return _NO_SLOT
     if names(database) and len(lines) > 1:  # a line of detail names the missing privilege
         return NotAllowed, "is not open to you. Ask a supervisor to add you"

@@ -71,6 +71,7 @@ def test_an_open_workspace_sees_the_restore_and_can_take_it_back(workspace, back
 
 @pytest.mark.on_both
 def test_a_backup_fills_a_new_workspace(workspace, backup, tmp_path):
+    assert b"postgresql://" not in b"".join(unpacked(backup).values())
     restore(tmp_path / "new", backup)
     with Workspace(tmp_path / "new") as new:
         assert contents(new) == contents(workspace) and not new.load(TeamDatabase).url

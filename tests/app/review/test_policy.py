@@ -1,5 +1,7 @@
 """A phrase is changed in one step, and stays changed whatever is approved or imported later."""
 
+import json
+
 import pytest
 
 from engine.records import Conversation, Message
@@ -56,6 +58,7 @@ def test_the_command_shows_each_change_and_undo_brings_all_back(workspace, shop,
         "The warranty lasts fourteen days.",
         f"Sure. {NEW}",
     ]
+    assert [row["text"] for row in cli("log", "--json").rows] == [f"Sure. {OLD}"]
     assert [(row["old"], row["new"]) for row in cli("library", "--json").rows] == [("30 days", "14 days")]
     cli("library", "undo", "thirty-day")
     assert held(workspace) == [*before, f"Sure. {OLD}"] and cli("library", "undo", "30 days").code == 1
@@ -75,6 +78,17 @@ def test_the_old_phrase_is_in_no_training_or_export_whatever_comes_later(
         assert NEW in written and not [each for each in ("30 day", "30-day", "thirty") if each in written]
     split = make_split(workspace, "starter")
     assert "30 day" not in str(split.train_set + split.test_set)
+
+
+def test_an_article_that_says_the_old_phrase_is_shown_but_is_no_card(workspace):
+    with workspace.database.write() as connection:
+        article = {"external_id": "a", "title": "How to return a jacket", "text": OLD, "internal": False}
+        documents.add(connection, "articles", [article])
+    suggester, asked = Suggester(workspace), Conversation((Message("user", ASKED),))
+    assert OLD in str(suggester.suggest(asked).items)
+    phrase_changes.apply(workspace, "30 days", "14 days")
+    found = suggester.suggest(asked)
+    assert found.articles and "30" not in str([card.text for card in found.items])
 
 
 def test_a_reworded_reply_is_new_to_the_next_export(workspace, shop, load, cli, tmp_path):
@@ -120,7 +134,7 @@ def test_answers_that_contradict_are_listed_and_a_full_answer_leads(workspace):
 
 
 @pytest.mark.on_both
-def test_the_mild_verdicts_bar_nothing_and_an_agent_sees_only_their_own_feedback(workspace, cli):
+def test_the_mild_verdicts_bar_nothing_and_an_agent_sees_only_their_own_feedback(workspace, cli, tmp_path):
     history(workspace, ASKED, OLD)
     misplaced, fine, other = (answer(workspace, OLD, agent=name) for name in ("Rosa", "Rosa", "Theo"))
     cli("review", misplaced, other, "--misplaced", "--reason", "She asked about boots")
@@ -129,6 +143,9 @@ def test_the_mild_verdicts_bar_nothing_and_an_agent_sees_only_their_own_feedback
         assert not reviews.retired_texts(connection)
     assert held(workspace) == [OLD]
     assert [row["review"] for row in cli("log", "--json").rows] == ["misplaced", "not_reused", "misplaced"]
+    cli("export", out := tmp_path / "out.jsonl", "--format", "unpaired")
+    rows = [json.loads(line) for line in out.read_text("utf-8").splitlines()]
+    assert {row["id"]: row["label"] for row in rows} == {misplaced: False, other: False}
     workspace.save(Profile("Rosa"))
     assert review.unseen_feedback(workspace) == 1
     assert [(row.id, row.reason) for row in review.feedback(workspace)] == [
