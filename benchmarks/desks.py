@@ -7,6 +7,8 @@ from pathlib import Path
 from engine.library.corpus import Corpus
 from engine.records import Conversation, Example, Message
 
+STARTER_FOLDER = Path(__file__).parents[1] / "assets" / "starter"
+
 
 def read_examples(path: Path) -> list[Example]:
     """One example for each answer to a customer, or for the `reply` of each held-out ticket."""
@@ -49,7 +51,7 @@ def split(examples: list[Example], conversations: int) -> tuple[list[Example], l
 
 def add_engine_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("desk", type=Path, help="a folder with history.jsonl and heldout.jsonl")
-    parser.add_argument("--model", type=Path, default=Path(__file__).parents[1] / "assets" / "starter")
+    parser.add_argument("--model", type=Path, default=STARTER_FOLDER)
     parser.add_argument(
         "--cache", type=Path, help="the workspace's cache/engine folder, to spare encoding the history"
     )

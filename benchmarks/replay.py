@@ -1,26 +1,32 @@
 """Does the loop learn? Replays a history in order, and plots typing saved against pairs approved.
 
     python -m benchmarks.replay DESK --plot replay.png
+    python -m benchmarks.replay DESK --picks
 
 DESK is a folder with history.jsonl and heldout.jsonl. The held-out tickets are only ever scored.
+With --picks nothing is approved, and the cards can learn only from what the agent takes.
 """
 
 import json
 import os
+import random
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import numpy as np
 import typer
 
 import engine
-from benchmarks.desks import read_examples
+from benchmarks.desks import STARTER_FOLDER, read_examples, split
 from engine.evaluation import saved
-from engine.records import Example
+from engine.privacy.names import split_greeting
+from engine.records import Example, Impression
+from engine.text.tokens import identity, sentences
 from store.models import STARTER
 from suggest_app.importers.saving import import_threads
 from suggest_app.importers.threads import Post, Thread
@@ -32,6 +38,9 @@ from suggest_app.workflows.training import TrainingOptions, train
 from suggest_app.workspace import Workspace
 
 REVIEW_EVERY = 50  # replies; the library follows each round of approvals
+PICKS_LIBRARY, PICKS_TURNS, DROPPED = 4000, 800, 5
+READS = (1.0, 0.85, 0.7)  # the chance that the agent reads each card
+WORTH_TAKING = 0.15  # the typing that a card must save
 
 Curves = dict[str, list[tuple[int, float]]]
 
@@ -42,8 +51,12 @@ def main(
     pairs: Annotated[list[int], typer.Option(help="Fine-tune at each of these counts.")] = [500, 1000, 2000],  # noqa: B006
     tickets: Annotated[int, typer.Option(help="How many held-out tickets to score.")] = 200,
     minutes: Annotated[float, typer.Option(help="For each training.")] = 1.0,
+    picks: Annotated[bool, typer.Option(help="Measure learning from picks instead.")] = False,
 ) -> None:
     engine.fetch_encoder()
+    if picks:
+        replay_picks(desk)
+        return
     exam, history, curves = read_examples(desk / "heldout.jsonl")[:tickets], turns(desk), defaultdict(list)
     with TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace:
         suggester, approved = Suggester(workspace), 0
@@ -91,6 +104,45 @@ def answer(workspace: Workspace, desk: "engine.Engine", model_id: str, ticket: s
     return sending.send_reply(
         workspace, sending.Reply(asked.ticket_id, reply, (shown,), picked, None, model_id), deliver=False
     ).id
+
+
+def replay_picks(desk: Path) -> None:
+    """Answer the history's last turns with and without learning, and score the second half of them.
+
+    One agent is content with the history's wording. The other has dropped the sentences that cards show most.
+    """
+    history = read_examples(desk / "history.jsonl")[-PICKS_LIBRARY - PICKS_TURNS :]
+    library, asked = split(history, len({each.conversation_id for each in history[-PICKS_TURNS:]}))
+    cards = engine.Engine(STARTER_FOLDER)
+    cards.update_library(library)
+    shown = (card.text for each in asked[:100] for card in cards.suggest(each.context).items)
+    commonest = Counter(part for text in shown for part in said(text) if len(part.split()) > 3)
+    for dropped in (set(), {part for part, _ in commonest.most_common(DROPPED)}):
+        for learns in (False, True):
+            scores = pick_and_log(cards, asked, dropped, learns)[len(asked) // 2 :]
+            typing, unwanted = np.mean(scores, axis=0)
+            print(f"{len(dropped)} dropped, learning {learns}: saved {typing:.3f}, unwanted {unwanted:.3f}")
+
+
+def pick_and_log(cards: engine.Engine, asked: list[Example], dropped: set[str], learns: bool) -> list[tuple]:
+    """Give for each ticket the typing saved, and the share of cards with a dropped sentence."""
+    chance, log, scores = random.Random(0), list[Impression](), []
+    for example in asked:
+        cards.update_picks(log if learns else ())
+        sent = cards.as_sent(example.reply, example.context)
+        reply = "".join(part for part in sentences(sent) if dropped.isdisjoint(said(part))) or sent
+        shown = [card.text for card in cards.suggest(example.context).items]
+        unwanted = [not dropped.isdisjoint(said(text)) for text in shown]
+        looks = zip(shown, unwanted, READS, strict=False)
+        gains = [saved(text, reply) * (chance.random() < reads and not bad) for text, bad, reads in looks]
+        best = gains.index(max(gains)) if max(gains, default=0) >= WORTH_TAKING else None
+        log += [Impression(text, n + 1, gains[n] if n == best else None) for n, text in enumerate(shown)]
+        scores.append((0 if best is None else gains[best], sum(unwanted) / max(1, len(shown))))
+    return scores
+
+
+def said(text: str) -> list[str]:
+    return [identity(part) for part in sentences(split_greeting(text)[1])]
 
 
 def checkpoint(

@@ -42,6 +42,7 @@ class Weights:
     claim: float = 0.015  # a card that must be checked is slower to send
     off_topic: float = 0.15  # for taking for granted what this customer did not say
     unusual: float = 0.04  # for a statement that few of the likely replies make, as it is often wrong
+    neglect: float = 2.0  # times its own closeness, for a card that agents always pass over
     off_tone: float = 1.5  # paid only when no reply can be brought to the tone that was asked for
 
     # When a match is good.

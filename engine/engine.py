@@ -23,6 +23,7 @@ from engine.records import (
     Device,
     EngineError,
     Example,
+    Impression,
     LibraryEntry,
     Macro,
     Message,
@@ -35,6 +36,7 @@ from engine.rewriting import rewriter
 from engine.suggesting.cards import Cards, phrasebook_of
 from engine.suggesting.completion import Completer
 from engine.suggesting.neighbours import find_neighbours
+from engine.suggesting.picks import Picks
 from engine.suggesting.reading import Reading, classify, read_ticket
 from engine.suggesting.writer import Writer
 from engine.text.acts import NEEDS_CHECK, Act, Floats
@@ -60,6 +62,7 @@ class Engine:
             TUNED if self._encoder.tuned_hash else PRETRAINED if self.has_encoder else WORD_VECTORS
         )
         self._given: tuple = ()
+        self._picks = Picks()
         self._read = lru_cache(maxsize=16)(self._read_ticket)
         self._completer = lru_cache(maxsize=4)(self._start_completing)
 
@@ -93,9 +96,15 @@ class Engine:
         self._index = Index(library, self._weights, stage(0.4, 0.9))
         passages = Articles(articles, self._index.questions.examples, library.encoding, stage(0.9, 1))
         self._writer.follow(library.steps)
-        self._cards, self._given = Cards(self._index, passages, self._writer), given
+        self._cards, self._given = Cards(self._index, passages, self._writer, self._picks), given
         self._read.cache_clear()
         self._completer.cache_clear()
+
+    def update_picks(self, impressions: Sequence[Impression]) -> None:
+        """Give the whole recent log of shown cards, so that those which agents pass over or flag sink."""
+        self._picks = Picks(impressions)
+        if self._given:
+            self._cards.picks = self._picks
 
     @torch.inference_mode()
     def suggest(

@@ -140,6 +140,16 @@ class Suggestions:
 
 
 @dataclass(frozen=True, slots=True)
+class Impression:
+    """One showing of a card, and what the agent did with it."""
+
+    text: str
+    position: int  # from 1
+    saved: float | None = None  # the share of the reply's typing that it saved, if it was picked
+    is_flagged: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Assessment:
     """How a customer's message sounds."""
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
+from sqlalchemy import ColumnElement, Connection, Row, case, exists, func, select
 
 from store.keys import new_id, now
 from store.reviews import standing_reviews
-from store.schema import draft_files, drafts, messages, replies, suggestions, tickets
+from store.schema import draft_files, drafts, flags, messages, replies, suggestions, tickets
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,29 @@ def logged(connection: Connection) -> Iterator[Row]:
     )
     with connection.execute(query.execution_options(yield_per=2000)) as rows:
         yield from rows
+
+
+def impressions(connection: Connection, after: str, limit: int) -> Sequence[Row]:
+    """List the cards that were chosen among for the latest replies after an id, oldest first.
+
+    Those of other batches were passed over for their tone or for the agent's shorthand, and are left out.
+    """
+    latest = select(replies).where(replies.c.id > after).order_by(replies.c.id.desc()).limit(limit).subquery()
+    picked = suggestions.alias()
+    saved = case((suggestions.c.id == latest.c.suggestion_id, latest.c.saved)).label("saved")
+    query = (
+        select(latest.c.id, suggestions.c.text, suggestions.c.position, saved)
+        .join_from(latest, suggestions, suggestions.c.reply_id == latest.c.id)
+        .outerjoin(picked, picked.c.id == latest.c.suggestion_id)
+        .where(suggestions.c.batch == func.coalesce(picked.c.batch, 1))
+    )
+    return connection.execute(query.order_by(latest.c.id, suggestions.c.position)).all()
+
+
+def flagged_cards(connection: Connection, after: str, limit: int) -> Sequence[Row]:
+    """List the latest cards that were flagged after an id, oldest first."""
+    query = select(flags.c.id, flags.c.text).where(flags.c.id > after).order_by(flags.c.id.desc())
+    return connection.execute(query.limit(limit)).all()[::-1]
 
 
 def shown_with(connection: Connection, reply_id: str) -> list[Row]:

@@ -16,6 +16,7 @@ from engine.rewriting.rewriter import rewrites
 from engine.suggesting import letters
 from engine.suggesting.neighbours import Neighbours, endorse, find_neighbours, likeliest
 from engine.suggesting.penalties import Penalties
+from engine.suggesting.picks import Picks
 from engine.suggesting.reading import Query, Reading, is_question
 from engine.suggesting.selection import LEEWAY, SET_SIZE, Selection, most_typical
 from engine.suggesting.steering import Steering
@@ -47,9 +48,9 @@ class Answer(NamedTuple):
 
 
 class Cards:
-    def __init__(self, index: Index, articles: Articles, writer: Writer) -> None:
+    def __init__(self, index: Index, articles: Articles, writer: Writer, picks: Picks) -> None:
         self._index, self._articles, self._writer = index, articles, writer
-        self._library = index.library
+        self._library, self.picks = index.library, picks
 
     def suggest(self, ticket: Reading, tone: float | None, exclude: Sequence[str]) -> Suggestions:
         def present(reply: LibraryReply, text: str) -> Suggestion:
@@ -99,7 +100,7 @@ class Cards:
         )
         if matches and not neighbours.endorsed and not ticket.points:
             neighbours = endorse(neighbours, self._article_card(matches[0], ticket, neighbours))
-        penalties = Penalties(self._index, ticket, neighbours, tone)
+        penalties = Penalties(self._index, ticket, neighbours, tone, self.picks)
         shown = [word_codes(_without_values(text, ticket)) for text in exclude]
         if ticket.points:
             return self._steered(ticket, neighbours, penalties, shown)._replace(matches=matches)

@@ -7,6 +7,7 @@ from engine.library.index import Index
 from engine.library.library import LibraryReply, Sentence
 from engine.privacy.slots import fill
 from engine.suggesting.neighbours import Neighbours
+from engine.suggesting.picks import Picks
 from engine.suggesting.reading import Reading
 from engine.text.acts import NEEDS_CHECK, STATEMENT, SUBSTANCE, Act
 from engine.text.cleaning import reply_body
@@ -26,8 +27,11 @@ _JOY = int(Act.CHEER | Act.RESOLVED)
 
 
 class Penalties:
-    def __init__(self, index: Index, ticket: Reading, neighbours: Neighbours, tone: float | None) -> None:
+    def __init__(
+        self, index: Index, ticket: Reading, neighbours: Neighbours, tone: float | None, picks: Picks
+    ) -> None:
         self._index, self._ticket, self._neighbours = index, ticket, neighbours
+        self._picks = picks
         self._distances = index.topics.distances(neighbours.query.vector, ticket.language_or_usual)
         self._is_grave, self.is_steered = ticket.is_grave, bool(ticket.points)
         self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
@@ -80,6 +84,10 @@ class Penalties:
         weights, blanks = self._index.weights, len(SLOT.findall(fill(reply.text, self._ticket.slots)))
         doubts = weights.off_topic * self._presumption(reply) + weights.claim * self.is_unproven(reply)
         return weights.blank * blanks + doubts
+
+    def neglect(self, reply: LibraryReply) -> float:
+        """Give how far agents' picks speak against a reply. What a supervisor wrote for the ticket stays."""
+        return 0.0 if reply is self._neighbours.endorsed else self._picks.neglect(reply)
 
     def _gloats(self, reply: LibraryReply) -> bool:
         """An agent may ask to answer a complaint cheerfully, but it is never good to hear."""

@@ -123,6 +123,7 @@ class Selection:
             return np.inf, 0.0
         doubt = max(0.0, 1 - self._support[row] / (BORNE_OUT if reply.acts & STATEMENT else BORNE_OUT / 4))
         cost = penalties.cost(reply) + self._config.unusual * doubt * (reply.source != "courtesy")
+        cost += self._config.neglect * penalties.neglect(reply) * abs(self._merits[row])
         return cost, self._config.off_tone * penalties.miss(reply)
 
 

@@ -1,11 +1,14 @@
 """Gives suggestions from the active model and the current library."""
 
 import gc
+from collections import deque
 from collections.abc import Callable, Sequence
 
 import engine
-from engine.records import Conversation, Progress, Suggestions
-from store import models
+from engine.records import Conversation, Impression, Progress, Suggestions
+from store import models, replies
+from store.database import Connection
+from store.reviews import Row
 from suggest_app.runtime.gc_tuning import collecting_rarely
 from suggest_app.workflows import library_cache
 from suggest_app.workflows.library import StoredLibrary
@@ -15,8 +18,31 @@ from suggest_app.workspace import Workspace
 NO_ENCODER = "Suggestions use word search for now. They will improve once the sentence encoder is downloaded."
 
 
+LOGGED_REPLIES = 2000  # whose cards count; a card that sank gets another chance once they have passed
+
+
+class PickLog:
+    """Holds the latest cards that agents were shown or flagged, and reads only those that are new."""
+
+    def __init__(self) -> None:
+        self._shown, self._flagged = (deque[Row](maxlen=n * LOGGED_REPLIES) for n in (3, 1))
+        self._is_unread = True
+
+    def refresh(self, connection: Connection) -> bool:
+        """Read what was logged since the last call, and say whether the engine should be told."""
+        is_news, self._is_unread = self._is_unread, False
+        for rows, read in ((self._shown, replies.impressions), (self._flagged, replies.flagged_cards)):
+            rows.extend(new := read(connection, rows[-1].id if rows else "", LOGGED_REPLIES))
+            is_news |= bool(new)
+        return is_news
+
+    def impressions(self) -> list[Impression]:
+        shown = [Impression(text, position, saved) for _, text, position, saved in self._shown]
+        return shown + [Impression(row.text, 0, is_flagged=True) for row in self._flagged]
+
+
 class Suggester:
-    """Follows approvals, imports, macros and the active model by itself. Keep it on one thread.
+    """Follows approvals, imports, macros, picks and the active model by itself. Keep it on one thread.
 
     Making one is free: the model loads on first use.
     """
@@ -26,7 +52,7 @@ class Suggester:
         self.version = 0  # counts the changes of model and library
         self.workspace = workspace
         self.on_progress = on_progress
-        self._library = StoredLibrary()
+        self._library, self._picks = StoredLibrary(), PickLog()
         self._engine: engine.Engine | None = None
         self._active_id = self._fallback = ""
         self._is_behind, self._is_multilingual = True, False
@@ -48,7 +74,11 @@ class Suggester:
         exclude: Sequence[str] = (),
         say: str = "",
     ) -> Suggestions:
-        return self.refresh().suggest(conversation, tone, exclude, say)
+        model = self.refresh()
+        with self.workspace.database.read() as connection:
+            if self._picks.refresh(connection):
+                model.update_picks(self._picks.impressions())
+        return model.suggest(conversation, tone, exclude, say)
 
     def complete(self, conversation: Conversation, draft: str, tone: float | None = None) -> str:
         return self.refresh().complete(conversation, draft, tone)
@@ -65,8 +95,10 @@ class Suggester:
             has_changed = library_cache.refresh(self.workspace, self._library, connection)
         if has_changed:
             self._is_behind = True
-            if self._fallback and before != self._library.deletions:
-                self._active_id = ""  # a restore may have mended the model
+            if before != self._library.deletions:
+                self._picks = PickLog()
+                if self._fallback:
+                    self._active_id = ""  # a restore may have mended the model
 
     def refresh(self) -> "engine.Engine":
         """Return the engine, up to date. When nothing has changed, this costs a few small queries."""
@@ -108,6 +140,6 @@ class Suggester:
             lineage = models.lineage(connection, active_id)
         self.reload()
         self.model_id, self._engine, self._fallback = open_last_good(self.workspace, lineage)
-        self._active_id, self._is_behind = active_id, True
+        self._active_id, self._is_behind, self._picks = active_id, True, PickLog()
         self._is_multilingual = wants_multilingual(self.workspace)
         return self._engine

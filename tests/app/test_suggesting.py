@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from shutil import copytree
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from engine.records import Conversation, Message
 from store import library, models
 from store.schema import reviews
-from suggest_app.workflows import assistance, conversations
+from suggest_app.workflows import assistance, conversations, tickets
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import folder_of
 from suggest_app.workflows.sending import Reply, send_reply
@@ -35,6 +36,27 @@ def test_an_approval_and_a_rejection_show_at_once(workspace, load):
     assert REPLY in offered(suggester)
     review(workspace, reply_id, "rejected")
     assert REPLY not in offered(suggester)
+
+
+@pytest.mark.on_both
+def test_a_card_that_is_passed_over_or_flagged_sinks_without_a_supervisor(workspace, load):
+    other = "Wash the down quilt in a machine with a big drum, then dry it."
+    load(*[[QUESTION, REPLY]] * 4, *[[QUESTION, other]] * 3)
+    suggester, asked = Suggester(workspace), Conversation((Message("user", QUESTION),))
+    shown = suggester.suggest(asked)
+    second = shown.items[1].text
+    elsewhere = replace(shown, items=(replace(shown.items[0], text="Have a nice day."),))
+    for place, ticket_id in enumerate(load(*[[QUESTION]] * 60, as_="tickets")):
+        cards = (
+            elsewhere if place % 2 else replace(shown, items=shown.items[:2])
+        )  # card 1 is taken, unless it is this one
+        send_reply(
+            workspace, Reply(ticket_id, cards.items[-1].text, (cards,), cards.items[-1]), deliver=False
+        )
+    assert offered(suggester)[0] == offered(Suggester(workspace))[0] == second
+    for _ in range(30):
+        tickets.flag(workspace, ticket_id, shown.items[1], "")
+    assert offered(suggester)[0] != second
 
 
 def test_an_import_shows_at_once(workspace, load):

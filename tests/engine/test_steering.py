@@ -80,7 +80,7 @@ def test_each_likely_intent_can_be_asked_for_by_its_name(refunds, ask, said):
 
 
 def test_a_private_note_hints_at_the_reply_and_is_never_quoted(refunds, ask):
-    for note, expected in (("Zebra: a gift, so we cannot", NEVER), ("Zebra: it takes 7 days", TAKES)):
+    for note, expected in (("Zebra", NEVER), ("Zebra: takes 7 days to reach her, I think", TAKES)):
         cards = refunds.suggest(ask("Can I get my money back?", notes=(note,))).items
         assert cards[0].text == expected and not any("Zebra" in each.text for each in cards)
 

@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -5,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import engine
-from engine.records import Macro
+from engine.records import Impression, Macro
+from engine.suggesting.picks import Picks
 
 LATE = "My order still hasn't arrived and it's been two weeks"
 
@@ -207,3 +209,15 @@ def test_another_language_is_no_topic_that_a_card_presumes(desk, history, habit,
     desk.update_library([*history, *(each for question in asked for each in habit(question, reply))])
     found = desk.suggest(ask("Il programma non scarica più la posta da stamattina."))
     assert [(card.text, card.needs_check) for card in found.items] == [(reply, False)]
+
+
+def test_picks_allow_for_position_and_for_luck(shop):
+    good, bad = (reply for reply in list({each.text: each for each in shop._library.replies}.values())[:2])
+    chance = random.Random(0)
+    log = [Impression(f"Card {n}.", 1, 1.0 if chance.random() < 0.7 else None) for n in range(300)]
+    log += [Impression(f"Card {n}.", 3, 1.0 if chance.random() < 0.1 else None) for n in range(300)]
+    seldom = [Impression(good.text, 3, 1.0 if n % 10 == 0 else None) for n in range(60)]
+    as_seldom_but_first = [replace(each, text=bad.text, position=1) for each in seldom]
+    assert Picks([*log, *seldom]).neglect(good) == 0
+    assert Picks([*log, *as_seldom_but_first]).neglect(bad) > 0.5
+    assert Picks([*log, Impression(bad.text, 1)]).neglect(bad) == 0
