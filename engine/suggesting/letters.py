@@ -6,17 +6,18 @@ from engine.library.courtesies import CLOSING, GREETING
 from engine.library.index import Index
 from engine.library.library import LibraryReply
 from engine.privacy.names import split_greeting
-from engine.privacy.slots import fill
+from engine.privacy.slots import fill, without_name
 from engine.records import Letter, Request, Suggestion
 from engine.rewriting.splicing import capitalised
 from engine.suggesting.reading import Query, Reading, is_question
-from engine.text.acts import SUBSTANCE, Act
+from engine.text.acts import STATEMENT, SUBSTANCE, Act
 from engine.text.language import ENGLISH, content_words
 from engine.text.tokens import sentences
 
 BLURRED = 0.035  # of familiarity, as set on validation mails with one request and with several
 SAME_ANSWER = 0.8  # the cosine from which a letter would say the same twice
-ON_TOPIC = 0.15  # the cosine below which an answer has nothing to do with its request
+# The cosine below which an answer has little to do with its request. Asking for a detail suits almost any.
+ON_TOPIC, ON_TOPIC_QUESTION = 0.25, 0.1
 
 _FRAME = int(Act.GREETING | Act.CLOSING | Act.SIGNOFF | Act.CHEER | Act.THANKS)
 _ANSWERING = int(SUBSTANCE | Act.APOLOGY)
@@ -30,9 +31,12 @@ def has_several_requests(ticket: Reading, index: Index) -> bool:
     if not ticket.requests:
         return False
     whole, *parts = index.familiarities([ticket.whole.vector, *(each.vector for each in ticket.requests)])
-    questions = sum(is_question(each.text) for each in ticket.requests)
+    questions = [place for place, each in enumerate(ticket.requests) if is_question(each.text)]
     best, second, *_ = sorted(parts, reverse=True)
-    return best >= whole + BLURRED or second >= whole - BLURRED * (3 if questions > 1 else 1) or whole < 0
+    # A later question that is as familiar alone as the whole mail does not lean on what came before it.
+    stands_alone = any(parts[n] >= whole - BLURRED and parts[n] > parts[0] >= 0 for n in questions)
+    slack = BLURRED * (3 if len(questions) > 1 or stands_alone else 1)
+    return best >= whole + BLURRED or second >= whole - slack or whole < 0
 
 
 def compose(
@@ -64,7 +68,8 @@ def compose(
 
 def _answers(reply: LibraryReply, query: Query) -> bool:
     """Whether a reply says something, and says it about this request."""
-    return bool(reply.acts & SUBSTANCE) and float(query.topic.numpy() @ reply.vector) >= ON_TOPIC
+    least = ON_TOPIC if reply.acts & STATEMENT else ON_TOPIC_QUESTION
+    return bool(reply.acts & SUBSTANCE) and float(query.topic.numpy() @ reply.vector) >= least
 
 
 def _covers(given: LibraryReply, query: Query, own: Sequence[LibraryReply]) -> bool:
@@ -83,4 +88,4 @@ def _unframed(reply: LibraryReply) -> tuple[str, str, str]:
     inner = [n for n, part in enumerate(parts) if not any(each.endswith(part.strip()) for each in frame)]
     start, end = (inner[0], inner[-1] + 1) if inner else (0, len(parts))
     answer, closing = ("".join(some).strip() for some in (parts[start:end], parts[end:]))
-    return greeting and f"{greeting},", capitalised(answer), closing
+    return greeting and f"{greeting},", capitalised(without_name(answer)), without_name(closing)

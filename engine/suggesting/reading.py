@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import compress
+from itertools import compress, pairwise
 from operator import or_
 from typing import NamedTuple
 
@@ -32,13 +32,16 @@ MAX_SENTENCES = 40  # that the encoder reads of one ticket; the rest are judged 
 MAX_REQUESTS = 5
 NEW_QUESTION = 0.12  # by which a message alone must be more familiar than in its thread
 TELLING_WORDS = 2  # with fewer, a question says nothing by itself
-SAME_REQUEST = 0.45  # the cosine from which two parts of a mail are about one thing
+SAME_REQUEST = 0.6  # the cosine from which two parts of a mail are about one thing
+# What is added to it within a paragraph: for a further question, and for the rest, which is mostly detail.
+FURTHER_QUESTION, FURTHER_DETAIL = 0.3, 0.55
 SURE = 0.5  # the chance from which a mood is shown
 MAYBE_GRAVE = 0.33  # cheer is held back well before a warning is shown, as a sober card does no harm
 MAYBE_ASKING = 0.2  # such a paragraph joins a letter only if the team has a good answer to it
+SURELY_ASKING, PLAIN_WORDS = 0.95, 6  # the details of a problem score lower, or are shorter
 HINTED = 0.08  # by its words alone, from which an earlier sentence is worth encoding
 
-_QUESTION = re.compile(r"[?？؟]|^\s*\(\d\) ")
+_QUESTION_MARK, _NUMBERED = re.compile("[?？؟]"), re.compile(r"\s*\(\d\) ")
 _GIVES = {
     "email": Act.ASK_EMAIL,
     "phone": Act.ASK_PHONE,
@@ -164,39 +167,62 @@ def _requests(
     parts: Sequence[str], kept: list[int], acts: list[int], asking: list[float], vectors: Tensor
 ) -> list[list[int]]:
     """Group a mail's sentences by what they ask for. A message with one request gives no groups."""
+    plain = {n for n in kept if is_question(parts[n]) or _is_plain_request(parts[n], asking[n])}
     groups = [
         run
-        for run in _runs(parts, kept, acts)
-        if any(acts[n] & Act.REQUEST or asking[n] > MAYBE_ASKING for n in run)
+        for run in _runs(parts, kept, acts, plain)
+        if any(acts[n] & (Act.REQUEST | Act.COMPLAINT) or asking[n] > MAYBE_ASKING for n in run)
     ]
     while len(groups) > 1:
-        topics = torch.stack([_topic(parts, group, vectors) for group in groups])
-        cosines = (topics @ topics.T).fill_diagonal_(-1)
-        for row, group in enumerate(groups):  # "What can I do?" belongs to whatever it stands beside
-            if len(content_words(" ".join(parts[n] for n in group))) < TELLING_WORDS:
-                cosines[row, abs(row - 1)] = 1
-        first, second = sorted(divmod(int(cosines.argmax()), len(groups)))
-        if cosines.max() < SAME_REQUEST and len(groups) <= MAX_REQUESTS:
+        likeness = _likeness(parts, groups, plain, vectors)
+        if likeness.max() < SAME_REQUEST and len(groups) <= MAX_REQUESTS:
             return groups
+        first, second = sorted(divmod(int(likeness.argmax()), len(groups)))
         groups[first] = sorted(groups[first] + groups.pop(second))
     return []
 
 
-def _runs(parts: Sequence[str], kept: list[int], acts: list[int]) -> list[list[int]]:
-    """Cut a mail at its paragraphs and before each further question, leaving out its title."""
+def _likeness(parts: Sequence[str], groups: list[list[int]], plain: set[int], vectors: Tensor) -> Tensor:
+    """Rate for each two groups of sentences how far they are about one thing [groups, groups]."""
+    topics = torch.stack([_topic(parts, group, vectors) for group in groups])
+    likeness = (topics @ topics.T).fill_diagonal_(-1)
+    for row, (one, other) in enumerate(pairwise(groups)):
+        is_next = one[-1] < other[0] and not _breaks_between(parts, one[-1], other[0])
+        if is_next and not _NUMBERED.match(parts[other[0]]):
+            likeness[row, row + 1] += FURTHER_DETAIL if plain.isdisjoint(other) else FURTHER_QUESTION
+    for row, group in enumerate(groups):  # "What can I do?" belongs to whatever it stands beside
+        if len(content_words(" ".join(parts[n] for n in group))) < TELLING_WORDS:
+            likeness[row, abs(row - 1)] = 1
+    return likeness
+
+
+def _is_plain_request(sentence: str, chance: float) -> bool:
+    """Whether a sentence without a question mark surely asks for something, and says by itself what."""
+    return chance >= SURELY_ASKING and len(content_words(sentence)) >= PLAIN_WORDS
+
+
+def _runs(parts: Sequence[str], kept: list[int], acts: list[int], plain: set[int]) -> list[list[int]]:
+    """Cut a mail at its paragraphs and before each further request, leaving out its title."""
     runs: list[list[int]] = []
     has_title = len(parts) > 1 and "\n\n" in parts[1] and not parts[0].endswith(".")
     for place in kept[has_title and kept[0] == 0 :]:
-        is_asked = runs and any(is_question(parts[n]) for n in runs[-1])
-        breaks = runs and any("\n\n" in part for part in parts[runs[-1][-1] + 1 : place + 1])
-        if not runs or breaks or (is_asked and acts[place] & Act.REQUEST):
+        before = runs[-1] if runs else []
+        follows_question = acts[place] & Act.REQUEST and any(is_question(parts[n]) for n in before)
+        is_new = (
+            place in plain and not is_question(parts[place]) and any(acts[n] & Act.REQUEST for n in before)
+        )
+        if not before or follows_question or is_new or _breaks_between(parts, before[-1], place):
             runs.append([])
         runs[-1].append(place)
     return runs if any("\n\n" in part for part in parts) or len(parts) > 4 else []
 
 
+def _breaks_between(parts: Sequence[str], first: int, second: int) -> bool:
+    return any("\n\n" in part for part in parts[first + 1 : second + 1])
+
+
 def is_question(text: str) -> bool:
-    return bool(_QUESTION.search(text))
+    return bool(_QUESTION_MARK.search(text) or _NUMBERED.match(text))
 
 
 def _topic(parts: Sequence[str], group: list[int], vectors: Tensor) -> Tensor:
