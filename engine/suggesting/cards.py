@@ -66,7 +66,8 @@ class Cards:
         whole = self.answer(ticket, ticket.whole, tone, exclude, writes=not ticket.requests)
         is_several = not exclude and letters.has_several_requests(ticket, self._index)
         parts = [self.answer(ticket, request, tone, ()) for request in ticket.requests if is_several]
-        letter = letters.compose(ticket, [each.for_letter for each in parts], present) if parts else None
+        answers = [each.for_letter for each in parts]
+        letter = letters.compose(ticket, self._index, answers, present) if parts else None
         if not letter and not whole.is_confident:  # the mail's other paragraphs only hid its one request
             whole = next((each for each in parts if each.for_letter), whole)
         cards, matches = [present(reply, reply.text) for reply in whole.cards], whole.matches

@@ -16,8 +16,8 @@ from engine.text.tokens import sentences
 
 BLURRED = 0.035  # of familiarity, as set on validation mails with one request and with several
 SAME_ANSWER = 0.8  # the cosine from which a letter would say the same twice
-# The cosine below which an answer has little to do with its request. Asking for a detail suits almost any.
-ON_TOPIC, ON_TOPIC_QUESTION = 0.25, 0.1
+# Shares of the cosine from which a macro answers. Below them, a statement or a question is beside the point.
+ON_TOPIC, ON_TOPIC_QUESTION = 0.5, 0.2
 
 _FRAME = int(Act.GREETING | Act.CLOSING | Act.SIGNOFF | Act.CHEER | Act.THANKS)
 _ANSWERING = int(SUBSTANCE | Act.APOLOGY)
@@ -41,13 +41,14 @@ def has_several_requests(ticket: Reading, index: Index) -> bool:
 
 def compose(
     ticket: Reading,
+    index: Index,
     answers: Sequence[Sequence[LibraryReply]],
     present: Callable[[LibraryReply, str], Suggestion],
 ) -> Letter | None:
     """Join each request's answers. None when no request has one, or the requests turn out to be one."""
     served: list[tuple[str, list[LibraryReply]]] = []
     for query, replies in zip(ticket.requests, answers, strict=True):
-        useful = [each for each in replies if _answers(each, query)]
+        useful = [each for each in replies if _answers(each, query, index.weights.answering)]
         same = [n for n, (_, given) in enumerate(served) if given and _covers(given[0], query, useful)]
         if same:  # two questions with one answer are one request
             served[same[0]] = f"{served[same[0]][0]} {query.text}", served[same[0]][1]
@@ -66,10 +67,10 @@ def compose(
     return Letter(fill(greeting, ticket.slots), tuple(requests), fill(closing, ticket.slots))
 
 
-def _answers(reply: LibraryReply, query: Query) -> bool:
+def _answers(reply: LibraryReply, query: Query, answering: float) -> bool:
     """Whether a reply says something, and says it about this request."""
     least = ON_TOPIC if reply.acts & STATEMENT else ON_TOPIC_QUESTION
-    return bool(reply.acts & SUBSTANCE) and float(query.topic.numpy() @ reply.vector) >= least
+    return bool(reply.acts & SUBSTANCE) and float(query.topic.numpy() @ reply.vector) >= least * answering
 
 
 def _covers(given: LibraryReply, query: Query, own: Sequence[LibraryReply]) -> bool:
