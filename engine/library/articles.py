@@ -11,7 +11,7 @@ from torch import Tensor
 
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
-from engine.library.index import TfidfIndex
+from engine.library.word_index import TfidfIndex
 from engine.records import Article, Example, Passage
 from engine.text.acts import Floats
 from engine.text.tokens import LINK, sentences, word_codes

@@ -1,7 +1,6 @@
 """Vectors and acts for texts, by way of the disk cache."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,6 +14,8 @@ from engine.text.acts import Classifier, labelled
 
 Item = TypeVar("Item")
 
+_FITTED: dict[str, Classifier] = {}  # they depend on no team's text, so the engines of a process share them
+
 
 class Encoding:
     """An encoder with its classifiers, and the tables that spare both from reading a text twice."""
@@ -23,9 +24,9 @@ class Encoding:
         self.encoder, self._cache = encoder, cache
         self._tables: dict[str, Table] = {}
 
-    def table(self, name: str, worth_saving: int = 32) -> Table:
+    def table(self, name: str) -> Table:
         if name not in self._tables:
-            self._tables[name] = Table(self._cache, name, worth_saving)
+            self._tables[name] = Table(self._cache, name)
         return self._tables[name]
 
     def texts(self, name: str, texts: Sequence[str], report: Report | None = None) -> Tensor:
@@ -46,20 +47,20 @@ class Encoding:
         rows = self.table(name).get(keys, items, lambda some: encode(some).half().numpy(), report)
         return torch.from_numpy(np.stack(rows)).float() if rows else torch.zeros(0, self.encoder.width)
 
-    @cached_property
+    @property
     def team(self) -> Classifier:
         return self._classifier("team", self.encoder.base_hash)
 
-    @cached_property
+    @property
     def customer(self) -> Classifier:
         return self._classifier("customer", self.encoder.base_hash)
 
-    @cached_property
+    @property
     def team_by_words(self) -> Classifier:
         """A rougher classifier, for texts that are not worth the encoder's time."""
         return self._classifier("team", "words")
 
-    @cached_property
+    @property
     def customer_by_words(self) -> Classifier:
         return self._classifier("customer", "words")
 
@@ -67,14 +68,10 @@ class Encoding:
         name = f"classifier-{side}-{encoder_hash}"
         if name not in _FITTED:
             sentences, acts = labelled(side)
-            vectors = (
-                None
-                if encoder_hash == "words"
-                else self.texts(f"classifier-{side}-vectors", sentences).numpy()
-            )
-            _FITTED[name] = classifier = Classifier(sentences, acts, vectors)
-            classifier.adopt(self.table(name, 1).get([0], [side], lambda _: [classifier.fit()])[0])
+            by_words = encoder_hash == "words"
+            vectors = None if by_words else self.texts(f"classifier-{side}-vectors", sentences).numpy()
+            classifier = Classifier(sentences, acts, vectors)
+            fitted = Table(self._cache, name, worth_saving=1).get([0], [side], lambda _: [classifier.fit()])
+            classifier.adopt(fitted[0])
+            _FITTED[name] = classifier
         return _FITTED[name]
-
-
-_FITTED: dict[str, Classifier] = {}  # they depend on no team's text, so the engines of a process share them

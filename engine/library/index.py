@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -11,89 +11,22 @@ from scipy import sparse
 from torch import Tensor
 
 from engine.config import MIN_CUSTOMERS, Weights
-from engine.library.corpus import example_key
 from engine.library.courtesies import COURTESIES
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
 from engine.library.intents import Intents
 from engine.library.library import Library, LibraryReply
+from engine.library.past_questions import PastQuestions
 from engine.library.topics import Topics
-from engine.library.word_index import WordIndex
-from engine.records import Conversation, Example, Macro, Message, SimilarTicket
+from engine.library.word_index import TfidfIndex, WordIndex, code_bags
 from engine.text.acts import Act, Floats
 from engine.text.language import ENGLISH
-from engine.text.questions import question_of, team_text, telling, unanswered
-from engine.text.tokens import WORD_CODES, word_codes
 
 AGEING = 2000  # replies, over fewer of which a team seldom changes its ways
-SHOWN_CHARACTERS = 600  # of a similar ticket's question; the ticket itself has the rest
-
-
-class TfidfIndex:
-    """TF-IDF cosines between texts that are given as `word_codes`. It is rebuilt in milliseconds."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        bags = code_bags(texts).tocsc()
-        bags.sum_duplicates()
-        uses = np.diff(bags.indptr)
-        self._rarity = np.log((1 + len(texts)) / (0.5 + uses)).astype(np.float32)
-        bags.data = (1 + np.log(bags.data)) * np.repeat(self._rarity, uses)
-        self._bags, self._lengths = bags, np.sqrt(bags.power(2).sum(1)) + 1e-6
-
-    def cosines(self, text: str) -> Floats:
-        columns = np.array(sorted(set(map(ord, text))), np.int32)
-        weights = self._rarity[columns]
-        return self._bags[:, columns] @ weights / (self._lengths * (np.linalg.norm(weights) + 1e-6))
-
-
-def code_bags(texts: Sequence[str]) -> sparse.csr_array:
-    """Count the codes of each text [texts, WORD_CODES]."""
-    codes = np.frombuffer("".join(texts).encode("utf-32-le"), np.int32)
-    starts = np.cumsum([0, *map(len, texts)])
-    return sparse.csr_array((np.ones(len(codes), np.float32), codes.copy(), starts), (len(texts), WORD_CODES))
 
 
 def _word_sets(texts: Sequence[str]) -> sparse.csr_array:
     return code_bags(["".join(set(text)) for text in texts])
-
-
-class Questions:
-    """The question that each of the library's replies answers. A macro answers its title."""
-
-    def __init__(self, library: Library) -> None:
-        self._encoding, macros = library.encoding, list(map(macro_example, library.macros))
-        self.keys = [each.key for each in library.past] + list(map(example_key, macros))
-        self.examples = [each.example for each in library.past] + macros
-        self.rows = self._encoding.table("questions").get(self.keys, self.examples, self._prepare)
-
-    def __getitem__(self, row: int) -> list[Message]:
-        return [Message(*message) for message in self.rows[row][0]]
-
-    def vectors(self, report: Report) -> Tensor:
-        encoder = self._encoding.encoder
-        name, rows = f"questions-{encoder.base_hash}{encoder.tuned_hash}", range(len(self.keys))
-        return self._encoding.vectors(
-            name, self.keys, rows, lambda some: encoder.question_vectors([self[row] for row in some]), report
-        )
-
-    def _prepare(self, examples: Sequence[Example]) -> list[list]:
-        rows = []
-        for example in examples:
-            parts = unanswered(example.context)
-            asked = "".join(parts[n] for n in telling(parts, self._encoding.customer_by_words.acts))
-            question = question_of(example.context, asked)
-            said = [[message.role, message.content] for message in question]
-            rows.append([said, word_codes(question[-1].content), voice_of(example.context)])
-        return rows
-
-
-def macro_example(macro: Macro) -> Example:
-    return Example(macro.id, "", Conversation((Message("user", macro.title),)), macro.text)
-
-
-def voice_of(conversation: Conversation) -> str:
-    """Give the words in which the team has written so far, sign-offs and all."""
-    return word_codes(" ".join(text[:300] for text in team_text(conversation)[-3:]))
 
 
 class Index:
@@ -101,13 +34,13 @@ class Index:
 
     def __init__(self, library: Library, weights: Weights, report: Report) -> None:
         replies, encoding = library.replies, library.encoding
-        self.library, self.weights, self.questions = library, weights, Questions(library)
+        self.library, self.weights, self.questions = library, weights, PastQuestions(library)
         self.asked = self.questions.vectors(report)
         answers = encoding.encoder.as_answers(torch.from_numpy(library.reply_vectors))
         self.fits = (weights.answer * answers).add_(self.asked, alpha=weights.question)
-        self.words = TfidfIndex([row[1] for row in self.questions.rows])
-        self.voices = TfidfIndex([row[2] for row in self.questions.rows])
-        self.are_follow_ups = np.array([bool(row[2]) for row in self.questions.rows], bool)
+        self.words = TfidfIndex([each.codes for each in self.questions.prepared])
+        self.voices = TfidfIndex([each.voice for each in self.questions.prepared])
+        self.are_follow_ups = np.array([bool(each.voice) for each in self.questions.prepared], bool)
         self.tones = np.array([reply.tone for reply in replies], np.float32)
         self.are_reusable = np.array([reply.needs is not None for reply in replies], bool)
         self.condole = np.array([reply.acts for reply in replies], int) & Act.CONDOLENCE > 0
@@ -126,8 +59,7 @@ class Index:
         self._stock_words = _word_sets([replies[row].codes for row in self.stock])
         self._stock_lengths = np.array([len(replies[row].codes) for row in self.stock], np.float32)
         self._stock_vectors = torch.from_numpy(library.reply_vectors[self.stock])
-        self.masked_question = lru_cache(maxsize=2048)(self._masked_question)
-        self.similar_ticket = lru_cache(maxsize=2048)(self._similar_ticket)
+        self.open_courtesies = np.array([not library.is_retired(each.text) for each in library.courtesies])
         self.intents = Intents(library)
         self._read_written(encoding)
 
@@ -157,18 +89,6 @@ class Index:
 
     def row_of(self, example_id: str | None) -> int | None:
         return self._rows.get(example_id)
-
-    def _masked_question(self, row: int) -> str:
-        """Give what a past customer asked, with slots for all that identifies them."""
-        asked = self.questions.examples[row].context
-        return self.library.corpus.masker.question(
-            "".join(unanswered(asked))[:SHOWN_CHARACTERS], asked
-        ).strip()
-
-    def _similar_ticket(self, row: int) -> SimilarTicket:
-        example = self.questions.examples[row]
-        reply = self.library.corpus.masker.named(self.library.replies[row].text, example.context)
-        return SimilarTicket(example.id, example.conversation_id, self.masked_question(row), reply)
 
     def written_by(self, agent: str) -> NDArray[np.bool_]:
         return self._mask("agent", self._agents, agent)

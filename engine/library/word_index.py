@@ -1,7 +1,7 @@
-"""Finding the library's sentences and replies by their own words."""
+"""Finding texts by their words."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,39 @@ from scipy import sparse
 
 from engine.library.library import Library
 from engine.text.acts import Floats
+from engine.text.tokens import WORD_CODES
 
 STRAY_WORD = 0.3  # the chance that a word of a hint is not in the reply that it leads to
 SHORTEST_PREFIX = 3  # fewer letters begin too many words
 
 
+class TfidfIndex:
+    """TF-IDF cosines between texts that are given as `word_codes`. It is rebuilt in milliseconds."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        bags = code_bags(texts).tocsc()
+        bags.sum_duplicates()
+        uses = np.diff(bags.indptr)
+        self._rarity = np.log((1 + len(texts)) / (0.5 + uses)).astype(np.float32)
+        bags.data = (1 + np.log(bags.data)) * np.repeat(self._rarity, uses)
+        self._bags, self._lengths = bags, np.sqrt(bags.power(2).sum(1)) + 1e-6
+
+    def cosines(self, text: str) -> Floats:
+        columns = np.array(sorted(set(map(ord, text))), np.int32)
+        weights = self._rarity[columns]
+        return self._bags[:, columns] @ weights / (self._lengths * (np.linalg.norm(weights) + 1e-6))
+
+
+def code_bags(texts: Sequence[str]) -> sparse.csr_array:
+    """Count the codes of each text [texts, WORD_CODES]."""
+    codes = np.frombuffer("".join(texts).encode("utf-32-le"), np.int32)
+    starts = np.cumsum([0, *map(len, texts)])
+    return sparse.csr_array((np.ones(len(codes), np.float32), codes.copy(), starts), (len(texts), WORD_CODES))
+
+
 class WordIndex:
+    """Finds the library's own sentences and replies by their content words."""
+
     def __init__(self, library: Library) -> None:
         self.sentences = library.sentences
         holders: defaultdict[str, list[int]] = defaultdict(list)

@@ -55,7 +55,7 @@ class Cards:
     def suggest(self, ticket: Reading, tone: float | None, exclude: Sequence[str]) -> Suggestions:
         def present(reply: LibraryReply, text: str) -> Suggestion:
             row = self._index.row_of(reply.origin_id) if reply.source == "library" else None
-            question = None if row is None else self._index.masked_question(row)
+            question = None if row is None else self._index.questions.masked(row)
             is_marked = bool(reply.acts & NEEDS_CHECK) or any(
                 reply in each.doubtful for each in (whole, *parts)
             )
@@ -196,7 +196,7 @@ class Cards:
                 rows.setdefault(examples[row].conversation_id, row)
         pool = list(rows.values())
         chosen = most_typical([self._library.replies[row] for row in pool], neighbours)
-        return tuple(self._index.similar_ticket(pool[place]) for place in sorted(chosen))
+        return tuple(self._index.questions.similar_ticket(pool[place]) for place in sorted(chosen))
 
 
 def phrasebook_of(replies: Sequence[LibraryReply]) -> Phrasebook:

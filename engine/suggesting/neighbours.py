@@ -10,8 +10,9 @@ from rapidfuzz.distance import LCSseq
 from scipy.special import expit, softmax
 
 from engine.library.courtesies import GENERAL_COURTESIES
-from engine.library.index import Index, voice_of
+from engine.library.index import Index
 from engine.library.library import LibraryReply, Sentence
+from engine.library.past_questions import voice_of
 from engine.suggesting.reading import Query, Reading
 from engine.suggesting.shorthand import Point
 from engine.text.acts import Floats
@@ -196,12 +197,11 @@ def _endorsed(index: Index, query: Query, language: str) -> LibraryReply | None:
 
 def _courtesies(index: Index, ticket: Reading, query: Query) -> tuple[list[LibraryReply], Floats]:
     """Choose the shipped courtesies that suit a request, with their chances."""
-    replies, library = index.library.courtesies, index.library
+    replies = index.library.courtesies
     cosines = np.maximum.reduceat((index.cues @ query.topic).numpy(), index.cue_starts)
     is_cued = (cosines >= CUED * index.weights.answering) | (np.arange(len(replies)) < GENERAL_COURTESIES)
     scores = 12 * cosines + 2 * ticket.assessment.mood * np.array([reply.tone for reply in replies])
-    is_open = is_cued & [not library.is_retired(reply.text) for reply in replies]
-    rows, chances = likeliest(np.where(is_open, scores, -np.inf), len(replies))
+    rows, chances = likeliest(np.where(is_cued & index.open_courtesies, scores, -np.inf), len(replies))
     return [replies[row] for row in rows], chances
 
 

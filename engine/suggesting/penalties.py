@@ -1,5 +1,7 @@
 """Which replies this ticket may get at all, and what is held against those that it may."""
 
+from functools import cache
+
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
@@ -31,7 +33,7 @@ class Penalties:
         self, index: Index, ticket: Reading, neighbours: Neighbours, tone: float | None, picks: Picks
     ) -> None:
         self._index, self._ticket, self._neighbours = index, ticket, neighbours
-        self._picks = picks
+        self._picks, self._presumption = picks, cache(self._presumption_of)
         self._distances = index.topics.distances(neighbours.query.vector, ticket.language_or_usual)
         self._is_grave, self.is_steered = ticket.is_grave, bool(ticket.points)
         self.asked = min(tone, 0.0) if tone is not None and self._is_grave else tone
@@ -144,7 +146,7 @@ class Penalties:
         """Whether it speaks of something, such as a delay, that this customer has not."""
         return reply is not self._neighbours.endorsed and self._presumption(reply) >= PRESUMING * leeway
 
-    def _presumption(self, reply: LibraryReply) -> float:
+    def _presumption_of(self, reply: LibraryReply) -> float:
         if reply.source == "courtesy":
             return 0.0
         return self._index.topics.presumption(reply, self._ticket.words, self._distances)

@@ -13,8 +13,9 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy import sparse
 
-from engine.library.index import Index, code_bags
+from engine.library.index import Index
 from engine.library.library import LibraryReply
+from engine.library.word_index import code_bags
 from engine.suggesting.neighbours import Neighbours
 from engine.suggesting.penalties import Penalties
 from engine.text.acts import STATEMENT, SUBSTANCE, Floats

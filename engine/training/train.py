@@ -9,9 +9,9 @@ from typing import Any
 import torch
 
 from engine.config import MIN_EXAMPLES
-from engine.library.index import Questions
 from engine.library.intents import Intents
 from engine.library.library import Library, reusable_sentences
+from engine.library.past_questions import PastQuestions
 from engine.networks.encoder import SentenceEncoder
 from engine.networks.hardware import pick_device
 from engine.networks.model_folder import Encoder, Model, load_model, open_encoder, save_model
@@ -58,7 +58,7 @@ def train(
     chosen, taught = _held_out_last(
         _choose([past.example for past in library.past], fresh, chance)[-limit:], chance
     )
-    order, asked = [rows[each.id] for each in chosen], Questions(library)
+    order, asked = [rows[each.id] for each in chosen], PastQuestions(library)
     is_partial = len(chosen) < len(rows) and fresh is not None
     pace = FINE_TUNING_PACE if is_partial else 1.0
 
