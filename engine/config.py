@@ -61,6 +61,6 @@ PRETRAINED = replace(
 WORD_VECTORS = replace(PRETRAINED, question=14, answer=5, familiar=0.25, answering=0.3)
 
 
-def most_useful(reviewed: Sequence[bool]) -> list[int]:
+def most_useful(reviewed: Sequence[bool], limit: int = 0) -> list[int]:
     """Choose the places of the examples to keep, in order: the latest, and reviewed before imported."""
-    return sorted(sorted(range(len(reviewed)), key=reviewed.__getitem__)[-MAX_EXAMPLES:])
+    return sorted(sorted(range(len(reviewed)), key=reviewed.__getitem__)[-(limit or MAX_EXAMPLES) :])

@@ -12,6 +12,7 @@ from engine.library.articles import Articles
 from engine.library.disk_cache import Report
 from engine.library.index import Index
 from engine.library.library import Library
+from engine.library.past_questions import count_unread
 from engine.networks.encoder import SentenceEncoder
 from engine.networks.hardware import device_notice, pick_device
 from engine.networks.model_folder import load_model
@@ -51,10 +52,18 @@ class Engine:
     """Suggests, completes and rewrites replies. Use it from one thread at a time."""
 
     def __init__(
-        self, model: Path, cache: Path | None = None, device: Device = "auto", multilingual: bool = False
+        self,
+        model: Path,
+        cache: Path | None = None,
+        device: Device = "auto",
+        multilingual: bool = False,
+        by_words: bool = False,
     ) -> None:
-        """What is slow to derive from the library is kept in the folder `cache`, for a quick start."""
-        loaded = load_model(model, pick_device(device), multilingual)
+        """What is slow to derive from the library is kept in the folder `cache`, for a quick start.
+
+        `by_words` does without the sentence encoder: a library is read far sooner, and matched roughly.
+        """
+        loaded = load_model(model, pick_device(device), multilingual, by_words)
         self.notice = device_notice(device)
         self._encoder, self._writer = loaded.encoder, Writer(loaded)
         self._library = Library(self._encoder, cache)
@@ -99,6 +108,10 @@ class Engine:
         self._cards, self._given = Cards(self._index, passages, self._writer, self._picks), given
         self._read.cache_clear()
         self._completer.cache_clear()
+
+    def count_unread(self, examples: Sequence[Example]) -> int:
+        """Estimate how many of the examples `update_library` would have to encode, which is its slow part."""
+        return count_unread(examples, self._library.encoding) if self.has_encoder else 0
 
     def update_picks(self, impressions: Sequence[Impression]) -> None:
         """Give the whole recent log of shown cards, so that those which agents pass over or flag sink."""

@@ -64,6 +64,11 @@ class Table:
             _give_back_memory()
         return [known[key] for key in keys]
 
+    def count_unknown(self, keys: Collection[int]) -> int:
+        """Count the keys whose values `get` would have to derive."""
+        unknown = set(keys) - self._values.keys()
+        return len(unknown - _read(self._path).keys() if unknown and self._path else unknown)
+
 
 def keep_only(folder: Path, keys: Collection[int], spared: tuple[str, ...]) -> None:
     """Delete all from the folder but this release's values for the keys, and the tables that are spared."""

@@ -52,7 +52,9 @@ def open_encoder(device: torch.device, multilingual: bool = False) -> Encoder:
     return SentenceEncoder(folder, device) if folder else WordVectors()
 
 
-def load_model(folder: Path, device: torch.device, multilingual: bool = False) -> Model:
+def load_model(
+    folder: Path, device: torch.device, multilingual: bool = False, by_words: bool = False
+) -> Model:
     card = read_card(folder)
     try:
         vocabulary = Vocabulary(json.loads((folder / "vocabulary.json").read_bytes()))
@@ -61,7 +63,7 @@ def load_model(folder: Path, device: torch.device, multilingual: bool = False) -
         tuned = load((folder / "encoder.safetensors").read_bytes()) if card["encoder_tuned"] else {}
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
         raise damaged(folder) from error
-    encoder = open_encoder(device, multilingual)
+    encoder = WordVectors() if by_words else open_encoder(device, multilingual)
     if tuned and isinstance(encoder, SentenceEncoder) and encoder.base_hash == card["encoder"]:
         encoder.adopt(tuned)
     return Model(network.to(device).eval(), vocabulary, encoder, card)

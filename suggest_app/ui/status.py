@@ -7,13 +7,15 @@ from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import Banner, Line, announce, chip, plain_tip, row, set_kind
 from suggest_app.workflows import assistance
 
+PREVIEW = "Until then, suggestions come from word search of the latest replies."
+
 
 class EngineStatus(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self._shell = shell
         self._resting = ""
-        self._has_tried_fetching = False
+        self._has_tried_fetching = self._is_encoding = False
         self.text = Line(kind="small")
         self.bar = QProgressBar()
         self.bar.setMaximumWidth(110)
@@ -28,18 +30,24 @@ class EngineStatus(QWidget):
     def start(self) -> None:
         """Load the model now, so that it is ready when the first ticket is."""
         self.text.setText("Starting the suggestion engine…")
-        self._shell.tasks.subscribe(self, {"models", "history"}, self._check)
+        self._shell.tasks.subscribe(self, {"models", "history", "library"}, self._check)
         self._check()
 
     def _check(self) -> None:
         self._shell.tasks.model(self, assistance.state, done=self._checked, failed=self._rest, key="state")
 
-    def _checked(self, state: tuple[list[str], bool]) -> None:
-        notices, lacks_encoder = state
-        self._rest(" ".join(notices) or "Suggestions are made on this machine.")
-        if lacks_encoder and not self._has_tried_fetching:
+    def _checked(self, state: assistance.EngineState) -> None:
+        self._rest(" ".join(state.notices) or "Suggestions are made on this machine.")
+        if state.lacks_encoder and not self._has_tried_fetching:
             self._has_tried_fetching = True
             self._shell.tasks.download(self, assistance.fetch_encoder, self._fetched, failed=self._rest)
+        elif state.is_previewing and not self._is_encoding:
+            self._is_encoding = True
+            self._shell.tasks.download(self, assistance.take_up_library, self._encoded, failed=self._encoded)
+
+    def _encoded(self, _outcome: object) -> None:
+        self._is_encoding = False
+        self._shell.tasks.model(self, assistance.take_up_library, changes=["models", "library"])
 
     def _fetched(self, is_there: bool) -> None:
         self._rest(self._resting)
@@ -50,7 +58,9 @@ class EngineStatus(QWidget):
         if progress is None:
             self._rest(self._resting)
             return
-        self.text.setText(f"{progress.stage[:1].upper()}{progress.stage[1:]}…")
+        self.text.setText(
+            f"{progress.stage[:1].upper()}{progress.stage[1:]}… {PREVIEW * self._is_encoding}".strip()
+        )
         self.bar.setValue(round(100 * progress.fraction))
         self.bar.show()
 

@@ -93,14 +93,25 @@ def read_moods(suggester: "Suggester", ticket_ids: list[str]) -> dict[str, tuple
     """Tell each customer's mood, and whether they raise a grave matter, which calm words can hide."""
     with suggester.workspace.database.read() as connection:
         texts = {each: queue.latest_question(connection, each)[:MAX_CHARACTERS] for each in ticket_ids}
-    found = map(suggester.refresh().assess, texts.values())
+    found = map(suggester.assess, texts.values())
     return {each: (read.mood, bool(read.concerns)) for each, read in zip(texts, found, strict=True)}
 
 
-def state(suggester: "Suggester") -> tuple[list[str], bool]:
-    """Return what the user should know about the model, and whether the sentence encoder is missing."""
+@dataclass(frozen=True)
+class EngineState:
+    notices: list[str]  # what the user should know about the model
+    lacks_encoder: bool
+    is_previewing: bool
+
+
+def state(suggester: "Suggester") -> EngineState:
     suggester.refresh()
-    return suggester.notices, suggester.lacks_encoder
+    return EngineState(suggester.notices, suggester.lacks_encoder, suggester.is_previewing)
+
+
+def take_up_library(suggester: "Suggester") -> None:
+    """Encode the whole library, or read it from the cache if another process has just done so."""
+    suggester.end_preview()
 
 
 def fetch_encoder(suggester: "Suggester") -> bool:

@@ -2,22 +2,25 @@
 
 import gc
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import accumulate, takewhile
 
 import engine
-from engine.records import Conversation, Impression, Progress, Suggestions
+from engine.records import Assessment, Conversation, Example, Impression, OnProgress, Suggestions
 from store import models, replies
 from store.database import Connection
 from store.reviews import Row
 from suggest_app.runtime.gc_tuning import collecting_rarely
 from suggest_app.workflows import library_cache
 from suggest_app.workflows.library import StoredLibrary
-from suggest_app.workflows.models import open_last_good, wants_multilingual
+from suggest_app.workflows.models import folder_of, open_last_good, wants_multilingual
 from suggest_app.workspace import Workspace
 
 NO_ENCODER = "Suggestions use word search for now. They will improve once the sentence encoder is downloaded."
 
 
+MOST_UNREAD = 600  # replies, which are encoded in the time that a preview takes to start
+PREVIEW_CHARACTERS = 600_000  # of the latest questions and replies, which take a few seconds to read
 LOGGED_REPLIES = 2000  # whose cards count; a card that sank gets another chance once they have passed
 
 
@@ -44,17 +47,22 @@ class PickLog:
 class Suggester:
     """Follows approvals, imports, macros, picks and the active model by itself. Keep it on one thread.
 
-    Making one is free: the model loads on first use.
+    Making one is free: the model loads on first use. If it `may_preview`, it does not wait for many replies
+    to be encoded, but answers by word search over the latest. Its owner has them encoded elsewhere.
     """
 
-    def __init__(self, workspace: Workspace, on_progress: Callable[[Progress], None] | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, on_progress: OnProgress = None, may_preview: bool = False
+    ) -> None:
         self.model_id = ""
         self.version = 0  # counts the changes of model and library
         self.workspace = workspace
         self.on_progress = on_progress
         self._library, self._picks = StoredLibrary(), PickLog()
         self._engine: engine.Engine | None = None
+        self._preview: engine.Engine | None = None
         self._active_id = self._fallback = ""
+        self._may_preview = may_preview
         self._is_behind, self._is_multilingual = True, False
 
     @property
@@ -62,6 +70,10 @@ class Suggester:
         """List what the user should know about the model that is loaded."""
         device = self._engine and self._engine.notice
         return [text for text in (self._fallback, device, self.lacks_encoder and NO_ENCODER) if text]
+
+    @property
+    def is_previewing(self) -> bool:
+        return self._preview is not None
 
     @property
     def lacks_encoder(self) -> bool:
@@ -100,13 +112,18 @@ class Suggester:
                 if self._fallback:
                     self._active_id = ""  # a restore may have mended the model
 
+    def assess(self, message: str) -> Assessment:
+        """Tell a message's mood and grave matters. They are stored, so no preview may judge them."""
+        return self._active_engine().assess(message)
+
     def refresh(self) -> "engine.Engine":
         """Return the engine, up to date. When nothing has changed, this costs a few small queries."""
         with collecting_rarely():
             library, model = self.library, self._active_engine()
             if self._is_behind:
-                model.update_library(
-                    library.examples,
+                self._choose_preview(model)
+                (self._preview or model).update_library(
+                    _latest(library.examples) if self._preview else library.examples,
                     library.macros,
                     library.retired,
                     self.on_progress,
@@ -116,7 +133,20 @@ class Suggester:
                 self.version, self._is_behind = self.version + 1, False
                 gc.freeze()  # or each full collection would walk the library, for half a second
                 self._read_library()  # a deletion may have come while the cache was written
-        return model
+        return self._preview or model
+
+    def end_preview(self) -> None:
+        """Take up the whole library, now that another process has put its vectors in the cache."""
+        may_preview, self._may_preview, self._is_behind = self._may_preview, False, True
+        self.refresh()
+        self._may_preview = may_preview
+
+    def _choose_preview(self, model: "engine.Engine") -> None:
+        is_wanted = self._may_preview and model.count_unread(self._library.examples) > MOST_UNREAD
+        if is_wanted != self.is_previewing:
+            starter = folder_of(self.workspace, models.STARTER)
+            self._preview = engine.Engine(starter, by_words=True) if is_wanted else None
+            self._picks = PickLog()
 
     def follow_languages(self) -> bool:
         """Tell whether the team needs the multilingual encoder, and load anew if an import changed that."""
@@ -143,3 +173,10 @@ class Suggester:
         self._active_id, self._is_behind, self._picks = active_id, True, PickLog()
         self._is_multilingual = wants_multilingual(self.workspace)
         return self._engine
+
+
+def _latest(examples: Sequence[Example]) -> Sequence[Example]:
+    sizes = accumulate(
+        len(e.reply) + sum(len(m.content) for m in e.context.messages[-3:]) for e in examples[::-1]
+    )
+    return examples[-1 - sum(1 for _ in takewhile(lambda size: size < PREVIEW_CHARACTERS, sizes)) :]

@@ -16,7 +16,9 @@ from typing import Any
 from uuid import uuid4
 
 import engine
+from engine.config import most_useful
 from engine.records import Device, Progress
+from engine.text.tokens import sentences
 from store import models, removals
 from suggest_app.errors import EXPECTED, UserError
 from suggest_app.runtime.atomic_files import flush
@@ -40,10 +42,15 @@ from suggest_app.workflows.models import (
     training_lock,
     wants_multilingual,
 )
-from suggest_app.workflows.splits import Split, make_split
+from suggest_app.workflows.splits import Split, make_split, spread
 from suggest_app.workspace import Workspace
 
 TRAINING = 0.12, 0.88  # its stretch of the progress bar, between the two tests
+PACE_SAMPLE = 40  # examples, whose encoding is timed
+# The shares of the budget, and what each example and each tested reply costs in encodings of one example.
+READING_SHARE, READINGS = 0.5, 2.2
+TESTING_SHARE, TEST_READINGS = 0.15, 25
+FEWEST_KEPT, FEWEST_TESTED = 500, 100  # with fewer, a better model could not show it
 
 _OUT_OF_MEMORY = "out of memory", "can't allocate memory", "not enough memory"  # torch raises no MemoryError
 
@@ -112,10 +119,33 @@ def _score_parent(
     if parent_id != lineage[0]:
         split = _checked_split(workspace, parent_id)
     scoring = _named("Scoring the current model", tell)
+    split = _within_budget(split, model, options.minutes * 60)
     load_library(model, split, within(scoring, 0, 0.7))
     started = time.monotonic()
     scores = examine(model, split, pinned, within(scoring, 0.7, 1))
     return parent_id, notice, split, scores, time.monotonic() - started
+
+
+def _within_budget(split: Split, model: "engine.Engine", seconds: float) -> Split:
+    """Keep the latest replies that this machine can read in the time, at the pace that it has now.
+
+    Learning can be cut short, but the reading and the two tests cannot.
+    """
+    sample = spread(split.train_set, PACE_SAMPLE)
+    texts = [text for each in sample for text in (each.context.messages[-1].content, *sentences(each.reply))]
+    model.embed(texts[:4])  # the first call is slow
+    started = time.monotonic()
+    model.embed(texts)
+    affordable = seconds * len(sample) / max(time.monotonic() - started, 1e-6)  # readings of one example
+    kept = max(FEWEST_KEPT, round(affordable * READING_SHARE / READINGS))
+    places = most_useful([each.reviewed for each in split.train_set], kept)
+    train_set = [split.train_set[place] for place in places]
+    ids = {each.id for each in train_set}
+    new_examples = [each for each in split.new_examples if each.example_id in ids] or split.new_examples
+    tested = max(FEWEST_TESTED, round(affordable * TESTING_SHARE / TEST_READINGS))
+    return replace(
+        split, train_set=train_set, new_examples=new_examples, test_set=spread(split.test_set, tested)
+    )
 
 
 def _checked_split(workspace: Workspace, model_id: str) -> Split:
@@ -203,6 +233,7 @@ def _run_in_child(args: tuple, on_progress: OnProgress, cancel: Event | None) ->
 
 def _work(tell: OnProgress, folder: Path, lineage: list[str], out: Path, options: TrainingOptions) -> Trained:
     """Train, in the child process."""
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # on busy cores, spinning threads starve each other
     if options.in_background and sys.platform != "win32":
         os.nice(5)
     try:

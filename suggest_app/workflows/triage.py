@@ -33,11 +33,11 @@ def assess_some(suggester: "Suggester") -> list[Triaged]:
         }
     if not unread:
         return []
-    engine, found = suggester.refresh(), []
+    found = []
     deadline = time.monotonic() + _SECONDS
     for ticket_id, messages in unread.items():
         waiting = takewhile(lambda message: message.role == "user", reversed(messages))
-        concerns = engine.assess("\n\n".join(message.text for message in waiting)).concerns
+        concerns = suggester.assess("\n\n".join(message.text for message in waiting)).concerns
         last = max(message.id for message in messages if message.role == "user")
         found.append(Triaged(ticket_id, last, bool(concerns)))
         if time.monotonic() > deadline:

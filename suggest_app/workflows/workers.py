@@ -32,7 +32,7 @@ class Worker:
 
 
 class Workers:
-    """Holds three processes, so that neither a large export nor a download holds up suggestions."""
+    """Holds three processes, so that no large export, download or long encoding holds up suggestions."""
 
     def __init__(self) -> None:
         self.engine, self.downloader = Worker(_open_suggester), Worker(_open_suggester)
@@ -57,7 +57,7 @@ def _state(open_state: OpenState, folder: Path, on_progress: OnProgress) -> obje
 def _open_suggester(workspace: Workspace, on_progress: OnProgress) -> object:
     from suggest_app.workflows.suggesting import Suggester
 
-    return Suggester(workspace, on_progress)
+    return Suggester(workspace, on_progress, may_preview=True)
 
 
 def _open_library(workspace: Workspace, on_progress: OnProgress) -> object:

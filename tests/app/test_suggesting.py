@@ -59,6 +59,26 @@ def test_a_card_that_is_passed_over_or_flagged_sinks_without_a_supervisor(worksp
     assert offered(suggester)[0] != second
 
 
+def test_a_long_history_is_previewed_by_its_latest_replies_until_it_is_encoded(workspace, load, monkeypatch):
+    monkeypatch.setattr("engine.Engine.has_encoder", True)
+    monkeypatch.setattr("suggest_app.workflows.suggesting.MOST_UNREAD", 20)
+    monkeypatch.setattr("suggest_app.workflows.suggesting.PREVIEW_CHARACTERS", 400)
+    load(
+        *[[QUESTION, REPLY]] * 3,
+        *[["Where is my parcel?", "You can follow your order on the tracking page."]] * 40,
+    )
+    window, parcel = (
+        Suggester(workspace, may_preview=True),
+        Conversation((Message("user", "Where is my parcel?"),)),
+    )
+    assert "tracking page" in window.suggest(parcel).items[0].text
+    assert assistance.state(window).is_previewing and REPLY not in offered(window)
+    assert REPLY in offered(Suggester(workspace))  # a command waits for all, and fills the cache
+    assert not assistance.state(Suggester(workspace, may_preview=True)).is_previewing
+    assistance.take_up_library(window)
+    assert not assistance.state(window).is_previewing and REPLY in offered(window)
+
+
 def test_an_import_shows_at_once(workspace, load):
     suggester = Suggester(workspace)
     assert REPLY not in offered(suggester)

@@ -10,7 +10,7 @@ from suggest_app.errors import UserError
 from suggest_app.workflows import training
 from suggest_app.workflows.comparison import Comparison
 from suggest_app.workflows.evaluation import MEASURES
-from suggest_app.workflows.models import all_models
+from suggest_app.workflows.models import all_models, open_engine
 from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workflows.splits import make_split
 from suggest_app.workflows.training import Trained, TrainingOptions
@@ -27,6 +27,15 @@ def test_a_few_recent_conversations_are_held_out(workspace, load, count, held_ou
     assert [example.conversation_id for example in split.test_set] == ids[-held_out:]
     assert [example.conversation_id for example in split.train_set] == ids[:-held_out]
     assert not split.shortfall
+
+
+def test_a_machine_that_is_too_slow_for_the_history_learns_the_latest_of_it(workspace, load):
+    load(*pairs(700))
+    split, model = make_split(workspace, "starter"), open_engine(workspace, "starter")
+    assert training._within_budget(split, model, seconds=1e9) == split
+    short = training._within_budget(split, model, seconds=1e-9)
+    assert short.train_set == split.train_set[-500:] and short.new_examples == split.new_examples[-500:]
+    assert short.test_set == split.test_set and not short.shortfall
 
 
 def test_too_little_data_says_how_much_is_needed(cli, load):
