@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count, cycle
@@ -30,6 +31,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 ROLES = "user", "assistant"
+MEMORY_DISK, ROOM_NEEDED = Path("/dev/shm"), 4 * 2**30  # bytes; a container's is often far smaller
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +46,17 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "on_both: runs with `workspace` on SQLite, and on PostgreSQL")
     config.addinivalue_line("markers", "on_postgresql: runs with `workspace` on PostgreSQL")
+    if not (config.option.basetemp or hasattr(config, "workerinput")):
+        keep_files_in_memory(config)
+
+
+def keep_files_in_memory(config):
+    """Spare the run its waits for the disk, where there is room. With `--basetemp` the files stay on disk."""
+    if MEMORY_DISK.is_dir() and shutil.disk_usage(MEMORY_DISK).free > ROOM_NEEDED:
+        folder = tempfile.TemporaryDirectory(prefix="suggest-", dir=MEMORY_DISK, ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        Path(folder.name).chmod(0o711)  # servers that run as other users have their folders inside
+        tempfile.tempdir = os.environ["TMPDIR"] = folder.name
 
 
 def pytest_generate_tests(metafunc):

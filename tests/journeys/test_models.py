@@ -20,7 +20,7 @@ TALK = [
 def page(window, load, settle):
     load(*([question.format(thing), reply.format(thing)] for thing in THINGS * 2 for question, reply in TALK))
     page = window.show_page(WindowAction.MODELS)
-    page.options = replace(page.options, minutes=0.15, in_background=False)
+    page.options = replace(page.options, minutes=0.05, in_background=False)
     settle()
     return page
 
