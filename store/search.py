@@ -77,7 +77,7 @@ def _any_accent(letter: str) -> str:
     return f"[{letter}{''.join(accented)}]"
 
 
-class WordIndex:
+class FullTextIndex:
     def __init__(self, name: str, progress: str, source: str, ticket_id: str, *fields: str) -> None:
         self._index = table(name, *map(column, (name, "rowid", *fields)))
         self._progress = table(progress, column("last_rowid"))
@@ -138,8 +138,8 @@ def _reaches(connection: Connection, rows: Select, count: int) -> bool:
 
 
 INDEXES = (
-    WordIndex("search_tickets", "search_tickets_progress", "tickets", "id", *TICKET_FIELDS),
-    WordIndex("search_index", "search_progress", "messages", "ticket_id", "text"),
+    FullTextIndex("search_tickets", "search_tickets_progress", "tickets", "id", *TICKET_FIELDS),
+    FullTextIndex("search_index", "search_progress", "messages", "ticket_id", "text"),
 )
 
 

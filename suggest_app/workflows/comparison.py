@@ -45,7 +45,7 @@ class ScoredCards(TypedDict):
     saved: float
 
 
-class Answer(NamedTuple):
+class ScoredAnswer(NamedTuple):
     """Holds how one model answered one ticket."""
 
     cards: ScoredCards
@@ -55,8 +55,8 @@ class Answer(NamedTuple):
 
 class Exam(NamedTuple):
     evaluation: "Evaluation"
-    held_out: list[Answer]
-    pinned: list[Answer]
+    held_out: list[ScoredAnswer]
+    pinned: list[ScoredAnswer]
 
 
 class TopicResult(TypedDict):
@@ -137,24 +137,24 @@ def examine(model: "engine.Engine", split: Split, pinned: Sequence[PinnedQuestio
     return Exam(found, answers[: len(found.cases)], answers[len(found.cases) :])
 
 
-def _judged(model: "engine.Engine", sets: list[list[str]], replies: list[str]) -> list[Answer]:
+def _judged(model: "engine.Engine", sets: list[list[str]], replies: list[str]) -> list[ScoredAnswer]:
     real, answers = model.embed(replies), []
     for place, (texts, reply) in enumerate(zip(sets, replies, strict=True)):
         if not texts:
-            answers.append(Answer({"texts": [], "saved": 0.0}, 0.0, 0.0))
+            answers.append(ScoredAnswer({"texts": [], "saved": 0.0}, 0.0, 0.0))
             continue
         close = (model.embed(texts) @ real.T).clip(0)  # (cards, replies)
         typed, worded = (max(measure(text, reply) for text in texts) for measure in (saved, rouge))
         filler = float((close[:, place] - close.mean(axis=1) < FILLER_MARGIN).mean())
         quality = fmean([typed, worded, float(close[:, place].max())])
-        answers.append(Answer({"texts": texts, "saved": typed}, quality, filler))
+        answers.append(ScoredAnswer({"texts": texts, "saved": typed}, quality, filler))
     return answers
 
 
 class _Case(NamedTuple):
     example: Example
-    old: Answer
-    new: Answer
+    old: ScoredAnswer
+    new: ScoredAnswer
 
     @property
     def gain(self) -> float:

@@ -9,7 +9,7 @@ import pytest
 from engine.evaluation import Evaluation
 from store import models as stored
 from suggest_app.workflows import comparison, models
-from suggest_app.workflows.comparison import Answer, Comparison, Exam, PinnedQuestion
+from suggest_app.workflows.comparison import Comparison, Exam, PinnedQuestion, ScoredAnswer
 from suggest_app.workflows.evaluation import load_library
 from suggest_app.workflows.splits import make_split
 
@@ -28,8 +28,8 @@ def exam(split, parcels, returns, filler=0.0, pinned=0.5, noise=0.0, seed=0):
     chance, cards = random.Random(seed), {"texts": ["A card"], "saved": 0.0}
     scores = {PARCELS[1]: (parcels, 0.0), RETURNS[1]: (returns, filler)}
     found = [scores[each.reply] for each in split.test_set]
-    answers = [Answer(cards, quality + chance.gauss(0, noise), filled) for quality, filled in found]
-    return Exam(Evaluation({}, {}, []), answers, [Answer(cards, pinned, 0.0)])
+    answers = [ScoredAnswer(cards, quality + chance.gauss(0, noise), filled) for quality, filled in found]
+    return Exam(Evaluation({}, {}, []), answers, [ScoredAnswer(cards, pinned, 0.0)])
 
 
 def compared(split, **new):
