@@ -13,6 +13,7 @@ from store.schema import desks, draft_files, drafts, imports, messages, name_own
 View = Literal["open", "mine", "waiting", "done"]
 
 MOST_COUNTED = 1000
+MOST_ASSESSED = 2000  # the newest open tickets, so that a look costs the same however long the queue is
 
 _OLDEST_FIRST = tickets.c.waiting_since, tickets.c.id
 _NEWEST_FIRST = tickets.c.waiting_since.desc(), tickets.c.id.desc()
@@ -98,7 +99,9 @@ def unassessed(connection: Connection, limit: int) -> Sequence[str]:
     """List the open tickets with a message that nobody has read for grave matters yet, newest first."""
     is_new = messages.c.id > func.coalesce(tickets.c.assessed_to, "")
     has_news = exists().where(messages.c.ticket_id == tickets.c.id, is_new, *_ASKED)
-    query = select(tickets.c.id).where(tickets.c.status == "open", has_news).order_by(*_NEWEST_FIRST)
+    newest = select(tickets.c.id).where(tickets.c.status == "open").order_by(*_NEWEST_FIRST).correlate(None)
+    query = select(tickets.c.id).where(tickets.c.id.in_(newest.limit(MOST_ASSESSED)), has_news)
+    query = query.order_by(*_NEWEST_FIRST)
     return connection.scalars(query.limit(limit)).all()
 
 

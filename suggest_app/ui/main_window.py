@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -129,6 +129,13 @@ class MainWindow(QMainWindow):
         super().resizeEvent(event)
         self._place_toast()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.Resize
+        ):  # a button has come into the status bar, where a notice may lie
+            self._place_toast()
+        return False
+
     def closeEvent(self, event: QCloseEvent) -> None:
         geometry = self.compact.usual_geometry or self.saveGeometry()
         appearance = replace(self._appearance, geometry=geometry.toBase64().toStdString())
@@ -227,6 +234,7 @@ class MainWindow(QMainWindow):
         self.setMenuBar(self.menus)
         self.compact = CompactMode(self.shell, self, self._stack, [self._rail, self.statusBar()])
         self._actions[WindowAction.ON_TOP].setChecked(self.compact.settings.is_on_top)
+        self.engine_status.installEventFilter(self)
         self.setWindowIcon(QIcon(str(theme.ASSETS / "icon.svg")))
         self.notifications = Notifications(self.shell, self, self._appearance.notifies)
         self._actions[WindowAction.NOTIFY].setChecked(self._appearance.notifies)

@@ -85,7 +85,7 @@ def _article(ticket, message):
         "sender": "Agent" if message.author.is_agent else "Customer",
         "type": "email" if message.is_public else "note",
         "internal": not message.is_public,
-        "content_type": "text/plain",
+        "content_type": "text/html" if message.text.startswith("<p>") else "text/plain",
         "body": message.text,
         "created_at": iso(message.at),
         "attachments": [

@@ -117,7 +117,7 @@ class Editor(QPlainTextEdit):
         self.highlighter = Highlighter(self.document())
         self._asked, self._completed = "", ""  # a draft, and that draft with its completion taken
         self._taken: str | None = None  # the text as the last completion left it
-        self._covered_height = 0
+        self._covered_height = self._asked_height = 0
         self.textChanged.connect(self._changed)
         self.cursorPositionChanged.connect(self.viewport().update)
 
@@ -147,7 +147,7 @@ class Editor(QPlainTextEdit):
         """Make room for something of this height that lies over the text, or with 0 give it back."""
         self._covered_height, policy = height, Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if height else policy.ScrollBarAsNeeded)
-        self.updateGeometry()
+        self._ask_for_room()
 
     def offer(self, draft: str, completion: str) -> None:
         self._asked, self._completed = draft, draft + completion
@@ -160,7 +160,7 @@ class Editor(QPlainTextEdit):
         self.setPlainText(text)
         self._mark((start, end) for start, end in borrowed)
         self.moveCursor(QTextCursor.MoveOperation.End)
-        self.updateGeometry()
+        self._ask_for_room()
 
     def replace_all(self, text: str) -> None:
         self.selectAll()
@@ -239,7 +239,12 @@ class Editor(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
-            self.updateGeometry()
+            self._ask_for_room()
+        if (
+            event.size().height() > event.oldSize().height()
+        ):  # it scrolled for want of the room that it now has
+            self.verticalScrollBar().setValue(0)
+            self.ensureCursorVisible()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -301,13 +306,19 @@ class Editor(QPlainTextEdit):
             return True
         return action is EditorAction.COMPLETE and self._follows_completion
 
+    def _ask_for_room(self) -> None:
+        """Tell the layout of a new height. Most keys change none, and laying out the page takes time."""
+        if (height := self.sizeHint().height()) != self._asked_height:
+            self._asked_height = height
+            self.updateGeometry()
+
     def _changed(self) -> None:
         if (text := self.toPlainText()) != self.text:
             before, self.text, self._taken = self.text, text, None
             if self.borrowed:
                 self._mark(_shifted(self.borrowed, before, text))
             self.viewport().update()
-            self.updateGeometry()
+            self._ask_for_room()
             self.edited.emit()
 
     def _mark(self, borrowed: Iterable[Span]) -> None:

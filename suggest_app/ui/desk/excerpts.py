@@ -40,7 +40,7 @@ class Excerpt(QLabel):
         """Wrap the text. A greeting goes on the line of what follows it."""
         if (key := (self.text(), width, self.font().key())) != self._wrapped[0]:
             text = re.sub(r"^([^\n]{1,40},)\n+", r"\1 ", self.text().strip())
-            paragraphs = (each for each in text.splitlines() if each.strip())
+            paragraphs = (f"{each} " for each in text.splitlines() if each.strip())
             self._wrapped = key, [line for each in paragraphs for line in self._wrap(each, width)]
         return self._wrapped[1]
 
@@ -57,7 +57,7 @@ class Excerpt(QLabel):
         lines, metrics = self.lines(self.width()), self.fontMetrics()
         shown = lines[: self.most_lines]
         if rest := lines[self.most_lines :]:
-            goes_on = f"{shown[-1].rstrip()} {rest[0]} …"
+            goes_on = f"{shown[-1]}{rest[0]}…"
             shown[-1] = metrics.elidedText(goes_on, Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
             for place, line in enumerate(shown):

@@ -18,6 +18,7 @@ from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.triage import Triaged, assess_some, record
 
 PAGE = 60
+_TRIAGE_PAUSE = 300  # milliseconds between batches, which leave the engine mostly to the agent
 
 
 class QueueModel(QAbstractListModel):
@@ -160,7 +161,7 @@ class QueueModel(QAbstractListModel):
 
     def _triage_more(self, _result: None) -> None:
         self._rest()
-        self.triage()
+        QTimer.singleShot(_TRIAGE_PAUSE, self, self.triage)
 
     def _rest(self, _cause: str = "") -> None:
         """End the triage until it is asked for again. A failure is quiet, as the cards already report it."""

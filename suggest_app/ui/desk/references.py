@@ -146,6 +146,7 @@ class References(QFrame):
         if is_new or not (passages and replies):
             self.tabs.setCurrentIndex(_ARTICLES if passages else _SIMILAR)
         self._pages.setCurrentIndex(max(0, self.tabs.currentIndex()))
+        self._similar_key.setVisible(bool(replies))
         self._has_any = bool(passages or replies)
         self.set_compact(self._is_compact)
 
@@ -294,5 +295,5 @@ class References(QFrame):
             self._pages.addWidget(page)
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(self._pages.setCurrentIndex)
-        self.tabs.setTabToolTip(_SIMILAR, DeskAction.SIMILAR.hint)
-        self.setLayout(column(row(6, self.tabs, None, gap=0), (self._pages, 1), gap=0))
+        self._similar_key = key_cap(DeskAction.SIMILAR)
+        self.setLayout(column(row(6, self.tabs, self._similar_key, None, gap=0), (self._pages, 1), gap=0))

@@ -55,8 +55,12 @@ class Steering(QObject):
         self.show_intents(())
 
     def start(self) -> None:
-        self.line.setFocus()
-        self.line.end(False)
+        """Go to the line, or from it back to the editor with the cards as they are."""
+        if self._has_focus():
+            self.left.emit()
+        else:
+            self.line.setFocus()
+            self.line.end(False)
 
     def clear(self) -> None:
         self._write("")
@@ -100,6 +104,9 @@ class Steering(QObject):
             return False
         return True
 
+    def _has_focus(self) -> bool:
+        return any(each.hasFocus() for each in (self.line, *self.chips.values()))
+
     def _chip(self, label: str) -> QPushButton:
         chip = button(label, partial(self._toggle, label), "chip")
         chip.setCheckable(True)
@@ -127,6 +134,6 @@ class Steering(QObject):
             chip.setChecked(label.casefold() in parts)
         self.back.setVisible(bool(self.say))
         # At rest the likeliest chips get one line, and the cards the rest.
-        is_in_use = self.say or any(each.hasFocus() for each in (self.line, *self.chips.values()))
+        is_in_use = self.say or self._has_focus()
         one_line = max((chip.sizeHint().height() for chip in self.chips.values()), default=0)
         self.chip_row.setMaximumHeight(one_line * (2 * len(self.chips) if is_in_use else 1))

@@ -47,7 +47,7 @@ _HEADER = 80  # pixels, like the headers of the queue and the ticket
 
 CHECK = "It claims, promises or assumes something. Make sure that it is true."
 NOT_WORDED = "No reply could be made of this shorthand. Try other words, or clear it."
-NO_MATCH = "No good match. These replies state no fact, and may not answer the question."
+NO_MATCH = "No good match. These may not answer the question."
 NO_CARD = "No good match. Your team has no reusable reply to this, so write your own."
 NO_LANGUAGE = "Your team has no reusable reply in {}, so write your own."
 

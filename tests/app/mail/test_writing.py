@@ -9,12 +9,18 @@ from lxml import html
 
 from engine.records import Conversation, Message
 from store import replies
+from store.keys import new_id
+from store.schema import library_edits
 from suggest_app.channels.mail.compose import read_recipients
+from suggest_app.channels.mail.parsing import read_message
 from suggest_app.channels.markup import reply_html
 from suggest_app.channels.protocol import Addressing
 from suggest_app.errors import UserError
-from suggest_app.workflows import backup, drafts, erasure, sending, tickets
+from suggest_app.importers import saving
+from suggest_app.importers.threads import Attachment
+from suggest_app.workflows import backup, drafts, erasure, queue, sending, tickets, triage
 from suggest_app.workflows.sending import Reply
+from tests.mail_servers import mail
 
 PIECES = ["**", "*", "_", "\n- ", "\n1. ", "[a](", "![", "]", "(", ")", "<script>", '"', "&lt;", " ", "x"]
 LINKS = ["javascript:alert(1)", "https://a.example", "data:text/html,x", " onclick=x"]
@@ -99,3 +105,22 @@ def test_a_drafts_file_is_limited_never_dropped_backed_up_and_erased(workspace, 
     erasure.erase(workspace, [erasure.named(workspace, ticket_id)])
     with workspace.database.write() as connection:
         assert not replies.take_draft_files(connection, [kept.id])
+
+
+@pytest.mark.on_postgresql
+def test_an_agents_login_attaches_a_file_to_their_own_draft_and_sends_it(workspace, colleague):
+    saving.import_threads(workspace, [read_message(bytes(mail()))])
+    agent, [entry] = colleague(), queue.listing(workspace, "open", "", 1)
+    drafts.attach(agent, entry.id, [Attachment("label.pdf", "application/pdf", b"label")], is_note=False)
+    triage.record(agent, [triage.Triaged(entry.id, new_id(), is_grave=True)])
+    [kept] = tickets.read(agent, entry.id).files
+    assert not tickets.read(workspace, entry.id).files
+    sent = sending.send_reply(agent, Reply(entry.id, "Here.", draft_files=(kept.id,)))
+    assert b"label.pdf" in sent.path.read_bytes() and not tickets.read(agent, entry.id).files
+
+
+def test_the_reply_command_warns_of_a_barred_phrase(workspace, load, cli):
+    [ticket_id] = load(["Can I return it?"], as_="tickets")
+    with workspace.database.write() as connection:
+        connection.execute(library_edits.insert().values(action="barred", old_text="30 days", text="14 days"))
+    assert "“30 days” is now “14 days”." in cli("reply", ticket_id, "--text", "Within 30 days.").err

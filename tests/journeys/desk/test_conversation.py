@@ -110,3 +110,17 @@ def test_the_first_ticket_opens_at_its_newest_message_until_the_agent_scrolls(
     window.resize(1300, 800)
     qapp.processEvents()
     assert bar.value() == 0
+
+
+def test_eight_chat_messages_fit_a_small_screen(arrive, open_desk, window, qapp):
+    window.resize(1280, 720)
+    arrive(
+        *(
+            Post(role, f"Message {n} of this chat", str(n))
+            for n, role in enumerate(["user", "assistant"] * 4)
+        ),
+        "Bye",
+    )
+    conversation = open_desk().view.conversation
+    qapp.processEvents()
+    assert conversation.document().size().height() * 8 / 9 < conversation.viewport().height()
