@@ -4,9 +4,10 @@ Nothing is sent unread for it: a picked card is whole in the editor, and a short
 """
 
 import re
+from functools import lru_cache
 
 from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent, QTextLayout, QTextOption
+from PySide6.QtGui import QFont, QPainter, QPaintEvent, QTextLayout, QTextOption
 from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy
 
 from suggest_app.ui.widgets import FittingArea, plain_tip, set_kind
@@ -24,7 +25,6 @@ class Excerpt(QLabel):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setWordWrap(True)
         self.most_lines = _MOST_LINES
-        self._wrapped: tuple[object, list[str]] = None, []
 
     def setText(self, text: str) -> None:
         super().setText(text[:_LONGEST] + "…" * (len(text) > _LONGEST))
@@ -37,12 +37,7 @@ class Excerpt(QLabel):
         self.setToolTip(plain_tip(self.text()) if len(self.lines(self.width())) > lines else "")
 
     def lines(self, width: int) -> list[str]:
-        """Wrap the text. A greeting goes on the line of what follows it."""
-        if (key := (self.text(), width, self.font().key())) != self._wrapped[0]:
-            text = re.sub(r"^([^\n]{1,40},)\n+", r"\1 ", self.text().strip())
-            paragraphs = (f"{each} " for each in text.splitlines() if each.strip())
-            self._wrapped = key, [line for each in paragraphs for line in self._wrap(each, width)]
-        return self._wrapped[1]
+        return _wrapped(self.text(), max(width, 100), QFont(self.font()))
 
     def heightForWidth(self, width: int) -> int:
         return min(len(self.lines(width)), self.most_lines) * self.fontMetrics().lineSpacing()
@@ -63,18 +58,23 @@ class Excerpt(QLabel):
             for place, line in enumerate(shown):
                 painter.drawText(QPointF(0, metrics.ascent() + place * metrics.lineSpacing()), line)
 
-    def _wrap(self, paragraph: str, width: int) -> list[str]:
-        layout, option, lines = QTextLayout(paragraph, self.font()), QTextOption(), []
-        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+
+@lru_cache(maxsize=256)  # a layout asks for the same few widths again and again
+def _wrapped(text: str, width: int, font: QFont) -> list[str]:
+    """Wrap a text without its empty lines. A greeting goes on the line of what follows it."""
+    option, lines = QTextOption(), []
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    text = re.sub(r"^([^\n]{1,40},)\n+", r"\1 ", text.strip())
+    for paragraph in (f"{each} " for each in text.splitlines() if each.strip()):
+        layout, units = QTextLayout(paragraph, font), paragraph.encode("utf-16-le", "surrogatepass")
         layout.setTextOption(option)
-        units = paragraph.encode("utf-16-le", "surrogatepass")  # in which Qt counts
         layout.beginLayout()
         while (line := layout.createLine()).isValid():
-            line.setLineWidth(max(width, 100))
-            start, end = line.textStart(), line.textStart() + line.textLength()
+            line.setLineWidth(width)
+            start, end = line.textStart(), line.textStart() + line.textLength()  # in UTF-16's units
             lines.append(units[2 * start : 2 * end].decode("utf-16-le", "surrogatepass"))
         layout.endLayout()
-        return lines
+    return lines
 
 
 class ExcerptArea(FittingArea):
