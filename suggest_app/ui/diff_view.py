@@ -48,10 +48,11 @@ class DifferenceView(QTextEdit):
     def _write(self) -> None:
         self.clear()
         cursor = QTextCursor(self.document())
-        for (before, _), (operation, text) in pairwise([("", ""), *self._runs]):
+        for (before, removed), (operation, text) in pairwise([("", ""), *self._runs]):
             words = text.lstrip() or text
-            parted = " " if (before, operation) == ("delete", "insert") else ""
-            cursor.insertText(text.removesuffix(words) or parted, _look("equal"))
+            space = text.removesuffix(words)
+            is_replacement = (before, operation) == ("delete", "insert") and removed.startswith(space)
+            cursor.insertText(" " if is_replacement else space, _look("equal"))  # and no line break twice
             cursor.insertText(words, _look(operation))
 
 

@@ -67,7 +67,8 @@ class Composer(QFrame):
         self.proofreader.advised.connect(self.update_hint)
         self.reply.edited.connect(self.update_hint)
         self.rewrite_preview.declined.connect(lambda reason: self._say(reason, "small"))
-        self.rewrite_preview.covered.connect(self.send.setDisabled)  # nobody sends what they cannot see
+        for way in (self.send, self._other_ways):  # nobody sends what they cannot see
+            self.rewrite_preview.covered.connect(way.setDisabled)
         self.rewrite_preview.covered.connect(self.update_hint)
         self.reply.focus_moved.connect(lambda has_focus: set_kind(self, has_focus, "active"))
         self.fields.edited.connect(self.update_hint)

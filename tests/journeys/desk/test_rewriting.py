@@ -58,3 +58,13 @@ def test_a_late_rewrite_never_appears_on_another_ticket(desk, cards, write, pres
     press("Alt+R", "Alt+Down")
     settle()
     assert desk.view.composer.rewrite_preview.isHidden()
+
+
+def test_the_editor_grows_until_the_whole_change_is_in_sight(desk, cards, editor, press, settle, qtbot):
+    editor.insert("\n\n".join([DRAFT] * 4))
+    cards.set_tone(-0.5)
+    press("Alt+R")
+    settle()
+    difference = desk.view.composer.rewrite_preview.difference
+    qtbot.waitUntil(lambda: difference.isVisible() and difference.verticalScrollBar().maximum() == 0)
+    assert not editor.verticalScrollBar().isVisible()
