@@ -27,7 +27,7 @@ def toggled(say: str, label: str) -> str:
     return ", ".join(others if others != parts_of(say) else [*others, label])
 
 
-class Steering(QObject):
+class ShorthandControls(QObject):
     """Holds the shorthand that the cards follow. A chip is on when its label is one of the parts."""
 
     changed = Signal()

@@ -14,7 +14,7 @@ from suggest_app.ui.desk.excerpts import Excerpt, ExcerptArea
 from suggest_app.ui.desk.letter_view import LetterView
 from suggest_app.ui.desk.prefetcher import Prefetch, Prefetcher
 from suggest_app.ui.desk.references import References
-from suggest_app.ui.desk.steering import Steering
+from suggest_app.ui.desk.steering import ShorthandControls
 from suggest_app.ui.shell import Shell
 from suggest_app.ui.widgets import (
     Banner,
@@ -269,7 +269,7 @@ class SuggestionPanel(QFrame):
         self.letter, self.references = LetterView(), References(self._shell)
         self.cards = [self._build_card(0, self.letter), self._build_card(1), self._build_card(2)]
         self.notice = Banner("neutral")
-        self.steering = Steering(self)
+        self.steering = ShorthandControls(self)
         self.steering.changed.connect(lambda: self.set_tone(self.tone))
         cards = column(self.steering.chip_row, self.notice, *self.cards, None, gap=6, margin=(12, 8, 12, 8))
         self._scroller = ExcerptArea(cards)
