@@ -17,6 +17,7 @@ from engine.library.corpus import Corpus, CorpusReply
 from engine.library.courtesies import COURTESIES, GREETING
 from engine.library.disk_cache import Report, key_of
 from engine.library.encoding import Encoding
+from engine.library.ngrams import TeamNgrams
 from engine.networks.model_folder import Encoder
 from engine.privacy.gate import Gate, Needs, Use
 from engine.privacy.names import capitalised, introduced, is_ordinary, split_greeting, without_vocatives
@@ -128,7 +129,7 @@ class Library:
         self.replies += [self._verbatim(each.text, "macro", each.id, "") for each in self.macros]
         self.courtesies = [self._verbatim(text, "courtesy", None, ENGLISH) for text in courtesies]
         self.reply_vectors = self._embed([*self.replies, *self.courtesies])[: len(self.replies)]
-        for name in ("steps", "word_pairs"):
+        for name in ("steps", "word_pairs", "ngrams"):
             self.__dict__.pop(name, None)
 
     @property
@@ -175,6 +176,10 @@ class Library:
     def word_pairs(self) -> set[tuple[str, str]]:
         """The `word_pairs` of the sentences that any customer may get."""
         return set(word_pairs(each.text for each in self._sentences.values() if each.needs == frozenset()))
+
+    @cached_property
+    def ngrams(self) -> TeamNgrams:
+        return TeamNgrams(self.past)
 
     def _retire(self, texts: Iterable[str]) -> None:
         """A rejected reply comes as it was sent, and must be known with slots too."""

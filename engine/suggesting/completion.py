@@ -1,4 +1,4 @@
-"""Finishing the agent's sentence with the words that NewGCA and the likely replies expect next."""
+"""Finishing the agent's sentence with what NewGCA, the likely replies and the team's habits expect next."""
 
 import re
 from collections import defaultdict
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from engine.library.library import Library, LibraryReply, word_pairs
+from engine.library.ngrams import STOP
 from engine.networks.newgca import State
 from engine.networks.vocabulary import END, START
 from engine.suggesting.neighbours import Neighbours
@@ -17,17 +18,19 @@ from engine.suggesting.reading import Reading
 from engine.suggesting.writer import Writer
 from engine.text.tokens import SLOT, tokens, words
 
-CONFIDENCE = 0.55  # that all of the offer is right
+CONFIDENCE = 0.57  # that all of the offer is right
+FURTHER = 0.8  # for each token after the first, as it adds one key's worth and puts the whole offer at risk
+TYPED_ALONG = 3  # characters; an agent who types on so far has passed over the longer offer
 MAX_TOKENS = 10  # a longer offer takes longer to read than to type
 DRAFT_CHARACTERS = 1500  # the network remembers no more
 TICKET_WORD = 1e-3  # the chance of each word of the ticket
-UNHEARD_OF = 5e-5  # the chance of a word that nobody has written
-STOP = ""  # the start and the end of a reply
+UNHEARD_OF = 1e-5  # the chance of a word that nobody has written
+TEAM = 0.6  # the share of the team's n-grams in what the likely replies leave open; NewGCA has the rest
 DOUBT = 0.004  # the weight of replies at which they are trusted half as far as they ever are
 TRUST = (0.0, 0.15, 0.3, 0.4, 0.5)  # in the likely replies, by the number of tokens that match
 
 
-class NgramModel:
+class LikelyNgrams:
     """What the likely replies themselves go on to say. Unlike the network, it knows today's approvals."""
 
     def __init__(self, neighbours: Neighbours, ticket: Reading) -> None:
@@ -75,7 +78,7 @@ class Completer:
     ) -> None:
         """The network is a mixture of `conditions` [N, H]."""
         self._writer, self._conditions, self._library = writer, conditions, library
-        self._ngrams, self._slots = NgramModel(neighbours, ticket), ticket.slots
+        self._ngrams, self._slots = LikelyNgrams(neighbours, ticket), ticket.slots
         said = " ".join(message.content[:1000] for message in ticket.conversation.messages[-3:])
         self._ticket = {" " + token.strip() for token in tokens(said) if len(token) > 3}
         self._ticket_words = set(words(f"{said} {' '.join(ticket.slots.values())}"))
@@ -100,9 +103,15 @@ class Completer:
         offer, confidence, begun = "", 1.0, typing
         for _ in range(MAX_TOKENS):
             token, chance, space_follows = self._predict(before, begun)
-            if confidence * chance < CONFIDENCE or token == STOP or not self._passes(before, token, begun):
+            is_risky = len(offer) > len(typing) + 1 and (chance < FURTHER or len(typing) > TYPED_ALONG)
+            if (
+                confidence * chance < CONFIDENCE
+                or is_risky
+                or token == STOP
+                or not self._passes(before, token, begun)
+            ):
                 # The space after a word is a key too, even when the next word is open.
-                offer += " " * (len(offer) > len(typing) and confidence * space_follows >= CONFIDENCE)
+                offer += " " * (len(offer) > len(typing) and space_follows >= FURTHER)
                 break
             offer, confidence, before, begun = offer + token, confidence * chance, [*before, token], ""
         return offer[len(typing) :]
@@ -123,10 +132,13 @@ class Completer:
     def _predict(self, before: list[str], begun: str) -> tuple[str, float, float]:
         """The likeliest token that starts with `begun`, its chance, and the chance that a space is next."""
         writer, recalled = self._writer, self._ngrams.next_tokens(before)
-        known = self._chances(before) * (1 - sum(recalled.values()))
+        usual, left = self._library.ngrams.next_tokens(before, begun)
+        rest = 1 - sum(recalled.values())
+        known = self._chances(before) * rest * (1 - TEAM * (1 - left))
         others: dict[str, float] = {}
         for token, chance in (
             *recalled.items(),
+            *((token, chance * rest * TEAM) for token, chance in usual.items()),
             *((token, TICKET_WORD) for token in self._ticket if len(begun) > 1),
         ):
             if (index := END if token == STOP else writer.vocabulary.ids.get(token)) is not None:

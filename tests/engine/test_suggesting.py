@@ -221,3 +221,12 @@ def test_picks_allow_for_position_and_for_luck(shop):
     assert Picks([*log, *seldom]).neglect(good) == 0
     assert Picks([*log, *as_seldom_but_first]).neglect(bad) > 0.5
     assert Picks([*log, Impression(bad.text, 1)]).neglect(bad) == 0
+
+
+def test_the_teams_ngrams_count_only_what_three_customers_were_sent(desk, pair, habit):
+    rare = [pair("When?", "It arrives by zeppelin.", email="one@example.com") for _ in range(9)]
+    desk.update_library([*habit("When?", "It arrives by post."), *rare])
+    chances, left = desk._library.ngrams.next_tokens([" It", " arrives", " by"], " ")
+    assert max(chances, key=chances.get) == " post" and " zeppelin" not in chances
+    assert sum(chances.values()) + left == pytest.approx(1)
+    assert " zeppelin" not in desk._library.ngrams.next_tokens([" by"], " zep")[0]
