@@ -133,7 +133,8 @@ class Masker:
         return self._named(text, _details(conversation).names)
 
     def _reply(self, text: str, details: _Details) -> str:
-        return self._named(self._plain(_whole_reply(text), details), details.names)
+        named = self._named(self._plain(_whole_reply(text), details), details.names)
+        return self.names.without_strangers(named)
 
     def _question(self, text: str, details: _Details, after: str) -> str:
         masked = self._named(self._plain(_without_handles(text), details), details.names)

@@ -91,6 +91,7 @@ class Names:
         for lead, text, _ in addressed:
             fillers[lead][text] += 1
         self._greeted, as_name, as_word = fillers[GREETED], Counter[str](), Counter(elsewhere)
+        self._everyday = {word for word, uses in as_word.items() if uses >= MIN_CUSTOMERS}
         for lead, words in fillers.items():
             varies = len(words) >= MIN_CUSTOMERS and 2 * max(words.values()) < words.total()
             if lead:  # any word is capitalised at the start of a sentence
@@ -103,6 +104,13 @@ class Names:
         if lead == GREETED and not is_ordinary(text):
             return True
         return text in self.known and (not is_ordinary(text) or self._greeted[text] > 1)
+
+    def without_strangers(self, text: str) -> str:
+        """Mask each word that stands where a name would, unless English or the team uses it otherwise."""
+        for lead, name, start in reversed(list(vocatives(text))):
+            if not (lead == GREETED or is_ordinary(name) or name.isupper() or name in self._everyday):
+                text = f"{text[:start]}{{name}}{text[start + len(name) :]}"
+        return text
 
 
 def is_ordinary(word: str) -> bool:

@@ -294,3 +294,10 @@ def test_a_chat_is_exported_in_turns_and_a_reply_to_no_words_is_left_out(workspa
 def test_masking_follows_what_was_asked_and_leaves_other_words(turns, last):
     messages = tuple(map(Message, cycle(["user", "assistant"]), turns))
     assert Masker().messages(Conversation(messages))[-1].content == last
+
+
+def test_a_name_that_only_one_reply_says_is_masked(load, cli, tmp_path):
+    load(["Great crew!", "We appreciate your feedback, Nathaniel!"], ["Any seats?", "Gwen, sadly not."])
+    cli("export", tmp_path / "out.jsonl", "--include-history")
+    written = (tmp_path / "out.jsonl").read_text("utf-8")
+    assert "your feedback, {name}!" in written and "{name}, sadly not." in written
