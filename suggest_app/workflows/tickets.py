@@ -20,6 +20,7 @@ from suggest_app.runtime.atomic_files import replacing
 from suggest_app.workflows import drafts, sending, shared_files
 from suggest_app.workflows.conflicts import Seen, check_conflicts
 from suggest_app.workflows.conversations import ticket_conversation
+from suggest_app.workflows.policy import Policy
 from suggest_app.workflows.queue import QueueEntry
 from suggest_app.workflows.sending import Reply
 from suggest_app.workspace import Workspace
@@ -95,12 +96,10 @@ def flag(workspace: Workspace, ticket_id: str, card: Suggestion, model_id: str) 
 
 
 def filled_macros(workspace: Workspace, conversation: Conversation) -> list[Macro]:
-    """List the macros with their slots filled, less those whose wording a supervisor has rejected."""
+    """List the macros with their slots filled, less those that were rejected or say a barred phrase."""
     with workspace.database.read() as connection:
-        retired, stored = (
-            set(map(identity, reviews.retired_texts(connection))),
-            library.macros_in_use(connection),
-        )
+        retired, policy = set(map(identity, reviews.retired_texts(connection))), Policy.read(connection)
+        stored = [each for each in library.macros_in_use(connection) if not policy.bars(each.text)]
     values = slot_values(conversation)
     allowed = (each for each in stored if identity(each.text) not in retired)
     filled = (Macro(each.id, each.title, fill(each.text, values)) for each in allowed)

@@ -13,6 +13,7 @@ from suggest_app.workflows import (
     library_listing,
     phrase_changes,
     review,
+    tickets,
 )
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.library_listing import Listing
@@ -152,3 +153,8 @@ def test_the_mild_verdicts_bar_nothing_and_an_agent_sees_only_their_own_feedback
         (misplaced, "She asked about boots")
     ]
     assert review.unseen_feedback(workspace) == 0
+
+
+def test_a_macro_that_says_a_barred_phrase_is_not_listed_for_agents(workspace, shop):
+    phrase_changes.apply(workspace, "30 days", "")
+    assert tickets.filled_macros(workspace, Conversation((Message("user", ASKED),))) == []
