@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engine.config import MAX_CHARACTERS
 from engine.library.disk_cache import Report, Table, keep_only, key_of
 from engine.privacy.masking import Masker, Span, customer_text, spans_in
-from engine.privacy.names import capitalised, is_ordinary
+from engine.privacy.names import capitalised_words, is_ordinary
 from engine.records import Conversation, Example
 from engine.text.cleaning import Signatures, reply_body
 from engine.text.language import NEGATION, content_words, language_of
@@ -110,7 +110,7 @@ def _parse(example: Example) -> list:
     said, parts = customer_text(example.context)[-4 * MAX_CHARACTERS :], sentences(body.text)
     spans = [(place, spans) for place, part in enumerate(parts) if (spans := spans_in(part, said, name))]
     addressed = {parts[place][span.start : span.end] for place, found in spans for span in found}
-    capitals = [word for word in capitalised(body.text) if word not in addressed]
+    capitals = [word for word in capitalised_words(body.text) if word not in addressed]
     echoed = sorted(content_words(body.text) & content_words(f"{name}\n{said}") - {NEGATION})
     language = language_of(body.text) or language_of(said)
     return [_customer_of(example), parts, spans, capitals, body.has_start, body.has_end, echoed, language]

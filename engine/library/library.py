@@ -20,7 +20,7 @@ from engine.library.encoding import Encoding
 from engine.library.ngrams import TeamNgrams
 from engine.networks.model_folder import Encoder
 from engine.privacy.gate import Gate, Needs, Use
-from engine.privacy.names import capitalised, introduced, is_ordinary, split_greeting, without_vocatives
+from engine.privacy.names import capitalised_words, introduced, is_ordinary, split_greeting, without_vocatives
 from engine.records import Conversation, Example, Macro, Source
 from engine.text import english
 from engine.text.acts import STATEMENT, Floats
@@ -296,7 +296,7 @@ def word_pairs(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 def _describe(text: str) -> list:
     """Give the fields of a `Sentence` that follow from its text, in the types that JSON has."""
-    like_names = {stem(word).title() for word in capitalised(text) if not word.isupper()}
+    like_names = {stem(word).title() for word in capitalised_words(text) if not word.isupper()}
     people = [found for name in introduced(text) if (found := stem(name.split()[0]))]
     return [
         identity(text),

@@ -16,7 +16,15 @@ from engine.privacy.identifiers import (
     names_a_credential,
     order_numbers,
 )
-from engine.privacy.names import GREETED, Names, Vocative, capitalised, introduced, is_ordinary, vocatives
+from engine.privacy.names import (
+    GREETED,
+    Names,
+    Vocative,
+    capitalised_words,
+    introduced,
+    is_ordinary,
+    vocatives,
+)
 from engine.records import Conversation, Message
 from engine.text import english
 from engine.text.cleaning import reply_body, without_handles
@@ -167,7 +175,7 @@ def _whole_reply(text: str) -> str:
 def _without_names(known: set[str], text: str, own: frozenset[str]) -> str:
     """Replace the customer's `own` names, those `known` from other customers, and any that is introduced."""
     others = {part for name in introduced(text) for part in _NAME_PART.findall(name)}
-    others.update(word for word in capitalised(text) if word in known and not is_ordinary(word))
+    others.update(word for word in capitalised_words(text) if word in known and not is_ordinary(word))
     others.update(word for word in _WORD.findall(text) if word.title() in known and not _is_word(word))
     for slot, names in (("{customer_name}", own), ("{name}", others - own)):
         found = {name for name in names if name.casefold() in text.casefold()}

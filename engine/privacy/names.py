@@ -15,7 +15,7 @@ from engine.text import english
 _SALUTATION = (
     r"(?i:hi|hiya|hello|hey|dear|good (?:morning|afternoon|evening|day)|hallo|hoi|beste|liebe[r]?"
     r"|sehr geehrter?|guten tag|bonjour|salut|hola|ciao|salve|buongiorno|gentile|olá|hej|cześć|здравствуйте)"
-    r"(?i: there| again)?"
+    r"(?i:,? there| again)?"
 )
 _TITLE = r"(?i:mrs?|ms|miss|mx|dr|prof|herr|frau|mme|sra?)(?:\. ?| )"
 _NAME = r"(?!I\b)\p{Lu}[\p{L}\p{M}]*(?:['-]\p{Lu}[\p{L}\p{M}]*)*"
@@ -69,8 +69,8 @@ def split_greeting(text: str) -> tuple[str, str]:
     return (found[1], text[found.end() :]) if found else ("", text)
 
 
-def capitalised(text: str) -> list[str]:
-    """The words that are capitalised within a sentence."""
+def capitalised_words(text: str) -> list[str]:
+    """List the words that are capitalised within a sentence."""
     return _CAPITALISED.findall(text)
 
 

@@ -20,7 +20,9 @@ SMILE = _any(
     r"(?<!\S)[:;]-?[)D](?!\w)",
 )
 NAME = r"(?-i:(?!I\b)[A-Z][^\W\d_]*|\{customer_name\})"
-_HELLO = "(?:hi|hello|hey|dear|good (?:morning|afternoon|evening|day))(?: there| again)?"
+_HELLO = (
+    "(?:hi|hiya|hello|hey|dear|good (?:morning|afternoon|evening|day))(?: there|, there(?=[.!,])| again)?"
+)
 GREETING = rf"{_HELLO}(?:,? (?:(?:mrs?|ms|dr)\.? )?{NAME}(?![\w'])){{0,2}}"
 THANKING = re.compile("thank|appreciate", re.IGNORECASE)
 

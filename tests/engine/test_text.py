@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from engine.evaluation import rouge, saved
 from engine.library.corpus import Corpus
 from engine.networks.vocabulary import UNKNOWN, Vocabulary
-from engine.privacy.names import given_name
+from engine.privacy.names import given_name, split_greeting
 from engine.privacy.slots import fill, slot_values
 from engine.records import EngineError
 from engine.text.language import language_of
@@ -103,6 +103,11 @@ def test_tone_corrects_pattern_for_support_language():
 )
 def test_only_a_persons_given_name_is_greeted(sender, given):
     assert given_name(sender) == given
+
+
+def test_there_belongs_to_a_greeting_only_when_it_ends_one():
+    assert split_greeting("Hello, there. It left.") == ("Hello, there", "It left.")
+    assert split_greeting("Hello, there is a delay.") == ("Hello", "there is a delay.")
 
 
 def test_identity_ignores_only_what_does_not_change_the_meaning():
