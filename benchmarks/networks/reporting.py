@@ -20,7 +20,7 @@ def print_table(rows: Mapping[str, Mapping[str, str]]) -> None:
 
 
 def summary(runs: Sequence[Mapping[str, float]]) -> dict[str, str]:
-    """Give each figure's mean and standard deviation over the runs, to the mean's fourth digit at most."""
+    """Give each figure's mean and standard deviation over the runs."""
     cells = {}
     for name in runs[0]:
         mean, spread = (measure([run[name] for run in runs]) for measure in (fmean, stdev))

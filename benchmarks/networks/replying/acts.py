@@ -5,6 +5,7 @@ sentences, and is asked for the acts of a validation ticket's real reply, in no 
 """
 
 import random
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ from torch import Tensor
 from benchmarks.networks.decoding import State
 from benchmarks.networks.replying.contest import Contest, Variant, command_line, cut_history
 from benchmarks.networks.reporting import print_table, save_side_by_side, summary
+from benchmarks.networks.runs import Effort
 from engine.library.intents import SAME_INTENT, Intents
 from engine.library.library import Library
 from engine.networks.model_folder import Encoder
@@ -30,6 +32,7 @@ WIDTH = Config.sentence_vector
 MAX_TOKENS = 64  # four sentences fit
 
 Said = Sequence[tuple[int, str]]  # a reply's sentences, each after its act
+Run = tuple[list[list[str]], Effort]  # three wordings of each set of acts, and what training took
 
 
 class Templates:
@@ -76,8 +79,16 @@ class OpenGate(ReadingGate):
         return intents.any(2)[:, None].float().expand(-1, answer_states.shape[1], -1)
 
 
-def sc_lstm(config: Config) -> NewGCA:
-    return NewGCA(replace(config, gate=GATE_WIDTH))
+class FreeLeftovers(NewGCA):
+    """Learns nothing from the cost of an intent that is left open, which may hurry the gate into closing."""
+
+    def steered(self, condition: Tensor, intents: Tensor, answer: Tensor) -> tuple[Tensor, Tensor]:
+        logits, left = super().steered(condition, intents, answer)
+        return logits, left.detach()
+
+
+def sc_lstm(config: Config, kind: type[NewGCA] = NewGCA) -> NewGCA:
+    return kind(replace(config, gate=GATE_WIDTH))
 
 
 def rnn_given_acts(config: Config) -> NewGCA:
@@ -86,7 +97,11 @@ def rnn_given_acts(config: Config) -> NewGCA:
     return network
 
 
-VARIANTS = {"RNN language model": Variant(rnn_given_acts), "SC-LSTM": Variant(sc_lstm)}
+VARIANTS = {
+    "RNN language model": Variant(rnn_given_acts),
+    "SC-LSTM": Variant(sc_lstm),
+    "SC-LSTM, leftovers free": Variant(partial(sc_lstm, kind=FreeLeftovers)),
+}
 
 
 class Steered:
@@ -156,7 +171,7 @@ def learn_acts(contest: Contest, library: Library) -> tuple[list[Said], Tensor]:
 
 
 def main() -> None:
-    options = command_line(__doc__, conversations=500, seconds=30).parse_args()
+    options = command_line(__doc__, conversations=500, seconds=30, variants=VARIANTS).parse_args()
     taught, apart = cut_history(options)
     contest = Contest(taught, apart, options.work)
     library = Library(contest.encoding.encoder, options.work)
@@ -175,17 +190,19 @@ def main() -> None:
     # The tone must suit the acts, and the real reply's own would be a hint.
     tones = torch.tensor([tone_of(templates.write(acts, 0)) for acts in asked])
 
-    def by_counts(method: Templates) -> tuple[list[list[str]], dict]:
-        return [[method.write(acts, attempt) for attempt in range(3)] for acts in asked], {"seconds": 0}
+    def by_counts(learn: Callable[[], Templates]) -> Run:
+        started, method = time.process_time(), learn()
+        effort = {"seconds": time.process_time() - started}
+        return [[method.write(acts, attempt) for attempt in range(3)] for acts in asked], effort
 
-    def by_network(name: str, seed: int) -> tuple[list[list[str]], dict]:
+    def by_network(name: str, seed: int) -> Run:
         network, effort = contest.trained(name, VARIANTS[name], options.seconds, seed)
         return contest.samples(Steered(network, intents), tones, MAX_TOKENS), {"seconds": effort["seconds"]}
 
-    methods: dict[str, Callable[[int], tuple[list[list[str]], dict]]] = {
-        "Templates": lambda _: by_counts(templates),
-        "Class-based n-grams": lambda seed: by_counts(ClassNgrams(said, seed)),
-    } | {name: partial(by_network, name) for name in VARIANTS}
+    methods: dict[str, Callable[[int], Run]] = {
+        "Templates": lambda _: by_counts(partial(Templates, said)),
+        "Class-based n-grams": lambda seed: by_counts(partial(ClassNgrams, said, seed)),
+    } | {name: partial(by_network, name) for name in options.only}
     table, written = {}, {"Real reply": contest.apart.replies}
     for name, method in methods.items():
         runs = list(map(method, range(options.seeds)))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -36,6 +36,12 @@ PLAN = Plan(epochs=1, rate=6e-3, seconds=math.inf, weight_decay=0.4)  # the prod
 NEIGHBOURS = 20
 
 LossOf = Callable[[NewGCA, Vocabulary], Callable[[Batch], Tensor]]
+
+
+class Replier(decoding.Decoder, Protocol):
+    """NewGCA, or anything else that writes a reply from its inputs."""
+
+    def condition(self, context: Tensor, sentence_vector: Tensor, tone: Tensor) -> Tensor: ...
 
 
 class Variant(NamedTuple):
@@ -163,7 +169,7 @@ class Contest:
         return perplexity(network, make_batches(pairs, CPU))
 
     @torch.no_grad()
-    def samples(self, network: NewGCA, tones: Tensor, limit: int = decoding.MAX_TOKENS) -> list[list[str]]:
+    def samples(self, network: Replier, tones: Tensor, limit: int = decoding.MAX_TOKENS) -> list[list[str]]:
         """Sample three replies to each validation question, at that question's tone."""
         pairs = self.apart.pairs
         context, vectors = padded([p.context for p in pairs]), torch.stack([p.vector for p in pairs])

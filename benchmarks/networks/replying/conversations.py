@@ -23,7 +23,7 @@ from engine.records import Conversation, Example
 from engine.training.writing import Pair
 
 SPEAKERS = {"user": START, "assistant": END}  # no message holds these tokens, so they can mark its writer
-TURN_TOKENS = 12  # most of a chat's messages fit; with 24, reading them took four fifths of the training
+TURN_TOKENS = 12  # most of a chat's messages fit; reading them is half of the training time
 LONG = 10  # messages before the reply
 
 

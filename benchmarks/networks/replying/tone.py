@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from benchmarks.networks import decoding
-from benchmarks.networks.replying.contest import PLAN, Contest, command_line, cut_history
+from benchmarks.networks.replying.contest import PLAN, Contest, Replier, command_line, cut_history
 from benchmarks.networks.replying.variants import DEFAULT, VARIANTS, PlainNewGCA, cross_entropy
 from benchmarks.networks.reporting import print_table, summary
 from engine.networks.newgca import NewGCA, State
@@ -96,7 +96,7 @@ class PoliteRL:
         return written
 
 
-def score(contest: Contest, network_for: Callable[[float], NewGCA | Fusion]) -> dict[str, float]:
+def score(contest: Contest, network_for: Callable[[float], Replier]) -> dict[str, float]:
     """Sample at every tone. Typing saved is at the one nearest the real reply's, as an agent would ask."""
     pairs = contest.apart.pairs
     samples = {tone: contest.samples(network_for(tone), torch.full((len(pairs),), tone)) for tone in TONES}
