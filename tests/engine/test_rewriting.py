@@ -49,7 +49,7 @@ def rewrite(starter):
             r"Hi Ada, we're so sorry for the trouble\. It left today\. \^JB",
         ),
         ("Hello, there. It left.", -0.8, r"Hello, there\. We're so sorry for the trouble\. It left\."),
-        ("Hiya Ada! It left.", -0.8, r"Hiya Ada! We're so sorry for the trouble\. It left\."),
+        ("Hiya Ada! It left.", -0.8, r"Hiya Ada\. We're so sorry for the trouble\. It left\."),
         ("I'm sorry for the delay.", -1, r"I'm so very sorry for the delay\."),
         ("We're so very sorry it broke.", -0.5, r"We're sorry it broke\."),
         ("Unfortunately, it is sold out.", -0.8, r"We're so sorry, but it is sold out\."),
