@@ -32,7 +32,7 @@ class Evaluation:
 
 
 def evaluate(engine: "Engine", examples: Sequence[Example], on_progress: OnProgress = None) -> Evaluation:
-    """The examples' conversations must be in neither the engine's library nor its training."""
+    """Score the engine on examples whose conversations are in neither its library nor its training."""
     cases, found, replies = [], [], []
     for done, example in enumerate(examples):
         if on_progress:
@@ -47,7 +47,7 @@ def evaluate(engine: "Engine", examples: Sequence[Example], on_progress: OnProgr
 
 
 def score(engine: "Engine", sets: Sequence[list[str]], replies: Sequence[str]) -> dict[str, float]:
-    """Each measure for the best of each set. `specific` is meaning, less that on the other tickets."""
+    """Average each measure of each set's best text. `specific` is `meaning` less that on all tickets."""
     if not sets:
         return dict.fromkeys(("saved", "rouge", "meaning", "specific"), 0.0)
     sets = [[*texts, "", "", ""][:3] for texts in sets]
@@ -69,6 +69,7 @@ def saved(suggestion: str, reply: str) -> float:
 
 
 def rouge(suggestion: str, reply: str) -> float:
+    """Give the weighted F1 of the words, pairs and triples that a suggestion shares with the reply."""
     total = 0.0
     for size, weight in ROUGE_WEIGHTS.items():
         ours, theirs = (Counter(ngrams(words(text), size)) for text in (suggestion, reply))

@@ -48,7 +48,7 @@ class Bert(nn.Module):
         return self.encoder["layer"]  # type: ignore[return-value]
 
     def forward(self, ids: Tensor, segments: Tensor, is_token: Tensor) -> Tensor:
-        """Each [B, T], to states [B, T, D]."""
+        """Turn ids, their segments and the mask of real tokens, each [B, T], into states [B, T, D]."""
         states = self.embeddings(ids, segments)
         for layer in self.layers:
             states = layer(states, is_token[:, None, None, :])

@@ -60,7 +60,7 @@ class SentenceEncoder(nn.Module):
         self.head.requires_grad_(True)
 
     def freeze(self) -> None:
-        """Ready for use, and named after its weights so that cached vectors are never stale."""
+        """Make the encoder ready for use, and hash its tuned weights so that no cached vector is stale."""
         for reader in (self.base, self.questions):
             reader.to(self.device, fast_dtype(self.device))
         self.head.to(self.device)
@@ -69,18 +69,20 @@ class SentenceEncoder(nn.Module):
         self.requires_grad_(False).eval()
 
     def tuned_weights(self) -> dict[str, Tensor]:
+        """Give the weights that training changes: the head and the question reader's upper half."""
         upper = len(self.questions.layers) // 2
         frozen = ("base.", "questions.embeddings.", *(f"questions.encoder.layer.{n}." for n in range(upper)))
         weights = self.state_dict().items()
         return {name: value.cpu().bfloat16() for name, value in weights if not name.startswith(frozen)}
 
     def adopt(self, weights: dict[str, Tensor]) -> None:
+        """Load the `tuned_weights` of a trained model."""
         self.unfreeze()
         self.load_state_dict(weights, strict=False)
         self.freeze()
 
     def read(self, question: Question) -> Tokenized:
-        """The last message, then the earlier ones backwards, so that it is the oldest words that are cut."""
+        """Tokenise the last message and then the earlier ones backwards, so that the oldest words are cut."""
         last, *earlier = question[::-1] or [Message("user", "")]
         ids = [self._first, *self._ids(last.content, LAST_MESSAGE_TOKENS), self._separator]
         recent = len(ids)
@@ -94,7 +96,7 @@ class SentenceEncoder(nn.Module):
         return ids[: max(recent, QUESTION_TOKENS)], recent
 
     def pad(self, readings: Sequence[Tokenized]) -> tuple[Tensor, Tensor]:
-        """Ids [B, T], and each one's weight [B, T]. Few distinct widths keep the CPU's kernels cached."""
+        """Stack ids [B, T] and their weights [B, T]. Few distinct widths keep the CPU's kernels cached."""
         width = -(-max(len(ids) for ids, _ in readings) // 8) * 8
         ids = [row + [0] * (width - len(row)) for row, _ in readings]
         weights = [
@@ -110,7 +112,7 @@ class SentenceEncoder(nn.Module):
         return self._encode(self.base, [self.read([Message("assistant", text)]) for text in texts])
 
     def as_answers(self, text_vectors: Tensor) -> Tensor:
-        """Replies' vectors, moved to where the questions that they answer lie."""
+        """Move replies' vectors to where the questions that they answer lie."""
         on_device = text_vectors.to(self.device)
         return F.normalize(on_device + self.head(on_device), dim=1).to(text_vectors.device)
 
@@ -130,7 +132,7 @@ class SentenceEncoder(nn.Module):
 
 
 def pool(reader: Bert, ids: Tensor, weights: Tensor) -> Tensor:
-    """Ids and weights [B, T] to unit vectors [B, D]."""
+    """Read ids [B, T], and sum the states by their weights [B, T] into unit vectors [B, D]."""
     history = (weights < 1) * (reader.config.type_vocab_size > 1)
     states = reader(ids, history.long(), weights > 0)
     return F.normalize((states.float() * weights[..., None]).sum(1), dim=1)
@@ -157,7 +159,7 @@ def _hash(content: BufferedIOBase) -> str:
 
 
 def by_length(lengths: Sequence[int], tokens: int) -> list[list[int]]:
-    """Batches of positions with like lengths, each about `tokens` long in all, so that little is padding."""
+    """Group positions of like lengths into batches of about `tokens` in all, so that little is padding."""
     shuffled = random.Random(0).sample(range(len(lengths)), len(lengths))
     batches: list[list[int]] = []
     for position in sorted(shuffled, key=lengths.__getitem__):

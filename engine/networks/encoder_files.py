@@ -31,7 +31,7 @@ def encoder_folder(multilingual: bool = False) -> Path | None:
 
 
 def fetch_encoder(on_progress: OnProgress = None, multilingual: bool = False) -> bool:
-    """Download the encoder unless it is there. False when it is switched off or the hub is out of reach."""
+    """Download the encoder unless it is there. Give False when it is off or the hub is out of reach."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     name, revision = _source(multilingual)

@@ -13,7 +13,7 @@ _SEAL = "sha256"
 
 
 def read_card(folder: Path) -> dict[str, Any]:
-    """Refuses a model that is damaged or from a newer release."""
+    """Read a model's card, and refuse a model that is damaged or from a newer release."""
     try:
         card = json.loads((folder / "card.json").read_bytes())
         if card["format"] > FORMAT:
@@ -28,7 +28,7 @@ def read_card(folder: Path) -> dict[str, Any]:
 
 
 def sealed(card: Mapping[str, Any], files: Mapping[str, bytes]) -> dict[str, Any]:
-    """The card with one hash of itself and the files: weights with a flipped byte would load unnoticed."""
+    """Add to the card one hash of itself and the files, as weights with a flipped byte would still load."""
     facts = json.loads(json.dumps({key: value for key, value in card.items() if key != _SEAL}))
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
     for name in sorted(files):

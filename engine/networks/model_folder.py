@@ -1,7 +1,6 @@
 """A model on disk: a folder of safetensors and JSON that never changes once written."""
 
 import json
-import shutil
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -34,11 +33,11 @@ class Model:
     card: dict[str, Any]
 
     def context_ids(self, question: Question) -> list[int]:
-        """The last message alone: the history reaches the network through the sentence vector."""
+        """Give the ids of the last message. The history reaches the network through the sentence vector."""
         return self.vocabulary.gist(question[-1].content[:400] if question else "")[:CONTEXT_TOKENS] or [PAD]
 
     def sentence_vectors(self, vectors: Tensor) -> Tensor:
-        """What the network may be told of these vectors: nothing, unless it was trained on their kind."""
+        """Pad the vectors to the network's width, and zero them unless it was trained on this encoder's."""
         width = self.network.config.sentence_vector
         trained_on_them = (
             self.card.get("encoder") == self.encoder.base_hash and self.encoder.base_hash != "words"
@@ -83,13 +82,12 @@ def save_model(model: Model, folder: Path) -> dict[str, Any]:
         files["encoder.safetensors"] = save(model.encoder.tuned_weights())
     card = sealed(card, files)
     files["card.json"] = json.dumps(card, indent=2).encode()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    partial = Path(tempfile.mkdtemp(prefix=".partial-", dir=folder.parent))
     try:
-        for name, content in files.items():
-            (partial / name).write_bytes(content)
-        partial.rename(folder)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as partial:
+            for name, content in files.items():
+                Path(partial, name).write_bytes(content)
+            Path(partial).rename(folder)
     except OSError as error:
-        shutil.rmtree(partial)
         raise EngineError(f"Cannot write the model to {folder}: {error.strerror}. Check the disk.") from error
     return card

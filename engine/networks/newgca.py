@@ -45,13 +45,13 @@ class ReadingGate(nn.Module):
         self.to_hidden = nn.Linear(config.sentence_vector, config.hidden)
 
     def forward(self, intents: Tensor, answer_states: Tensor) -> Tensor:
-        """Intents [B, K, D] and states [B, T, A] to how much of each is left after each word [B, T, K]."""
+        """Give how much of each intent [B, K, D] is left after each state [B, T, A]: [B, T, K]."""
         keys = self.from_intent(4 * intents).transpose(1, 2)
         kept = F.logsigmoid(_OPEN + (self.from_answer(answer_states) @ keys).float())
         return kept.cumsum(1).exp() * intents.any(2)[:, None]  # rows of zeros are padding
 
     def condition(self, intents: Tensor, left: Tensor) -> Tensor:
-        """What is left [B, T, K] of intents [B, K, D] to its share of the hidden layer [B, T, H]."""
+        """Turn what is left [B, T, K] of intents [B, K, D] into its share of the hidden layer [B, T, H]."""
         told = self.to_hidden(4 * intents)
         return left.to(told.dtype) @ told
 
@@ -71,7 +71,7 @@ class NewGCA(nn.Module):
         nn.init.normal_(self.embedding.weight, std=0.1)
 
     def forward(self, context: Tensor, sentence_vector: Tensor, tone: Tensor, answer: Tensor) -> Tensor:
-        """The next token's scores after every prefix of the answers [B, T], in one pass: [B, T, V]."""
+        """Score the next token after every prefix of the answers [B, T], in one pass: [B, T, V]."""
         states, _ = self.read_answer(answer)
         return self.logits(self.condition(context, sentence_vector, tone)[:, None], states)
 
@@ -83,7 +83,7 @@ class NewGCA(nn.Module):
         return self.logits(condition[:, None] + self.gate.condition(intents, left), states), left
 
     def condition(self, context: Tensor, sentence_vector: Tensor, tone: Tensor) -> Tensor:
-        """Context ids [B, S], unit vectors [B, D] and tones [B] to their share of the hidden layer [B, H].
+        """Turn ids [B, S], unit vectors [B, D] and tones [B] into their share of the hidden layer [B, H].
 
         One context may serve many tones.
         """
@@ -95,7 +95,7 @@ class NewGCA(nn.Module):
         return self.from_context(joined.to(self.embedding.weight.dtype))
 
     def read_answer(self, answer: Tensor, state: State | None = None) -> tuple[Tensor, State]:
-        """Ids [B, T] to the state after each prefix [B, T, A]."""
+        """Read ids [B, T], and give the state after each prefix [B, T, A]."""
         return self.answer_lstm(self._embed(answer), state)
 
     def step(self, token: Tensor, state: State) -> State:
@@ -108,7 +108,7 @@ class NewGCA(nn.Module):
         return zeros, zeros
 
     def logits(self, condition: Tensor, answer_states: Tensor) -> Tensor:
-        """[..., H] and [..., A] to next-token scores [..., V]. The output layer is tied to the embedding."""
+        """Score the next token [..., V] from [..., H] and [..., A]. The output is tied to the embedding."""
         hidden = F.relu(condition + self.from_answer(self._drop(answer_states)))
         return F.linear(self.to_embedding(hidden), self.embedding.weight, self.output_bias)
 
@@ -116,13 +116,13 @@ class NewGCA(nn.Module):
         return self._drop(self.embedding(ids))
 
     def _drop(self, values: Tensor) -> Tensor:
-        """One mask for a whole sequence [B, T, D]: drawing one for each word took a tenth of training."""
+        """Apply one dropout mask to a sequence [B, T, D], as one for each word took a tenth of training."""
         if not self.training:
             return values
         return values * F.dropout(torch.ones_like(values[:, :1]), self.config.dropout)
 
 
 def tone_label(tone: Tensor) -> Tensor:
-    """Each tone [B] as a blend of its two nearest anchors [B, 9], so that -1 need not mirror +1."""
+    """Blend each tone [B] from its two nearest anchors [B, 9], so that -1 need not mirror +1."""
     anchors = torch.linspace(-1, 1, TONE_ANCHORS, device=tone.device)
     return (1 - (tone[:, None] - anchors).abs() * (TONE_ANCHORS - 1) / 2).clamp(min=0) * 2

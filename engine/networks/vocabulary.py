@@ -24,7 +24,7 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, texts: Iterable[str], inherited: Sequence[str] = ()) -> "Vocabulary":
-        """The tokens that the texts repeat, then enough inherited ones to keep a small model fluent."""
+        """Keep the tokens that the texts repeat, then enough inherited ones to keep a small model fluent."""
         counts = Counter(token for text in texts for token in tokens(" " + text))
         repeated = [token for token, count in counts.most_common() if count > 1]
         initials = [" " + letter for letter in string.ascii_letters]
@@ -32,14 +32,14 @@ class Vocabulary:
         return cls(list(dict.fromkeys(pieces))[:MAX_SIZE])
 
     def encode(self, text: str) -> list[int]:
-        """A reply's ids. Its first word gets a leading space, like any other."""
+        """Give a reply's ids. Its first word gets a leading space, like any other."""
         return self.spell(tokens(" " + text))
 
     def spell(self, words: Iterable[str]) -> list[int]:
         return [index for token in words for index in self._pieces_of(token)]
 
     def gist(self, text: str) -> list[int]:
-        """The ids of a customer's known words alone: spelling out the rest would only add noise."""
+        """Give the ids of a customer's known words alone, as spelling out the rest would only add noise."""
         found = (self.ids.get(token.lower(), self.ids.get(token)) for token in tokens(" " + text))
         return [index for index in found if index is not None]
 

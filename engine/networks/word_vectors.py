@@ -26,7 +26,7 @@ class WordVectors:
     tuned_hash = ""
 
     def question_vectors(self, questions: Sequence[Question]) -> Tensor:
-        """A vague last message has little weight of its own, so the history then decides."""
+        """Give a unit vector for each question. A vague last message weighs little, so history decides."""
         last = _bags([question[-1].content if question else "" for question in questions])
         earlier = _bags([" ".join(m.content for m in question[:-1]) for question in questions])
         return F.normalize(last + HISTORY_WEIGHT * earlier, dim=1)

@@ -18,7 +18,7 @@ from engine.text.language import NEGATION
 
 NEAR = 0.55  # the cosine from which two sentences say much the same
 _AFFIRMED = " "  # a word of every sentence without a negation, as leaving out "not" says something new
-_FIRST_LOOK = 256  # uses, among which most sentences with a common word find their three customers
+_FIRST_LOOK = 256  # customers, among whom most sentences with a common word find their three
 _ROWS_AT_ONCE = 1024  # bounds the memory of a comparison
 
 Needs = frozenset[str] | None  # the words that a ticket must have for a sentence; None when none will do
@@ -33,7 +33,7 @@ class Use(NamedTuple):
 
 
 class Gate:
-    """Judges again only the words whose uses have changed since the last time."""
+    """Decides which sentences are reusable. It judges a word again only when its uses have changed."""
 
     def __init__(self) -> None:
         self._verdicts: dict[tuple[str, int], list[bool]] = {}
@@ -56,10 +56,9 @@ class Gate:
             rows, customers = told[::2], told[1::2]
             key = word, hash((*map(texts.__getitem__, open_rows + rows), *customers))
             verdicts = self._verdicts[key] = known.get(key) or _supported(vectors, open_rows, rows, customers)
-            for row in [
-                row for row, is_supported in zip(open_rows, verdicts, strict=True) if not is_supported
-            ]:
-                needs[row] = needs[row] | {word.lower()} if word.lower() in echoes[row] else None  # type: ignore[operator]
+            for row, is_supported in zip(open_rows, verdicts, strict=True):
+                if not is_supported and (needed := needs[row]) is not None:
+                    needs[row] = needed | {word.lower()} if word.lower() in echoes[row] else None
         return needs
 
     def _tally(
@@ -94,8 +93,7 @@ def _supported(vectors: Tensor, rows: list[int], sentences: list[int], customers
         others = vectors[columns[starts[first] : end]].T
         for some in np.array_split(left, -(-len(left) // _ROWS_AT_ONCE)):
             near = (vectors[judged[some]] @ others >= NEAR).numpy()
-            counts[some] += np.logical_or.reduceat(near, starts[first : first + size] - starts[first], 1).sum(
-                1
-            )
+            by_customer = np.logical_or.reduceat(near, starts[first : first + size] - starts[first], 1)
+            counts[some] += by_customer.sum(1)
         left, first, size = left[counts[left] < MIN_CUSTOMERS], first + size, min(4 * size, 4096)
     return (counts >= MIN_CUSTOMERS).tolist()

@@ -104,18 +104,18 @@ def identifiers(text: str) -> Sequence[Identifier]:
 
 
 def asks_for_secret(text: str) -> bool:
-    """Whether the text names a secret, so that a short answer to it is likely to be one."""
+    """Tell whether the text names a secret, so that a short answer to it is likely to be one."""
     return bool(_SECRET_CUE.search(text))
 
 
 @lru_cache(maxsize=REMEMBERED)
 def names_a_credential(text: str) -> bool:
-    """Whether the text speaks of a password, a username or the like. A code may be a mere error code."""
+    """Tell whether the text speaks of a password, a username or the like. A code may be an error code."""
     return any(found["secret"] for found in _SECRET_CUE.finditer(text))
 
 
 def _could_be_secret(value: str, is_code: bool) -> bool:
-    """Whether what follows a cue is more than a remark, a smiley or the short number of an error."""
+    """Tell whether what follows a cue is more than a remark, a smiley or the short number of an error."""
     word = value.split()[0].lower()
     is_predicate = word in _VERDICTS or english.part_of_speech(word).startswith(_PREDICATE_TAGS)
     return not is_predicate and sum(map(str.isalnum, value)) >= (_SHORTEST_CODE if is_code else 1)
@@ -127,6 +127,6 @@ def _shaped(text: str) -> list[Identifier]:
 
 
 def order_numbers(text: str) -> set[str]:
-    """The references that the text calls an order's number, or that are shaped like nothing else."""
+    """Collect the references that the text calls an order's number, or that are shaped like one."""
     found = {(named or shaped).lstrip("#") for named, shaped in _ORDER_NUMBER.findall(text)}
     return {number for number in found if len(number) > 3}

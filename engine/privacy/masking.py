@@ -97,7 +97,7 @@ class Masker:
     """Knows which names are customers' and which identifiers are the team's own, from the team's replies."""
 
     def __init__(self, found: Iterable[tuple[str, str, Span]] = (), capitals: Iterable[str] = ()) -> None:
-        """`found` holds each span with its customer and text, and `capitals` the other capitalised words."""
+        """Learn from the spans `found`, each with its customer and text, and from the other `capitals`."""
         addressed, customers = [], defaultdict(set)
         for customer, text, span in found:
             if span.slot in ("", "customer_name"):
@@ -176,7 +176,9 @@ def _without_names(known: set[str], text: str, own: frozenset[str]) -> str:
     """Replace the customer's `own` names, those `known` from other customers, and any that is introduced."""
     others = {part for name in introduced(text) for part in _NAME_PART.findall(name)}
     others.update(word for word in capitalised_words(text) if word in known and not is_ordinary(word))
-    others.update(word for word in _WORD.findall(text) if word.title() in known and not _is_word(word))
+    others.update(
+        word for word in _WORD.findall(text) if word.title() in known and not _is_short_or_english(word)
+    )
     for slot, names in (("{customer_name}", own), ("{name}", others - own)):
         found = {name for name in names if name.casefold() in text.casefold()}
         for name in sorted(found, key=len, reverse=True):
@@ -213,7 +215,7 @@ def _secrets(conversation: Conversation) -> frozenset[str]:
             secrets |= _logins(text)
         if names_a_credential(text):
             asked_at = place
-    return frozenset(secret.casefold() for secret in secrets if not _is_word(secret))
+    return frozenset(secret.casefold() for secret in secrets if not _is_short_or_english(secret))
 
 
 def _expects_login(messages: Sequence[Message]) -> bool:
@@ -263,14 +265,14 @@ def _name_parts(names: Iterable[str]) -> frozenset[str]:
 
 
 def _is_personal(name: str, is_expected: bool) -> bool:
-    """Whether capitalised words where a name is expected, in an answer or a sign-off, are one."""
+    """Tell whether capitalised words in an answer or a sign-off are a person's name."""
     return is_expected and not is_ordinary(name.split()[0])
 
 
 def _with_family_name(found: re.Match[str]) -> str:
     """Take the word after a name into its slot, if it is capitalised or is no English word."""
     slot, word = found.groups()
-    is_name = not _is_reaction(word) if word.istitle() else not _is_word(word)
+    is_name = not _is_reaction(word) if word.istitle() else not _is_short_or_english(word)
     return slot if is_name else found[0]
 
 
@@ -278,8 +280,8 @@ def _may_be_name(word: str) -> bool:
     return not is_ordinary(word) and not _is_reaction(word)
 
 
-def _is_word(word: str) -> bool:
-    """Whether it is short or in the dictionary, so that masking it everywhere would cost ordinary words."""
+def _is_short_or_english(word: str) -> bool:
+    """Tell whether masking the word everywhere would also hide ordinary text."""
     return len(word) < 3 or english.is_english(word.lower())
 
 
@@ -290,7 +292,7 @@ def _spellings(name: str) -> str:
 
 
 def _is_reaction(text: str) -> bool:
-    """Whether a short message is small talk, such as "ok, one moment", and so no secret."""
+    """Tell whether a short message is small talk, such as "ok, one moment", and so no secret."""
     return any(
         english.rank(word) < 400 or word in ("ok", "okay", "thanks", "sure", "yes") for word in words(text)
     )

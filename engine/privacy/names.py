@@ -50,6 +50,7 @@ GREETED = "<greeted>"
 
 
 def vocatives(text: str) -> Iterator[Vocative]:
+    """Find the words that stand where a name would, as "Ada" does in "Thanks, Ada"."""
     for found in _ADDRESSING.finditer(text):
         group = next(name for name in ("greeted", "inside", "opening") if found[name])
         lead = GREETED if group == "greeted" else (found["lead"] or "").lower()
@@ -58,6 +59,7 @@ def vocatives(text: str) -> Iterator[Vocative]:
 
 
 def without_vocatives(text: str) -> str:
+    """Remove the names by which the text addresses someone. Ordinary English words stay."""
     for _, name, start in reversed(list(vocatives(text))):
         text = text if is_ordinary(name) else text[:start] + text[start + len(name) :]
     return text
@@ -75,7 +77,7 @@ def capitalised_words(text: str) -> list[str]:
 
 
 def introduced(text: str) -> list[str]:
-    """The names that follow "my name is" or a title."""
+    """List the names that follow "my name is" or a title."""
     return ["".join(groups) for groups in _INTRODUCED.findall(text)]
 
 
@@ -86,7 +88,7 @@ class Names:
     """
 
     def __init__(self, addressed: Iterable[Vocative], elsewhere: Iterable[str]) -> None:
-        """`elsewhere` holds the other capitalised words of the replies."""
+        """Learn from the replies' vocatives, and from the words that they capitalise `elsewhere`."""
         fillers: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for lead, text, _ in addressed:
             fillers[lead][text] += 1
@@ -99,7 +101,7 @@ class Names:
         self.known = {word for word, uses in as_name.items() if 2 * uses > as_word[word]}
 
     def is_addressee(self, vocative: Vocative) -> bool:
-        """Whether it is the name of a customer whose name the ticket does not give."""
+        """Tell whether the vocative is a customer's name, for a ticket that does not give the name."""
         lead, text, _ = vocative
         if lead == GREETED and not is_ordinary(text):
             return True
@@ -114,13 +116,13 @@ class Names:
 
 
 def is_ordinary(word: str) -> bool:
-    """Whether it is an English word that few people have as a given name."""
+    """Tell whether the word is an English one that few people have as a given name."""
     return english.is_english(word.lower().partition("'")[0]) and word.lower() not in english.WORD_NAMES
 
 
 @lru_cache(maxsize=4096)
 def given_name(name: str) -> str:
-    """The name to greet a person by. Empty when in doubt, as for a company, a department or a handle."""
+    """Give the name to greet a person by, or nothing when it may be a company, department or handle."""
     from nameparser import parse  # here, because the window would wait for it at its start
 
     first, _, rest = (part.strip() for part in name.partition(","))

@@ -126,12 +126,13 @@ class Courtesy(NamedTuple):
     text: str
 
 
-def masked(text: str) -> str:
-    """The text at the same length, with links and quotations, which are never edited, blanked out."""
+def blanked(text: str) -> str:
+    """Blank out links and quotations, which are never edited. The text keeps its length."""
     return _VERBATIM.sub(lambda found: "#" * len(found[0]), text.replace("’", "'").replace("‘", "'"))
 
 
 @lru_cache(maxsize=16384)
 def courtesies(text: str) -> tuple[Courtesy, ...]:
-    matches = ((found.lastgroup or "", found) for found in _COURTESY.finditer(masked(text)))
+    """Find the text's courtesies, in order."""
+    matches = ((found.lastgroup or "", found) for found in _COURTESY.finditer(blanked(text)))
     return tuple(Courtesy(kind, *found.span(kind), found[kind]) for kind, found in matches)

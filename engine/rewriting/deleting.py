@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from engine.rewriting import splicing
-from engine.rewriting.courtesies import GREETING, THANKING, Courtesy, courtesies, masked
+from engine.rewriting.courtesies import GREETING, THANKING, Courtesy, blanked, courtesies
 from engine.rewriting.phrasebook import in_voice_of, speaker
 from engine.text.tokens import lowered
 
@@ -29,19 +29,19 @@ def without_cheer(text: str) -> str:
 
 
 def calmed(text: str) -> str:
-    """Without cheer, and without the warm farewells and offers that an apology can keep."""
+    """Remove the cheer, and also make plain the warm farewells and offers that an apology can keep."""
     return _edited(without_cheer(text), _plainly)
 
 
 def _edited(text: str, edit: Callable[[str, Courtesy], str]) -> str:
-    """From the end, so that the places still to be edited do not move."""
+    """Edit each courtesy, from the end, so that the places still to be edited do not move."""
     for courtesy in reversed(courtesies(text)):
         text = edit(text, courtesy)
     return text
 
 
 def _without_apology(text: str, courtesy: Courtesy) -> str:
-    """What was apologised for is a fact, so it stays, and the customer is thanked instead."""
+    """Remove an apology or turn it into thanks. What it was for is a fact, so that stays."""
     rest = lowered(text[courtesy.end : courtesy.end + 80])
     if _is_dispensable(text, courtesy, rest) and (shorter := splicing.without(text, courtesy)):
         return shorter
@@ -78,7 +78,7 @@ def _thanks_instead(text: str, courtesy: Courtesy, rest: str) -> str | None:
 
 
 def _thanks_for(text: str, courtesy: Courtesy, rest: str) -> str:
-    """A subject or a verb that the sentence shares must still be there."""
+    """Choose the form of "thanks for" that keeps a subject or verb which the rest of the sentence shares."""
     if re.match(r"(?i)(?:i|we)\b", courtesy.text) and re.match(r"[^.!?]* and\b", " " + rest):
         return "we thank you for"
     return "thank you for" if text[: courtesy.start].endswith(("and ", "but ")) else "thanks for"
@@ -94,8 +94,8 @@ def _plainly(text: str, courtesy: Courtesy) -> str:
 
 
 def _with_full_stops(text: str) -> str:
-    """For exclamation marks, unless one might belong to a password."""
-    for found in reversed(list(_EXCLAIMED.finditer(masked(text)))):
+    """Turn exclamation marks into full stops, unless one might belong to a password."""
+    for found in reversed(list(_EXCLAIMED.finditer(blanked(text)))):
         if not _SECRET.search(text[max(0, found.start() - 40) : found.end()].lower()):
             text = f"{text[: found.start(1)]}.{text[found.end(1) :]}"
     return text

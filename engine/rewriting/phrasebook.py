@@ -36,14 +36,14 @@ _I = re.compile(r"(?i)\b(?:i|my|me)\b")
 
 class Phrasebook:
     def __init__(self, replies: Iterable[str] = ()) -> None:
-        """Give the replies that are most like the one to be rewritten."""
+        """Collect the courtesies of the replies that are most like the one to be rewritten."""
         self._uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for reply in replies:
             for purpose, phrase in _lendable(reply):
                 self._uses[purpose][phrase] += 1
 
     def phrases(self, purpose: str, draft: str, tone: float) -> list[str]:
-        """In the draft's own voice, "I" or "we", nearest in tone first."""
+        """List the phrases for a purpose in the draft's own voice, "I" or "we", the nearest in tone first."""
         other_voice = _WE if _speaks_as_i(draft) else _I if _WE.search(draft) else None
         used = (phrase for phrase, uses in self._uses[purpose].most_common() if uses >= REUSED)
         own = [phrase for phrase in used if not (other_voice and other_voice.search(phrase))]
@@ -56,7 +56,7 @@ class Phrasebook:
 
 
 def speaker(phrase: str, draft: str) -> str:
-    """The words that settle whether a phrase's replacement says "I" or "we"."""
+    """Choose the text that settles whether a phrase's replacement says "I" or "we"."""
     return phrase if _WE.search(phrase) or _I.search(phrase) else draft
 
 
@@ -65,16 +65,18 @@ def _speaks_as_i(draft: str) -> bool:
 
 
 def in_voice_of(draft: str, phrase: str) -> str:
+    """Turn a stock phrase's "we" into "I" if the draft speaks as "I"."""
     return _WE.sub(lambda word: _SINGULAR[word[0]], phrase) if _speaks_as_i(draft) else phrase
 
 
 def way_of_apologising(words: str) -> str:
-    """The last word says what may follow: one is sorry to hear, but does not apologise to hear."""
+    """Name an apology by its last word, which limits what may follow: nobody "apologises to hear"."""
     return words.split()[-1].lower().replace("apology", "apologies")
 
 
 @lru_cache(maxsize=16384)
 def _lendable(reply: str) -> list[tuple[str, str]]:
+    """List the reply's courtesies that would suit any other reply, each with its purpose."""
     found = []
     for kind, _, _, text in courtesies(reply):
         if (sorry := APOLOGISING.match(text)) and (_WE.search(sorry[0]) or _I.search(sorry[0])):

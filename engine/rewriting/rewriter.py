@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
-from engine.rewriting.courtesies import courtesies, masked
+from engine.rewriting.courtesies import blanked, courtesies
 from engine.rewriting.phrasebook import Phrasebook
 from engine.rewriting.versions import versions
 from engine.text import english
@@ -13,24 +13,24 @@ from engine.text.tokens import LINK, sentences
 from engine.text.tone import tone_miss, tone_of
 
 FAMILIAR = 20_000  # rarer English words are often everyday ones of another language
-FINALISTS = 8
+FINALISTS = 8  # the network scores only so many, as it is the slow part
 PROGRESS = 0.2  # a rewrite that does not reach the tone must come this much nearer to be worth reading
 ANOTHER_KIND = 0.99  # a miss past this is an apology where cheer was asked for, or the like
+# Beside its miss, a version pays for its distance from the tone and for each courtesy. The team's own phrases
+# and the network's likelihood only break near ties.
 AIM, PER_PHRASE, OWN_PHRASE, FLUENCY = 0.3, 0.08, 0.03, 0.03
 
 Likelihood = Callable[[Sequence[str]], Sequence[float]]  # of each text, as the mean logarithm for a token
 _PIECE = re.compile(rf"{LINK}|\{{\w+\}}|[@#]?\w+(?:['.,:/@-]\w+)*|[^\w\s.,;!…–—-]")
-_NEGATION = re.compile(r"no|not|never|none|nothing|nobody|neither|nor|cannot|unable|without|\w+n't")
 _INTERJECTION = re.compile(r"(?i)\b(?:oo?h,? no+|uh[- ]oh|woo-?hoo|hmm+)\b")
 
 
 def rewrites(draft: str, tone: float, book: Phrasebook, within: float = 0.0) -> Iterator[str]:
-    """The versions that say the same and miss the tone by at most `within`. Handle and sign-off stay."""
+    """Yield the versions that say the same and miss the tone by at most `within`. The sign-off stays."""
     start, end = margins(draft)
     body = draft[start:end]
-    if not _is_english(body) or (
-        tone <= -0.5 and "congrat" in body.lower()
-    ):  # nobody is pitied for a wedding
+    would_pity_good_news = tone <= -0.5 and "congrat" in body.lower()
+    if would_pity_good_news or not _is_english(body):
         return
     for version in versions(body, tone, book):
         if version != body and tone_miss(version, tone) <= within and keeps_facts(body, version):
@@ -38,16 +38,14 @@ def rewrites(draft: str, tone: float, book: Phrasebook, within: float = 0.0) -> 
 
 
 def nearer(draft: str, tone: float, book: Phrasebook) -> list[str]:
-    """The rewrites that are worth an agent's reading. None when the draft has the tone already."""
+    """List the rewrites that are worth an agent's reading. A draft that has the tone already gets none."""
     miss = tone_miss(draft, tone)
-    return (
-        list(dict.fromkeys(rewrites(draft, tone, book, min(ANOTHER_KIND, max(0.0, miss - PROGRESS)))))
-        if miss
-        else []
-    )
+    within = min(ANOTHER_KIND, max(0.0, miss - PROGRESS))
+    return list(dict.fromkeys(rewrites(draft, tone, book, within))) if miss else []
 
 
 def best(draft: str, candidates: Sequence[str], tone: float, book: Phrasebook, likelihood: Likelihood) -> str:
+    """Choose the candidate that is nearest to the tone, adds least, and is likeliest to the network."""
     costs = {
         text: tone_miss(text, tone) + AIM * abs(tone_of(text) - tone) + _wordiness(text, book)
         for text in candidates
@@ -62,13 +60,13 @@ def _wordiness(text: str, book: Phrasebook) -> float:
 
 
 def _news(draft: str, text: str) -> str:
-    """The sentences that changed. The rest is the same in every candidate, however long."""
+    """Join the sentences that changed. The rest is the same in every candidate, however long."""
     old = {sentence.strip() for sentence in sentences(draft)}
     return " ".join(new for sentence in sentences(text) if (new := sentence.strip()) not in old)
 
 
 def _is_english(text: str) -> bool:
-    found = re.findall(r"(?<![\w@#'])[^\W\d_]+", re.sub(r"\{\w+\}|n't", "", masked(text)))
+    found = re.findall(r"(?<![\w@#'])[^\W\d_]+", re.sub(r"\{\w+\}|n't", "", blanked(text)))
     telling = [word for word in found if word.islower()] or [word.lower() for word in found[:1]]
     known = sum(
         english.is_english(word) and (english.rank(word) < FAMILIAR or word == "ok") for word in telling
@@ -81,11 +79,12 @@ def _with_apostrophes_of(draft: str, text: str) -> str:
 
 
 def keeps_facts(before: str, after: str) -> bool:
+    """Tell whether two texts have the same words outside their courtesies, and the same particulars."""
     return _facts(before) == _facts(after)
 
 
 def particulars(text: str) -> list[str]:
-    """Names, numbers, links, slots, negations and questions, in order."""
+    """List the text's names, numbers, links, slots, negations and questions, in order."""
     pieces = _pieces(_INTERJECTION.sub("", text))
     return [_plain(piece) for piece in pieces if _is_particular(piece)]
 
@@ -96,7 +95,7 @@ def _facts(text: str) -> tuple[list[str], list[str]]:
 
 
 def _statement(text: str) -> list[str]:
-    """Every word outside the courtesies, less the conjunctions that tie those on."""
+    """List every word outside the courtesies, less the conjunctions that tie those on."""
     for courtesy in reversed(courtesies(text)):
         text = f"{text[: courtesy.start]} {text[courtesy.end :]}"
     return [piece for piece in map(_plain, _pieces(text)) if piece not in ("and", "but")]
@@ -109,9 +108,9 @@ def _pieces(text: str) -> list[str]:
 def _is_particular(piece: str) -> bool:
     word = piece.lower()
     is_name = piece[0].isupper() and not english.is_english(word.partition("'")[0])
-    return is_name or bool(_NEGATION.fullmatch(word) or re.search(r"[\d{/@?]", word))
+    return is_name or word in english.NEGATIONS or bool(re.search(r"[\d{/@?]|n't$", word))
 
 
 def _plain(piece: str) -> str:
-    """A word may come to open a sentence, or cease to."""
+    """Lower a piece's first letter, as a word may come to open a sentence, or cease to."""
     return piece[0].lower() + piece[1:]

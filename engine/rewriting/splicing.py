@@ -26,6 +26,7 @@ _ASKS = re.compile(r"(?i) *(?:and )?(?:wh\w+|how|can|could|would|may|do|does|did
 
 
 def swapped(text: str, courtesy: Courtesy, phrase: str) -> str:
+    """Put the phrase in the courtesy's place, with a capital if it opens the sentence."""
     before = text[: courtesy.start]
     return (
         before
@@ -35,7 +36,7 @@ def swapped(text: str, courtesy: Courtesy, phrase: str) -> str:
 
 
 def without(text: str, courtesy: Courtesy) -> str | None:
-    """None when a name or the rest of the sentence hangs on it."""
+    """Remove the courtesy, or give None when a name or the rest of the sentence hangs on it."""
     before, after = text[: courtesy.start], text[courtesy.end :]
     if courtesy.kind in ("aside", "smile"):
         return before.rstrip(" ") + after if before else after.lstrip()
@@ -52,12 +53,12 @@ def without(text: str, courtesy: Courtesy) -> str | None:
 
 
 def begun_with(text: str, sentence: str) -> str:
-    """The sentence goes straight after the greeting."""
+    """Insert the sentence straight after the greeting."""
     return _inserted(text, _greeting_end(text), sentence)
 
 
 def opened_with(text: str, sentence: str) -> str:
-    """The sentence also waits for a brief acknowledgement, such as "Got it"."""
+    """Insert the sentence after the greeting and after any brief acknowledgement, such as "Got it"."""
     at = _greeting_end(text)
     while brief := _ACKNOWLEDGEMENT.match(text, at):
         at = brief.end()
@@ -73,7 +74,7 @@ def _inserted(text: str, at: int, sentence: str) -> str:
 
 
 def closed_with(text: str, sentence: str) -> str | None:
-    """None when the text breaks off, or ends on a link, a code or a list, which a full stop could spoil."""
+    """Append the sentence, or give None when the text breaks off or ends on a link, a code or a list."""
     if _FINISHED.search(text):
         return f"{text} {capitalised(sentence)}"
     last = re.search(r" ([a-z]+)$", text)
@@ -114,7 +115,7 @@ def _without_sentence(before: str, after: str) -> str:
 
 
 def _as_opening(text: str) -> str:
-    """A product, an address or a code keeps its spelling."""
+    """Capitalise the first word, unless it is a product, an address or a code."""
     word = re.match(r"([a-z]+)(?:['’][a-z]+)?(?=[,.!?]?(?:\s|$))", text)
     return capitalised(text) if word and _is_word(word[1]) else text
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from engine.rewriting import splicing
-from engine.rewriting.courtesies import THANKING, Courtesy, courtesies, masked
+from engine.rewriting.courtesies import THANKING, Courtesy, blanked, courtesies
 from engine.rewriting.deleting import JOY, calmed, without_apologies, without_cheer
 from engine.rewriting.phrasebook import APOLOGISING, Phrasebook, speaker, way_of_apologising
 from engine.text.tokens import lowered, words
@@ -21,7 +21,7 @@ _JARRING_TWICE = {"out", "touch", "hear"}
 
 
 def versions(text: str, tone: float, book: Phrasebook) -> Iterator[str]:
-    """Lightest edits first. They are not yet checked for tone or facts."""
+    """Yield ways to say the text at a tone, the lightest edits first. None is checked for tone or facts."""
     if tone < -NEUTRAL_BAND:
         return _apologetic(without_cheer(text), tone, book)
     unapologetic = without_apologies(text)
@@ -32,7 +32,7 @@ def versions(text: str, tone: float, book: Phrasebook) -> Iterator[str]:
 
 
 def _apologetic(text: str, tone: float, book: Phrasebook) -> Iterator[str]:
-    """An apology gets the right depth. Failing that, one replaces a hedge or a cheer, or is added."""
+    """Give an apology the right depth. If there is none, put one in place of a hedge or cheer, or add it."""
     yield text
     found = courtesies(text)
     if apologies := [sorry for each in found if (sorry := _apologising_words(text, each))]:
@@ -49,8 +49,8 @@ def _apologetic(text: str, tone: float, book: Phrasebook) -> Iterator[str]:
 
 
 def _apologising_words(text: str, courtesy: Courtesy) -> Courtesy | None:
-    """Not "we regret", as no other apology fits the words that follow it."""
-    sorry = APOLOGISING.match(masked(text), courtesy.start)
+    """Find the words of a courtesy that apologise. "We regret" is left, as nothing else fits its place."""
+    sorry = APOLOGISING.match(blanked(text), courtesy.start)
     if sorry and not sorry[0].lower().endswith("regret"):
         return Courtesy("apology", *sorry.span(), sorry[0])
     return None
@@ -68,7 +68,7 @@ def _cheerful(text: str, tone: float, book: Phrasebook) -> Iterator[str]:
 
 
 def _fitting_sentences(text: str, tone: float, book: Phrasebook) -> dict[str, list[str]]:
-    """What may be added for each purpose. Nothing is said twice, and no trouble is wonderful."""
+    """List the sentences that may be added for each purpose, without repeating or praising a trouble."""
     said, mark = _JARRING_TWICE.intersection(words(text)), "!" if tone > WARM else "."
     said |= {"wonderful"} if _TROUBLED.search(text) else set()
     served = {courtesy.kind for courtesy in courtesies(text)}
@@ -81,7 +81,7 @@ def _fitting_sentences(text: str, tone: float, book: Phrasebook) -> dict[str, li
 
 
 def _purposes(text: str) -> dict[str, bool]:
-    """Help is offered only where none is refused, and nobody is waved off while a question is open."""
+    """Tell which additions fit: no offer of help beside a refusal, and no farewell to an open question."""
     said = lowered(text)
     awaits_answer = bool(_AWAITS_ANSWER.search(said))
     return {

@@ -71,7 +71,7 @@ class Classifier:
     """
 
     def __init__(self, sentences: Sequence[str], acts: Sequence[int], vectors: Floats | None = None) -> None:
-        """Without `vectors`, it goes by the words alone. It must `adopt` the weights that `fit` gives."""
+        """Prepare the labelled sentences. Without `vectors`, the classifier goes by the words alone."""
         found = list(map(_features, sentences))
         uses = Counter(chain.from_iterable(found))
         self._columns = {each: n for n, each in enumerate(sorted(f for f in uses if uses[f] > 1))}
@@ -92,6 +92,7 @@ class Classifier:
         ).numpy()
 
     def adopt(self, weights: Floats) -> None:
+        """Take the weights that `fit` gave, now or at an earlier start. Nothing can be scored before this."""
         self._weights, self._word_weights = torch.from_numpy(weights), _WORDS * (self._known.T @ weights)
 
     def chances(self, sentences: Sequence[str], vectors: Floats | None = None) -> Floats:
@@ -102,9 +103,11 @@ class Classifier:
         return scores.clip(0, 1)
 
     def acts(self, sentences: Sequence[str], vectors: Floats | None = None) -> list[int]:
+        """Give each sentence's acts as the bits of one number."""
         return self.decide(self.chances(sentences, vectors))
 
     def decide(self, chances: Floats) -> list[int]:
+        """Turn the scores [sentences, labels] into each sentence's acts."""
         holds = chances > self._thresholds
         if Act.RULE in self.labels:  # "This will sign you out" is a rule, though it sounds like a promise
             general, particular = (

@@ -36,7 +36,7 @@ class Body(NamedTuple):
 
 
 def tidy(text: str) -> str:
-    """The text with plain quotes and spacing."""
+    """Give the text plain apostrophes and spacing, and remove its HTML entities and invisible signs."""
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = _INVISIBLE.sub("", text).replace("’", "'").replace("‘", "'")
     text = "\n".join(" ".join(line.split()) for line in text.strip().split("\n"))
@@ -44,12 +44,12 @@ def tidy(text: str) -> str:
 
 
 def without_handles(text: str) -> str:
-    """The tidy text without the handles that open a tweet."""
+    """Tidy the text and remove the handles that open a tweet."""
     return _HANDLES.sub("", tidy(text))
 
 
 def reply_body(text: str, limit: int = MAX_CHARACTERS) -> Body:
-    """A reply without a tweet's frame, and without a sentence that the limit or a missing part broke off."""
+    """Remove a tweet's frame from a reply, and any sentence that the limit or a missing part broke off."""
     tidied = tidy(text[:limit])
     body = _tweet_body(tidied) if _HANDLES.match(tidied) else Body(tidied)
     has_end = body.has_end and len(text) <= limit
@@ -65,7 +65,7 @@ def reply_body(text: str, limit: int = MAX_CHARACTERS) -> Body:
 
 def _tweet_body(text: str) -> Body:
     text = _INITIALS.sub("", _HANDLES.sub("", text))
-    text = _BARE_NAME.sub(lambda found: found[0] if _is_word(found[1]) else "", text)
+    text = _BARE_NAME.sub(lambda found: found[0] if _is_no_name(found[1]) else "", text)
     text = re.sub("  +", " ", text).strip()
     if counted := _COUNTER.match(text):  # "1: ..." has a second part, and no number says which is the last
         parts = _COUNTER.findall(text)
@@ -79,7 +79,7 @@ def _tweet_body(text: str) -> Body:
     return Body(_SEAM.sub(" ", text).strip(), numbers[0][0] == "1", numbers[-1][0] == numbers[-1][1])
 
 
-def _is_word(word: str) -> bool:
+def _is_no_name(word: str) -> bool:
     return english.is_english(word.lower()) and word.lower() not in english.WORD_NAMES
 
 
@@ -87,7 +87,7 @@ class Signatures:
     """Knows a team's signatures: closing lines that name their author, or that close different replies."""
 
     def __init__(self, replies: Iterable[Sequence[str]] = ()) -> None:
-        """Each reply is given as its sentences."""
+        """Learn from the team's replies, each given as a tuple of its sentences."""
         self._bodies: defaultdict[Sequence[str], set[str]] = defaultdict(set)
         for reply in replies:
             for start in _closings(reply):
@@ -111,7 +111,7 @@ class Signatures:
 
 
 def _closings(reply: Sequence[str]) -> Iterator[int]:
-    """The places where a signature could start: short lines that no colon or list leads into."""
+    """Yield the places where a signature could start: short lines that no colon or list leads into."""
     for start in range(1, len(reply)):
         if "\n" in reply[start] and _SIGNATURE_LINE.fullmatch(reply[start]) and "://" not in reply[start]:
             before = reply[start - 1]
@@ -120,12 +120,12 @@ def _closings(reply: Sequence[str]) -> Iterator[int]:
 
 
 def margins(draft: str) -> tuple[int, int]:
-    """Where the words of a draft start and end, between its handles and its signature."""
+    """Find where the words of a draft start and end, between its handles and its signature."""
     start = len(draft) - len(_HANDLES.sub("", draft.lstrip()))
     parts = tuple(sentences(draft))
     end = len("".join(parts[: next(_closings(parts), len(parts))]))
     bare = _BARE_NAME.search(draft)
-    for mark in (_INITIALS.search(draft), None if bare and _is_word(bare[1]) else bare):
+    for mark in (_INITIALS.search(draft), None if bare and _is_no_name(bare[1]) else bare):
         if mark and start < mark.start() < end:
             end = mark.start()
     return start, max(start, len(draft[:end].rstrip()))

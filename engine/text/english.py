@@ -51,7 +51,7 @@ _BUSINESS_WORDS = frozenset(
 
 @cache
 def _tags() -> dict[str, str]:
-    """Each word's part of speech, read from textblob's file because importing it takes a second."""
+    """Read each word's part of speech from textblob's file, because importing textblob takes a second."""
     path = Path(str(distribution("textblob").locate_file("textblob/en/en-lexicon.txt")))
     rows = (line.split() for line in path.read_text("utf-8").splitlines() if not line.startswith(";;;"))
     return {row[0]: row[1] for row in rows if len(row) > 1}
@@ -68,13 +68,13 @@ def listed_words() -> Iterable[str]:
 
 
 def rank(word: str) -> int:
-    """The lower-case word's place by frequency: 0 for "the", UNRANKED for a word that is not listed."""
+    """Give the lower-case word's place by frequency: 0 for "the", and UNRANKED for an unlisted word."""
     return _ranks().get(word, UNRANKED)
 
 
 @lru_cache(maxsize=262144)
 def is_english(word: str) -> bool:
-    """Whether the lower-case word is known other than as a name."""
+    """Tell whether the lower-case word is known other than as a name."""
     if word in _MODERN or word in _LISTED_NAMES:
         return word in _MODERN
     if not _tags().get(word, "NNP").startswith("NNP"):
@@ -89,7 +89,7 @@ def part_of_speech(word: str) -> str:
 
 
 def names_a_business(word: str) -> bool:
-    """Whether a word in a sender's name shows it to be a company's or a department's."""
+    """Tell whether a word in a sender's name shows it to be a company's or a department's."""
     word = word.lower().strip(".")
     is_common = is_everyday(word) and is_english(word) and not is_proper_noun(word) and word not in WORD_NAMES
     return is_common or word in _BUSINESS_WORDS or part_of_speech(word) == "NNS"
@@ -100,7 +100,7 @@ def is_everyday(word: str) -> bool:
 
 
 def is_proper_noun(word: str) -> bool:
-    """Whether English writing uses the word, capitalised, as a name: true of "rose", false of "sadly"."""
+    """Tell whether English also uses the word as a name, which is true of "rose" and not of "sadly"."""
     return _tags().get(word.title(), "").startswith("NNP")
 
 

@@ -48,7 +48,7 @@ def language_of(text: str, likely: Collection[str] = ()) -> str:
 
 
 def is_mostly_english(texts: Iterable[str]) -> bool:
-    """Whether at most a fifth of the texts whose language can be told are in another."""
+    """Tell whether at most a fifth of the texts whose language can be told are in another."""
     languages = [language for text in texts if (language := language_of(text))]
     return 5 * languages.count(ENGLISH) >= 4 * len(languages)
 

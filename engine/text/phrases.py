@@ -86,7 +86,7 @@ class Phrase:
         return written + text[position:]
 
     def _matches(self, text: str) -> Iterator[tuple[_Piece, ...]]:
-        """Keys are compared end to end, so that "pre-paid" is "prepaid"."""
+        """Yield each run of pieces that says the phrase. Keys are joined, so "pre-paid" is "prepaid"."""
         folded = text.casefold()
         if not self._clues or not all(clue.search(folded) for clue in self._clues):
             return
@@ -103,14 +103,14 @@ class Phrase:
                 yield pieces[start : (end := stop)]
 
     def _ends_a_range(self, text: str, pieces: tuple[_Piece, ...], start: int) -> bool:
-        """The range "20-30 days" does not say "30 days", and would make no sense as "20-14 days"."""
+        """Tell whether a match starts at a range's second number: "20-30 days" does not say "30 days"."""
         if not start or sum(piece.is_number for piece in self._pieces) > 1:
             return False
         low, high = pieces[start - 1 : start + 1]
         return low.is_number and high.is_number and bool(_RANGE.fullmatch(text[low.end : high.start]))
 
     def _reworded(self, text: str, found: tuple[_Piece, ...], new: "Phrase") -> str:
-        """Only the pieces that differ are rewritten, so the others keep their case, hyphens and plurals."""
+        """Rewrite only the pieces that differ, so that the others keep their case, hyphens and plurals."""
         had, wanted = [piece.key for piece in found], [piece.key for piece in new._pieces]
         most = min(len(had), len(wanted)) - 1
         head = min(most, Prefix.similarity(had, wanted))

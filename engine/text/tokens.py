@@ -34,12 +34,12 @@ def _tokenizer() -> Callable[[str], list[str]]:
 
 
 def tokens(text: str) -> list[str]:
-    """Cased tokens that keep their leading space, so that `"".join(tokens(text)) == text`."""
+    """Cut text into cased tokens that keep their leading space, so that they join back exactly."""
     return _tokenizer()(text)
 
 
 def words(text: str) -> list[str]:
-    """The lower-case words by which the likeness of two texts is measured."""
+    """List the lower-case words by which the likeness of two texts is measured."""
     return _WORD.findall(text.lower().replace("’", "'"))
 
 
@@ -61,15 +61,15 @@ def _word_code(word: str) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """All that carries a text's meaning, as written: words, whole numbers and links, and signs such as $."""
+    """List what carries a text's meaning, as written: words, whole numbers, links and signs such as $."""
     return _TERM.findall(SLOT.sub(" ", text).replace("’", "'"))
 
 
 def identity(text: str) -> str:
-    """Equal for two texts only when they differ in no more than case, spacing, punctuation and slots."""
+    """Give a key that texts share when they differ only in case, spacing, punctuation and slots."""
     return " ".join(term if "/" in term else term.casefold() for term in terms(text))
 
 
 def sentences(text: str) -> list[str]:
-    """Sentences and lines, each with the white space before it, so that they join back exactly."""
+    """Cut text into sentences and lines, each with the white space before it, so that they join back."""
     return [part for part in _SENTENCE_END.split(text) if part]

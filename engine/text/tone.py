@@ -78,12 +78,12 @@ def _mean(scores: Sequence[float]) -> float:
 
 
 def polarity(text: str) -> float:
-    """Pattern's own score, which calls "our sincere apologies" positive."""
+    """Give Pattern's own score, which calls "our sincere apologies" positive."""
     return _joint_polarity(feelings(text))
 
 
 def tone_of(text: str) -> float:
-    """A reply's tone: -1 is a deep apology, -0.5 a plain one, 0 neutral and 1 cheerful."""
+    """Score a reply's tone: -1 is a deep apology, -0.5 a plain one, 0 neutral and 1 cheerful."""
     return joint_tone(feelings(text))
 
 
@@ -92,6 +92,7 @@ def _joint_polarity(parts: Sequence[Feeling]) -> float:
 
 
 def joint_tone(parts: Sequence[Feeling]) -> float:
+    """Score the tone of a text from the feelings of its sentences."""
     if apology := sum([part.apology for part in parts]):
         return max(-1.0, -0.25 - 0.25 * apology)
     if any(part.regret for part in parts):
@@ -102,11 +103,12 @@ def joint_tone(parts: Sequence[Feeling]) -> float:
 
 
 def tone_miss(text: str, asked: float) -> float:
-    """0 for a reply at the tone asked for, and at least 1 for one of another kind."""
+    """Measure how far a reply is from a tone: 0 when it has it, and at least 1 for another kind."""
     return joint_miss(feelings(text), asked)
 
 
 def joint_miss(parts: Sequence[Feeling], asked: float) -> float:
+    """Measure `tone_miss` from the feelings of a text's sentences."""
     tone = joint_tone(parts)
     distance = max(0.0, round(abs(tone - asked) - TOLERANCE, 6))
     is_flat = asked > NEUTRAL_BAND and not any(part.cheer for part in parts)
@@ -114,7 +116,7 @@ def joint_miss(parts: Sequence[Feeling], asked: float) -> float:
 
 
 def _reads_as(asked: float, tone: float, polarity: float) -> bool:
-    """Whether a reply is clearly of the kind asked for, which takes both sentiment scores to agree."""
+    """Tell whether a reply is clearly of the kind asked for, which takes both scores to agree."""
     if asked < -NEUTRAL_BAND:
         return tone <= -0.5
     if asked > NEUTRAL_BAND:
@@ -123,6 +125,6 @@ def _reads_as(asked: float, tone: float, polarity: float) -> bool:
 
 
 def word_polarity(word: str) -> float:
-    """One word's part in the sentiment loss."""
+    """Give one word's part in the sentiment loss."""
     part = feeling(word.strip())
     return -0.5 if part.apology else _mean(part.corrected)

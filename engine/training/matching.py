@@ -9,8 +9,8 @@ from torch.nn import functional as F
 from engine.networks.encoder import Question, SentenceEncoder, by_length, pool
 from engine.training.loop import Plan, ReportStep, fit
 
-RIVALS = 1024
-SCALE = 20
+RIVALS = 1024  # other replies for each batch, which cost little as their vectors are fixed
+SCALE = 20  # of the cosines, which alone are too close together for a softmax
 LIKENESS_SCALE = 15  # a reply that says the same as the true one is also right
 
 

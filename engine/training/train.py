@@ -120,7 +120,7 @@ def _starting_model(
 
 
 def _held_out_last(examples: list[Example], chance: random.Random) -> tuple[list[Example], int]:
-    """The examples, and how many come before the whole conversations that are kept for validation."""
+    """Move some whole conversations to the end, for validation, and count the examples before them."""
     conversations = sorted({example.conversation_id for example in examples})
     apart = set(chance.sample(conversations, min(120, len(conversations) // 25 + 1, len(conversations) - 1)))
     taught = [example for example in examples if example.conversation_id not in apart]

@@ -13,10 +13,10 @@ from engine.networks.newgca import Config, NewGCA
 from engine.networks.vocabulary import PAD, Vocabulary
 from engine.records import EngineError
 
-_RARE_WORD_BIAS = -1.0
-WINDOW = 5
-FULL_WEIGHT_COUNT = 30.0
-STEPS = 40
+_RARE_WORD_BIAS = -1.0  # a word that the parent lacks starts out unlikely
+WINDOW = 5  # tokens on each side, within which two count as meeting
+FULL_WEIGHT_COUNT = 30.0  # GloVe's x_max: pairs that meet less often weigh less
+STEPS = 40  # few, as the vectors are only a start for training
 
 
 def first_network(config: Config, vocabulary: Vocabulary, replies: list[str], glove: Path | None) -> NewGCA:
@@ -53,7 +53,7 @@ def _word_vectors(vocabulary: Vocabulary, replies: list[str], width: int, glove:
 
 
 def fit_vectors(texts: Sequence[list[int]], size: int, width: int) -> Tensor:
-    """Vectors [size, width] whose dot products follow the logarithm of how often two tokens meet."""
+    """Fit vectors [size, width] whose dot products follow the logarithm of how often two tokens meet."""
     counts = _cooccurrences(texts, size)
     weight, target = (counts / FULL_WEIGHT_COUNT).clamp(max=1) ** 0.75, counts.clamp(min=1e-3).log()
     # The last two columns carry the biases. A vocabulary this small is fastest as one dense matrix.
@@ -68,7 +68,7 @@ def fit_vectors(texts: Sequence[list[int]], size: int, width: int) -> Tensor:
 
 
 def read_vectors(path: Path, vocabulary: Vocabulary, width: int) -> Tensor:
-    """Vectors [size, width] from a GloVe text file. Tokens that it lacks get zeros."""
+    """Read vectors [size, width] from a GloVe text file. Tokens that it lacks get zeros."""
     wanted = [piece.strip().lower() for piece in vocabulary.pieces]
     needed = set(wanted) - {""}
     try:
@@ -88,7 +88,7 @@ def read_vectors(path: Path, vocabulary: Vocabulary, width: int) -> Tensor:
         ) from error
     if vectors.shape[1] > width:
         vectors = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[:width].T
-    return torch.nn.functional.pad(vectors, (0, width - vectors.shape[1]))
+    return F.pad(vectors, (0, width - vectors.shape[1]))
 
 
 def _cooccurrences(texts: Sequence[list[int]], size: int) -> Tensor:

@@ -21,12 +21,10 @@ from engine.training.loop import Plan, ReportStep, fit
 SENTIMENT_WEIGHT = 1.0  # the thesis's lambda
 VECTOR_DROPOUT = 0.15  # the network must also work without the sentence encoder
 VECTOR_NOISE = 0.08  # the encoder has seen these pairs, so their vectors give the reply away
-MAX_REPLY_TOKENS = 160
+MAX_REPLY_TOKENS = 160  # bounds the memory of a batch
 MAX_INTENTS = 4  # of one reply; an agent seldom asks for more
-STEERED_SHARE, INTENT_SHARE = (
-    0.5,
-    0.75,
-)  # most replies are written unasked, and an agent names only some intents
+STEERED_SHARE = 0.5  # of the replies; the network must also write when nothing is asked for
+INTENT_SHARE = 0.75  # of a steered reply's intents, as an agent names only some
 LEFTOVER_WEIGHT = 0.1  # SC-LSTM's cost of an intent that is still open at the end
 
 
@@ -64,7 +62,7 @@ def with_intents(pairs: Sequence[Pair], intents: Sequence[Tensor], width: int) -
 
 
 def make_batches(pairs: Sequence[Pair], device: torch.device) -> list[Batch]:
-    """All of the data, moved to the device once."""
+    """Batch all of the pairs by length, and move them to the device once."""
     replies = [[START, *pair.reply, END][:MAX_REPLY_TOKENS] for pair in pairs]
     # A small desk needs enough steps to learn, and a GPU needs large batches to be busy.
     tokens = min(1200 if device.type == "cpu" else 32768, max(400, sum(map(len, replies)) // 100))
@@ -113,7 +111,7 @@ def _noisy_vector(network: NewGCA, batch: Batch) -> Tensor:
 
 
 def running_polarity(words: Tensor) -> Tensor:
-    """Each word's (polarity, whether it has one) [B, T, 2] to each prefix's mean polarity [B, T]."""
+    """Give each prefix's mean polarity [B, T], from each word's polarity and whether it has one [B, T, 2]."""
     total, count = words.float().cumsum(1).unbind(2)
     return total / count.clamp(min=1)
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import engine
+from engine.networks.model_folder import load_model, save_model
 from engine.records import EngineError
 from engine.training.loop import Plan, fit
 
@@ -92,3 +93,12 @@ def test_damaged_and_newer_models_are_refused(starter, tmp_path):
 
 def test_the_starter_weights_stay_small(starter):
     assert sum(path.stat().st_size for path in starter.iterdir()) < 12_000_000
+
+
+def test_a_model_that_cannot_be_written_is_a_clear_error_and_leaves_nothing(starter, tmp_path):
+    model = load_model(starter, torch.device("cpu"))
+    (tmp_path / "taken").write_text("a file")
+    for folder in (tmp_path / "taken", tmp_path / "taken" / "model"):
+        with pytest.raises(EngineError, match="Cannot write the model"):
+            save_model(model, folder)
+    assert [each.name for each in tmp_path.iterdir()] == ["taken"]
