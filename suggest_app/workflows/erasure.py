@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from store import backups, erasure, removals
+from store import backups, erasure, models, removals
 from store.database import Connection
 from store.erasure import ErasureScope
 from store.keys import now
@@ -53,7 +53,7 @@ class Footprint:
     counts: dict[str, int]
     backups: list[str]
     exports: list[str]
-    models: list[str]
+    models: list[str]  # by the names that the Models page gives them
     mentions: list[str]  # other customers' tickets
     damaged: list[Path]  # databases that a restore set aside
     sources: list[str]  # the mailbox and helpdesks that their messages came from
@@ -75,7 +75,7 @@ class Footprint:
         for path in self.exports:
             yield f"Export {path} holds them. Export again, then delete this one and its copies."
         for model in self.models:
-            yield f"Model {model} learned from them. Activate one that did not, and train again."
+            yield f"{model} learned from them. Activate one that did not, and train again."
         if self.mentions:
             ids = ", ".join(self.mentions[:_LISTED]) + ", …" * (len(self.mentions) > _LISTED)
             yield f"Other tickets name them, or a namesake: {ids}. Read those, and erase any that are theirs."
@@ -179,11 +179,12 @@ def _footprint(
     terms = {*scope.addresses, *(name for name in names if " " in name)}
     first_id = min([*(row.id for row in found), *scope.message_ids])
     stored_at = datetime.fromtimestamp(int(first_id[:12], 16) / 1000, UTC)  # an id begins with its time
+    model_names = models.names(connection)
     return Footprint(
         {noun: erasure.count(connection, scope, table) for noun, table in _COUNTED.items()},
         backups.backups_since(connection, stored_at),
         erasure.exports_with(connection, scope),
-        erasure.models_with(connection, scope),
+        [model_names[each] for each in erasure.models_with(connection, scope)],
         erasure.mentioning(connection, scope, terms),
         sorted((workspace.folder / backup_archive.SAFETY_COPIES).glob("damaged-*")),
         sorted(erasure.sources_of(connection, scope) - _LOCAL_SOURCES),

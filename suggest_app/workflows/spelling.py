@@ -1,4 +1,4 @@
-"""Spelling in English, plus the words that the team uses."""
+"""Checks spelling against English and the words that the team uses."""
 
 import re
 from collections import Counter
@@ -24,6 +24,8 @@ _ENDING = re.compile(r"['’](?:s|ll|ve|re|d|m)$")
 
 @dataclass(frozen=True)
 class Dictionary:
+    """Holds the words that the agent has marked as right."""
+
     words: list[str] = field(default_factory=list)
 
 
@@ -32,7 +34,7 @@ def misspelt(text: str, known: Set[str]) -> frozenset[str]:
 
 
 def corrections(word: str, known: Set[str]) -> list[str]:
-    """The nearest words: by typing distance, then by how common they are."""
+    """List the five nearest words, by typing distance and then by how common they are."""
     choices = [*english.listed_words(), *known]
     near = process.extract(word.lower(), choices, scorer=OSA.distance, score_cutoff=2, limit=None)
     ranked = dict.fromkeys(
@@ -46,12 +48,13 @@ def learn(workspace: Workspace, word: str) -> None:
 
 
 def team_words(workspace: Workspace, library: "StoredLibrary") -> frozenset[str]:
+    """Collect the words of the agent's dictionary and name, the macros and the approved replies."""
     added = " ".join([*workspace.load(Dictionary).words, workspace.agent, *(m.text for m in library.macros)])
     return _common_words(library, len(library.approved) // 20).union(map(_stem, WORD.findall(added)))
 
 
 def names_in(conversation: Conversation) -> set[str]:
-    """The customer's name, and what they capitalise within a sentence. Their other typos stay typos."""
+    """Collect the customer's name and what they capitalise within a sentence, but not their typos."""
     said = " ".join(message.content[:5000] for message in conversation.recent)
     names = " ".join([conversation.customer_name, *re.findall(r"(?<=[\w,] )[A-Z]\w+", said)])
     return set(map(_stem, WORD.findall(names)))
@@ -59,7 +62,10 @@ def names_in(conversation: Conversation) -> set[str]:
 
 @lru_cache(maxsize=1)
 def _common_words(library: "StoredLibrary", _size: int) -> frozenset[str]:
-    """Counted again every twenty approvals. A word in only one reply may be a typo."""
+    """Collect the words that several approved replies use, as a word in only one may be a typo.
+
+    `_size` is only a key for the cache, so that the words are counted again every twenty approvals.
+    """
     counts = Counter(
         word for each in library.approved[-20_000:] for word in set(WORD.findall(each.text.lower()))
     )

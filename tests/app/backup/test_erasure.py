@@ -35,7 +35,7 @@ def test_nothing_of_them_is_left_and_what_holds_them_elsewhere_is_listed(
         copying.to_file(connection, workspace.folder / "rows.db")  # so that a server's rows are searched too
     assert traces(workspace.folder) == []
     assert "Erased: 1 ticket, 2 messages, 1 logged reply, 1 draft, 1 attachment." in run.out
-    assert all(name in run.out for name in ("monday.zip", "pairs.jsonl", "Model taught", "Model heir"))
+    assert all(name in run.out for name in ("monday.zip", "pairs.jsonl", "Model 1 ", "Model 2 "))
     assert "stranger" not in run.out and run.code == 0
     assert texts() == ["My tent leaks", "We will mend your tent."]
     assert (
