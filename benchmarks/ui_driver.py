@@ -26,7 +26,9 @@ from suggest_app.ui.main_window import Workers, MainWindow, WindowAction, Worksp
 window = MainWindow(Workspace(pathlib.Path(sys.argv[1])), Workers())
 window.start()
 view = window.show_page(WindowAction.DESK).view
-for is_ready in (lambda: view.ticket, lambda: view.suggestions.items):
+offers = []
+view.suggestions.shown.connect(offers.append)
+for is_ready in (lambda: view.ticket, lambda: offers):
     while not is_ready():
         app.processEvents(QEventLoop.WaitForMoreEvents)
     window.repaint()
@@ -73,11 +75,11 @@ def settle(window: MainWindow) -> None:
 
 
 @contextmanager
-def gaps_between_ticks() -> Iterator[list[float]]:
-    """Of a one-millisecond timer, in milliseconds. The list is filled on leaving."""
-    ticks, gaps = [time.perf_counter()], []
+def gaps_between_ticks(clock: Callable[[], float] = time.perf_counter) -> Iterator[list[float]]:
+    """Measure the gaps between the ticks of a one-millisecond timer, in milliseconds, listed on leaving."""
+    ticks, gaps = [clock()], []
     timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.timeout.connect(lambda: ticks.append(clock()))
     timer.start()
     yield gaps
     pause(0.01)

@@ -3,6 +3,7 @@
     python -m benchmarks.window [--tickets 100000]
 
 Times include painting, without a display. A stall is a gap between the ticks of a one-millisecond timer.
+It is also given in the window thread's CPU time, which other programs on the machine disturb less.
 """
 
 import json
@@ -73,12 +74,20 @@ def lines_of(code: str, *arguments: str) -> list[float]:
 def time_keys(window: MainWindow) -> None:
     desk = window.show_page(WindowAction.DESK)
     cards, bar = desk.view.suggestions, desk.queue.list.verticalScrollBar()
-    timed(window, "ticket switch, with cards", partial(press, "Alt+Down"), lambda: cards.items)
     answers: list[object] = []
     cards.shown.connect(answers.append)
+    timed(window, "ticket switch, with cards", partial(press, "Alt+Down"), lambda: answers, answers.clear)
+    with stalls("switching tickets"):
+        for _ in range(20):
+            press("Alt+Down")
+            settle(window)
 
     def next_ticket() -> None:
+        """Go on to a ticket whose tone can change: only English has tones, and the scale has a top."""
         press("Alt+Down")
+        settle(window)
+        if not cards.is_english or cards.slider.value() == cards.slider.maximum():
+            next_ticket()
         answers.clear()
 
     timed(window, "tone change, uncached", partial(press, "Alt+."), lambda: answers, next_ticket)
@@ -149,10 +158,11 @@ def time_imports(window: MainWindow, path: Path, count: int) -> None:
 def stalls(when: str, after: Callable[[], object] = lambda: True) -> Iterator[None]:
     wait_until(after)
     pause(0.05)
-    with gaps_between_ticks() as gaps:
+    with gaps_between_ticks() as gaps, gaps_between_ticks(time.thread_time) as worked:
         yield
     usual = quantiles(gaps, n=100, method="inclusive")[-1]
-    print(f"  stall {when:24} longest {max(gaps):.0f} ms, 99th percentile {usual:.0f} ms")
+    longest = f"longest {max(gaps):.0f} ms, or {max(worked):.0f} ms of CPU"
+    print(f"  stall {when:24} {longest}, 99th percentile {usual:.0f} ms")
 
 
 def write_tickets(path: Path, numbers: range) -> None:

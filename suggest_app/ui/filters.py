@@ -39,10 +39,14 @@ class DropDown(QComboBox):
         for value, text in options.items():
             if self.findData(value) < 0:
                 self.addItem(text, value)
-        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
     def choose(self, value: object) -> None:
         self.setCurrentIndex(self.findData(value))
+
+    def showPopup(self) -> None:
+        """Widen the list to its longest choice. That builds the list, so it waits until it is needed."""
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
 
     def hidePopup(self) -> None:
         was_open = self.view().isVisible()

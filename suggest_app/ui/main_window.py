@@ -1,7 +1,7 @@
 """The frame around the pages: rail, menus, status bar, notices and dialogs."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from suggest_app.ui.compact import CompactMode
 from suggest_app.ui.dialogs import accept_files, dropped_files
 from suggest_app.ui.encoder_offer import EncoderOffer
 from suggest_app.ui.mail_status import MailStatus
-from suggest_app.ui.navigation import PAGES, ZOOMS, Menus, Rail, ShortcutSheet, build_page, closed_to, preload
+from suggest_app.ui.navigation import PAGES, ZOOMS, Menus, Rail, ShortcutSheet, closed_to, page_class, preload
 from suggest_app.ui.notifications import Notifications
 from suggest_app.ui.profile_dialog import ProfileDialog, introduce
 from suggest_app.ui.quitting import QuitGuard
@@ -40,6 +40,7 @@ from suggest_app.workflows.workers import Workers
 from suggest_app.workspace import Profile, Workspace
 
 _PRELOAD_AFTER = 1000  # milliseconds, by when the Desk page is on screen
+_BETWEEN_STEPS = 100  # milliseconds between the steps that prepare the other pages
 
 
 @dataclass(frozen=True)
@@ -84,17 +85,16 @@ class MainWindow(QMainWindow):
         self.engine_status.start()
         self.encoder_offer.start()
         QTimer.singleShot(_PRELOAD_AFTER, self, TeamNews(self.shell, self).start)
-        QTimer.singleShot(_PRELOAD_AFTER, self, lambda: self.shell.tasks.job(self, lambda _: preload()))
+        QTimer.singleShot(_PRELOAD_AFTER, self, self._preload)
         if not self._is_demo:
             introduce(self.shell, self)
 
     def show_page(self, name: WindowAction) -> QWidget:
         if name != WindowAction.DESK:
             self.set_compact(False)
-        if name not in self._pages:
-            self._pages[name] = build_page(name, self.shell)
-            self._stack.addWidget(self._pages[name])
-        page = self._pages[name]
+        page = self._page(name)
+        if self._stack.indexOf(page) < 0:
+            self._stack.addWidget(page)
         self._stack.setCurrentWidget(page)
         self._rail.highlight(name)
         self.menus.follow(name, page)
@@ -130,9 +130,7 @@ class MainWindow(QMainWindow):
         self._place_toast()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if (
-            event.type() == QEvent.Type.Resize
-        ):  # a button has come into the status bar, where a notice may lie
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move):  # the status bar has another button
             self._place_toast()
         return False
 
@@ -148,6 +146,30 @@ class MainWindow(QMainWindow):
         self.shell.tasks.close()
         self.shell.seat.unlock()
         self.closed.emit()
+
+    def _page(self, name: WindowAction) -> QWidget:
+        if name not in self._pages:
+            self._pages[name] = page_class(name)(self.shell)
+            self._pages[name].setParent(self._stack)  # hidden, and with no say in the window's least size
+        return self._pages[name]
+
+    def _preload(self) -> None:
+        steps = self._preparing_pages()
+
+        def take_step() -> None:
+            if self.isVisible() and next(steps, None):
+                QTimer.singleShot(_BETWEEN_STEPS, self, take_step)
+
+        self.shell.tasks.job(self, lambda _: preload(), lambda _: take_step())
+
+    def _preparing_pages(self) -> Iterator[object]:
+        """Import, build and style the pages, a step at a time. In one go, a page takes several frames."""
+        for name in PAGES:
+            if name not in closed_to(self.shell.workspace.role):
+                yield page_class(name)
+                yield (page := self._page(name))
+                page.ensurePolished()
+                yield page
 
     def _handlers(self) -> dict[WindowAction, Callable[[], object]]:
         return {
@@ -179,9 +201,9 @@ class MainWindow(QMainWindow):
         if self.compact.is_on:  # which has no status bar
             self.toast.place(QRect(0, 0, self.width(), 32))
         else:
-            self.toast.place(
-                self.statusBar().geometry().adjusted(0, 1, self.engine_status.width() - self.width(), 0)
-            )
+            room = self.statusBar().geometry().adjusted(0, 1, 0, 0)
+            room.setRight(self.engine_status.geometry().right())
+            self.toast.place(room)
 
     def _show_shortcuts(self) -> None:
         ShortcutSheet(self, self.menus.page_menu.title(), self.shell.workspace.role).open()

@@ -1,9 +1,9 @@
 """Holds the ways around the window: its table of pages, the rail, the menu bar and the shortcut sheet.
 
-A page is imported and built when it is first shown, so that the window opens quickly.
+A page is imported and built only once the window is open, so that it opens quickly.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
@@ -68,32 +68,33 @@ def closed_to(role: Role) -> set[WindowAction]:
     return _SUPERVISING if role == "agent" else set()
 
 
-def build_page(name: WindowAction, shell: Shell) -> QWidget:
+def page_class(name: WindowAction) -> Callable[[Shell], QWidget]:
+    """Import a page's module, and give the class that builds the page."""
     match name:
         case WindowAction.DESK:
             from suggest_app.ui.desk.page import DeskPage
 
-            return DeskPage(shell)
+            return DeskPage
         case WindowAction.REVIEW:
             from suggest_app.ui.review_page import ReviewPage
 
-            return ReviewPage(shell)
+            return ReviewPage
         case WindowAction.LIBRARY:
             from suggest_app.ui.library_page import LibraryPage
 
-            return LibraryPage(shell)
+            return LibraryPage
         case WindowAction.INSIGHTS:
             from suggest_app.ui.insights_page import InsightsPage
 
-            return InsightsPage(shell)
+            return InsightsPage
         case WindowAction.MODELS:
             from suggest_app.ui.models_page import ModelsPage
 
-            return ModelsPage(shell)
+            return ModelsPage
         case WindowAction.PEOPLE:
             from suggest_app.ui.people_page import PeoplePage
 
-            return PeoplePage(shell)
+            return PeoplePage
     raise ValueError(f"{name} is not a page")
 
 

@@ -43,10 +43,12 @@ class EngineStatus(QWidget):
             self._shell.tasks.download(self, assistance.fetch_encoder, self._fetched, failed=self._rest)
         elif state.is_previewing and not self._is_encoding:
             self._is_encoding = True
+            self._progressed(Progress("reading the reply library", 0))  # its process takes seconds to start
             self._shell.tasks.download(self, assistance.take_up_library, self._encoded, failed=self._encoded)
 
     def _encoded(self, _outcome: object) -> None:
         self._is_encoding = False
+        self._rest(self._resting)
         self._shell.tasks.model(self, assistance.take_up_library, changes=["models", "library"])
 
     def _fetched(self, is_there: bool) -> None:
@@ -69,10 +71,12 @@ class EngineStatus(QWidget):
         self.training.setVisible(bool(progress))
 
     def _rest(self, text: str) -> None:
+        """Show a text without the bar. While the library is being encoded, its progress stays instead."""
         self._resting = text
-        self.text.setText(text)
         self.setToolTip(plain_tip(text))
-        self.bar.hide()
+        if not self._is_encoding:
+            self.text.setText(text)
+            self.bar.hide()
 
 
 class OutageBanner(QFrame):

@@ -56,7 +56,7 @@ def open_window(qtbot, workspace, workers):
 
 @pytest.fixture
 def window(open_window):
-    """No page is built until `window.show_page(WindowAction.REVIEW)`, which returns it."""
+    """Opens the window. `window.show_page(WindowAction.REVIEW)` shows a page and returns it."""
     return open_window()
 
 

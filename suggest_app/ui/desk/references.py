@@ -122,8 +122,11 @@ class References(QFrame):
         self._footers: list[QWidget] = []
         self._build()
 
-    def clear(self) -> None:
-        self.display((), ())
+    def open(self, passages: tuple[Passage, ...], replies: tuple[PastReply, ...]) -> None:
+        """Show another ticket's references, with nothing unfolded or chosen."""
+        self._list_articles(())
+        self._list_replies(())
+        self.display(passages, replies)
         self.rest()
 
     def rest(self) -> None:

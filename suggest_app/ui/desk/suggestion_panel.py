@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QLocale, Qt, Signal
+from PySide6.QtCore import QEvent, QLocale, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
@@ -122,13 +122,16 @@ class SuggestionPanel(QFrame):
         self._picked: Suggestion | None = None
         self._offer: Offer | None = None
         self.model_id, self._is_waiting, self.is_english = "", False, True
+        # Another ticket's references follow its cards by a frame, as both at once would stall the window.
+        self._next_frame = QTimer(self, singleShot=True, interval=0)
+        self._next_frame.timeout.connect(self._open_references)
         self._build()
         prefetcher.outdated.connect(self._ask)
 
     def open(self, ticket: Ticket, tone: float | None, say: str) -> None:
         if not self._ticket or self._ticket.id != ticket.id:
             self.steering.load(say)
-            self.references.clear()
+            self._next_frame.start()
             self.letter.display(None)
             self._follow_language("")
             self._scroller.verticalScrollBar().setValue(0)
@@ -218,8 +221,15 @@ class SuggestionPanel(QFrame):
         self._show_tone(found.tone if self.tone is None else self.tone)
         self.letter.display(found.letter)
         self.steering.show_intents(found.intents)
-        self.references.display(found.articles, offer.similar)
+        if not self._next_frame.isActive():
+            self.references.display(found.articles, offer.similar)
         self._show_offer()
+
+    def _open_references(self) -> None:
+        if self._offer and not self._is_waiting:
+            self.references.open(self._offer.suggestions.articles, self._offer.similar)
+        else:
+            self.references.open((), ())
 
     def _show_offer(self) -> None:
         """Show the cards, the first with the answers that the agent has chosen if it is a letter."""

@@ -198,3 +198,21 @@ def test_the_demo_leads_back_to_the_workspace(window, workspace, workers, tmp_pa
     with shown.following as own:
         assert own.folder == workspace.folder
     shown.deleteLater()
+
+
+def test_a_notice_leaves_the_mailbox_alarm_in_sight(window, qtbot):
+    window.start()
+    window.shell.warn("The mail server did not answer. " * 8)
+    alarm = window.mail_status.alarm
+    alarm.setText("Not receiving")
+    alarm.show()
+    qtbot.wait(20)
+    assert window.toast.geometry().right() < alarm.mapTo(window, alarm.rect().topLeft()).x()
+
+
+def test_pages_are_prepared_out_of_sight(desk, window):
+    focus, least = QApplication.focusWidget(), window.minimumSizeHint()
+    list(window._preparing_pages())
+    assert [name for name, page in window._pages.items() if page.isVisible()] == [WindowAction.DESK]
+    assert (QApplication.focusWidget(), window.minimumSizeHint()) == (focus, least)
+    assert all(window.show_page(name).isVisible() for name in PAGES)
