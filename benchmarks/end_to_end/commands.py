@@ -60,7 +60,7 @@ def mail(desk: Desk) -> None:
     run("Send mail", desk, "mail")
 
 
-def backup_menu(desk: Desk) -> None:
+def care(desk: Desk) -> None:
     run("Back up", desk, "backup", desk.folder / "backup.zip")
     run("Check", desk, "check")
     run("Erase a customer", desk, "erase", "c7@example.com", "--yes")

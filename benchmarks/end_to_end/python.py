@@ -146,7 +146,7 @@ def mail(desk: Desk) -> None:
             sync.sync(workspace)
 
 
-def backup_menu(desk: Desk) -> None:
+def care(desk: Desk) -> None:
     with Workspace(desk.workspace) as workspace:
         with timed("Back up"):
             backup = back_up(workspace, desk.folder / "backup.zip")

@@ -150,7 +150,7 @@ def mail(desk: Desk) -> None:
             press("F5")
 
 
-def backup_menu(desk: Desk) -> None:
+def care(desk: Desk) -> None:
     with opened(desk) as window:
         with step("Back up", window):
             window.backup_menu.back_up(desk.folder / "backup.zip")
