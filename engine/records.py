@@ -165,6 +165,7 @@ class LibraryEntry:
     example_ids: tuple[str, ...] = ()  # newest first
     macro: Macro | None = None
     approved: bool = False  # a supervisor approved it for reuse
+    echoes: bool = False  # it has words that make it a card only for a ticket that has them too
     would_answer: int = 0  # for a proposal, how many past tickets it fits
 
 

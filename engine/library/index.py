@@ -18,7 +18,7 @@ from engine.library.intents import Intents
 from engine.library.library import Library, LibraryReply
 from engine.library.past_questions import PastQuestions
 from engine.library.topics import Topics
-from engine.library.word_index import TfidfIndex, WordIndex, code_bags
+from engine.library.word_index import SentenceIndex, TfidfIndex, code_bags
 from engine.text.acts import Act, Floats
 from engine.text.language import ENGLISH
 
@@ -64,9 +64,9 @@ class Index:
         self._read_written(encoding)
 
     @cached_property
-    def word_index(self) -> WordIndex:
+    def sentence_index(self) -> SentenceIndex:
         """Only shorthand and notes are looked up in the replies' own words."""
-        return WordIndex(self.library)
+        return SentenceIndex(self.library)
 
     def centrality(self, likely: Sequence[LibraryReply], weights: Floats) -> Floats:
         """Estimate how close each of `stock` is to the likely replies, from their mean words and vector."""

@@ -1,6 +1,7 @@
 """The library as a supervisor sees it: what is on offer, and which one-off replies are worth approving."""
 
 from collections import defaultdict
+from itertools import islice
 
 import numpy as np
 import torch
@@ -27,9 +28,8 @@ def entries(library: Library) -> list[LibraryEntry]:
     for same in sorted(rows.values(), key=len, reverse=True):
         approved = [row for row in same if library.past[row].example.reusable_text]
         ids = tuple(library.past[row].example.id for row in same)
-        wordings.append(
-            LibraryEntry(library.replies[(approved or same)[0]].text, ids, approved=bool(approved))
-        )
+        reply = library.replies[(approved or same)[0]]
+        wordings.append(LibraryEntry(reply.text, ids, approved=bool(approved), echoes=bool(reply.needs)))
     macros = sorted(library.macros, key=lambda macro: macro.title.casefold())
     return [LibraryEntry(macro.text, macro=macro) for macro in macros] + wordings
 
@@ -54,7 +54,8 @@ def proposals(index: Index) -> list[LibraryEntry]:
     """
     library = index.library
     unserved = np.flatnonzero(~index.are_reusable)
-    general = [row for row in unserved.tolist() if _looks_general(library, row)][-CONSIDERED:]
+    newest_first = (row for row in reversed(unserved.tolist()) if _looks_general(library, row))
+    general = sorted(islice(newest_first, CONSIDERED))
     replies = torch.from_numpy(library.reply_vectors)
     asked, answered = index.asked[unserved].T, replies[unserved].T
     covers = np.zeros((len(general), len(unserved)), bool)

@@ -39,7 +39,7 @@ def code_bags(texts: Sequence[str]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(codes), np.float32), codes.copy(), starts), (len(texts), WORD_CODES))
 
 
-class WordIndex:
+class SentenceIndex:
     """Finds the library's own sentences and replies by their content words."""
 
     def __init__(self, library: Library) -> None:

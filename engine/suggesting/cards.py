@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ INTENT_POOL = 100  # of the likeliest past replies, from which the likely intent
 SIMILAR_POOL = 12  # of the likeliest past replies, among which the similar tickets are chosen
 
 
-class Answer(NamedTuple):
+class Choice(NamedTuple):
     """What was found for one query."""
 
     cards: list[LibraryReply]
@@ -92,7 +93,7 @@ class Cards:
 
     def answer(
         self, ticket: Reading, query: Query, tone: float | None, exclude: Sequence[str], writes: bool = False
-    ) -> Answer:
+    ) -> Choice:
         """Choose the cards for a whole ticket or for one request. NewGCA takes part if it `writes`."""
         neighbours = find_neighbours(self._index, ticket, query, tone)
         least = RELATED * self._index.weights.answering
@@ -113,6 +114,9 @@ class Cards:
         selection = Selection(self._index, neighbours, penalties, candidates, shown)
         cards, expected = selection.choose()
         is_confident = self._is_confident(neighbours, cards, expected)
+        if not is_confident and self._has_own_voice(ticket):  # the team may have an answer of its own
+            as_team = replace(ticket, conversation=replace(ticket.conversation, agent=""))
+            return self.answer(as_team, query, tone, exclude, writes)
         if not is_confident:
             cards = selection.choose_safely()
         is_sure = is_confident and (
@@ -122,11 +126,11 @@ class Cards:
             each for each in cards if is_sure and not (each.acts & Act.CLAIM and penalties.is_unproven(each))
         ]
         doubtful = list(filter(selection.is_doubtful, cards))
-        return Answer(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure, doubtful)
+        return Choice(cards, is_confident, penalties.tones(1)[0], neighbours, matches, sure, doubtful)
 
     def _steered(
         self, ticket: Reading, neighbours: Neighbours, penalties: Penalties, shown: Sequence[str]
-    ) -> Answer:
+    ) -> Choice:
         """Choose among replies that all make the agent's points."""
         steering, query = Steering(self._index, ticket, neighbours), neighbours.query
         conditions = self._writer.conditions(query.question, query.vector, penalties.tones(SAMPLES))
@@ -134,9 +138,11 @@ class Cards:
         candidates = steering.candidates(written)
         if penalties.asked is not None and not ticket.is_grave:
             candidates += filter(steering.keeps_points, _retoned(candidates, penalties))
+        if not neighbours.likely:  # the team has nothing in this language, so the shorthand is all there is
+            neighbours = endorse(neighbours, next(iter(candidates), None))
         cards, _ = Selection(self._index, neighbours, penalties, candidates, shown).choose()
         rough = [each for each in cards if steering.is_rough(each) or penalties.presumes(each, LEEWAY)]
-        return Answer(cards, bool(cards), penalties.tones(1)[0], neighbours, [], [], rough)
+        return Choice(cards, bool(cards), penalties.tones(1)[0], neighbours, [], [], rough)
 
     def _likely_intents(self, ticket: Reading, neighbours: Neighbours) -> tuple[str, ...]:
         """Name what the reply is likely to do. Shorthand does not count, so the names stay as it is typed."""
@@ -154,6 +160,11 @@ class Cards:
         return [
             each for each in written if each.language == language and not self._library.is_retired(each.text)
         ]
+
+    def _has_own_voice(self, ticket: Reading) -> bool:
+        """Whether the agent wrote some of the library, but not all of it."""
+        is_own = self._index.written_by(ticket.conversation.agent)
+        return bool(ticket.conversation.agent and is_own.any() and not is_own.all())
 
     def _is_confident(self, neighbours: Neighbours, cards: list[LibraryReply], expected: float) -> bool:
         """Whether the team has answered such a question, and in a way that the cards come close to."""

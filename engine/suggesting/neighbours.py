@@ -133,7 +133,7 @@ def _scores(index: Index, ticket: Reading, query: Query) -> Floats:
         scores += weights.agent * index.written_by(conversation.agent)
     if conversation.notes:
         hint = content_words(conversation.notes[-1][:NOTE_CHARACTERS])
-        scores += weights.note * index.word_index.likelihoods(hint)
+        scores += weights.note * index.sentence_index.likelihoods(hint)
     if "bereavement" in ticket.assessment.concerns:
         scores += weights.grave * index.condole
     return scores
@@ -144,7 +144,7 @@ def _steered(index: Index, points: Sequence[Point], scores: Floats) -> Floats:
     weights, replies = index.weights, index.library.replies
     hint = {word for each in points for word in content_words(each.typed) | each.words}
     context = weights.beside_keywords if points[0].is_keyword else weights.beside_clauses
-    scores = context * scores + weights.shorthand * index.word_index.likelihoods(hint)
+    scores = context * scores + weights.shorthand * index.sentence_index.likelihoods(hint)
     rows, codes = _top(scores, 3 * NEIGHBOURS), word_codes(" ".join(each.spelled_out for each in points))
     scores[rows] += [weights.word_order * LCSseq.similarity(codes, replies[row].codes) for row in rows]
     return scores

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from engine.library.index import Index
-from engine.library.word_index import WordIndex
+from engine.library.word_index import SentenceIndex
 from engine.privacy.names import is_ordinary
 from engine.records import EngineError
 from engine.text.acts import Act
@@ -65,14 +65,16 @@ def read_points(say: str, index: Index) -> list[Point]:
     is_loose = len(clauses) == 1 and not index.intents.named(clauses[0])
     keywords = list(dict.fromkeys(_keywords(clauses[0]))) if is_loose else []
     are_keywords = 1 < len(keywords) <= MAX_POINTS
-    return [_point(part, are_keywords, index.word_index) for part in (keywords if are_keywords else clauses)]
+    return [
+        _point(part, are_keywords, index.sentence_index) for part in (keywords if are_keywords else clauses)
+    ]
 
 
 def is_number(term: str) -> bool:
     return term.lstrip("-")[:1].isdigit()
 
 
-def _point(typed: str, is_keyword: bool, index: WordIndex) -> Point:
+def _point(typed: str, is_keyword: bool, index: SentenceIndex) -> Point:
     spelled_out = _NUMBER_SIGN.sub(r"\1number", typed)
     words, names = content_words(spelled_out), _names(typed)
     needed = frozenset(word if word in names else index.expanded(word) for word in words - _NAMED_ACTS.keys())

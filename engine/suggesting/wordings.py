@@ -35,7 +35,7 @@ class Wordings:
     """Knows which sentences make which points, and which would contradict one."""
 
     def __init__(self, index: Index, ticket: Reading, neighbours: Neighbours) -> None:
-        self._index, self._ticket, self._words = index, ticket, index.word_index
+        self._index, self._ticket, self._words = index, ticket, index.sentence_index
         self._chances, self._unasked = map(self._sentence_chances, (neighbours.scores, neighbours.unsteered))
         self._typed = {word for each in ticket.points for word in content_words(each.typed) | each.words}
         self._made: dict[int, Points] = {}  # by the sentence's row, as are the next four
@@ -180,6 +180,11 @@ def _with_number_of(point: Point, text: str) -> str:
     old, new = _numbers(text), _numbers(point.spelled_out)
     if len(old) != 1 or len(new) != 1 or text.count(old[0][0]) != 1:
         return ""
+    said = iter(map(stem, terms(text)))
+    if not all(
+        word in said for word in map(stem, terms(point.spelled_out)) if word in point.words - {new[0][0]}
+    ):
+        return ""  # the words are in another order, as in "within 14 days, we refund the difference"
     (number, before, after), (own, own_before, own_after) = old[0], new[0]
     counts_the_same = own_after[0] in after if own_after else before == own_before != [] and not after
     is_money = [each[0] for each in (before, own_before) if each and not each[0][0].isalnum()]

@@ -81,7 +81,7 @@ def complete(suggester: "Suggester", conversation: Conversation, draft: str, ton
 def analyse_draft(suggester: "Suggester", conversation: Conversation, draft: str) -> DraftAnalysis:
     library = suggester.library
     known = spelling.team_words(suggester.workspace, library) | spelling.names_in(conversation)
-    advice = " ".join(map(str, library.policy.breaches(draft[:MAX_CHARACTERS])))
+    advice = " ".join(map(str, library.policy.breaches(draft)))
     return DraftAnalysis(tone_of(draft), spelling.misspelt(draft, known), advice)
 
 

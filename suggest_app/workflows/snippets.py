@@ -71,8 +71,7 @@ def _snippets(suggester: "Suggester") -> Iterator[Snippet]:
 
     engine = suggester.refresh()
     for entry in engine.entries():
-        # The other entries may be cards only for a ticket that has certain words, which a search cannot know.
-        if not entry.macro and (entry.approved or len(entry.example_ids) >= MIN_CUSTOMERS):
+        if not entry.macro and (not entry.echoes or len(entry.example_ids) >= MIN_CUSTOMERS):
             rest = split_greeting(entry.text)[1] or entry.text  # it may go into the middle of a reply
             yield Snippet.of("", rest[:1].upper() + rest[1:], "library", entry.example_ids[0])
     for article in suggester.library.articles:

@@ -131,3 +131,14 @@ def test_the_reading_gate_only_closes_and_leaves_an_unsteered_reply_alone(networ
     assert torch.allclose(unasked, network(context, vector, tone, answer)) and not torch.allclose(
         steered, unasked
     )
+
+
+def test_shorthand_in_a_language_that_the_team_lacks_stays_as_typed(refunds, ask):
+    ticket = ask("Guten Tag, mein Zelt ist undicht und die Rechnung fehlt. Können Sie mir helfen?")
+    cards = refunds.suggest(ticket, say="neues Zelt, Rechnung folgt").items
+    assert [each.text for each in cards] == ["Neues Zelt. Rechnung folgt."]
+
+
+def test_a_number_goes_into_no_sentence_that_only_shares_its_words(desk, habit, ask):
+    desk.update_library(habit(REFUND, "Within 14 days we refund a difference."))
+    assert "Refund 5 days." in desk.suggest(ask(REFUND), say="sorry, refund 5 days").items[0].text
