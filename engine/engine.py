@@ -71,6 +71,7 @@ class Engine:
             TUNED if self._encoder.tuned_hash else PRETRAINED if self.has_encoder else WORD_VECTORS
         )
         self._given: tuple = ()
+        self._wanted: tuple = ((), (), (), (), ())
         self._picks = Picks()
         self._read = lru_cache(maxsize=16)(self._read_ticket)
         self._completer = lru_cache(maxsize=4)(self._start_completing)
@@ -99,7 +100,8 @@ class Engine:
         given = list(examples), list(macros), set(retired), list(articles), set(barred)
         if given == self._given:
             return
-        self._given, library = (), self._library  # an update that is cancelled must be done again
+        # An update that is cancelled must be done again.
+        self._given, self._wanted, library = (), given, self._library
         library.barred = BarredPhrases(given[4])
         library.update(*given[:3], stage(0, 0.4))
         self._index = Index(library, self._weights, stage(0.4, 0.9))
@@ -212,9 +214,10 @@ class Engine:
         return self._encoder.text_vectors(texts).numpy()
 
     def _ready(self) -> "Engine":
-        """An engine that was given no library has an empty one."""
+        """Finish an update that was cancelled. An engine that was given no library has an empty one."""
         if not self._given:
-            self.update_library(())
+            examples, macros, retired, articles, barred = self._wanted
+            self.update_library(examples, macros, retired, None, articles, barred)
         return self
 
     def _read_ticket(self, conversation: Conversation) -> Reading:

@@ -24,6 +24,7 @@ Report = Callable[[float], None]
 
 _CHUNK = 512  # items between reports of progress
 _WORTH_SAVING = 32  # fewer are derived again sooner than a table is written
+_OWN_FILES = f"*-{'[0-9a-f]' * 12}.*"  # named after the code's hash; the folder may hold others
 _STALE_SECONDS = 30 * 24 * 3600  # a table that is unused so long belongs to an old model or release
 
 
@@ -104,7 +105,7 @@ def _write(path: Path, table: dict[int, Any]) -> None:
     with partial.open("wb") as file:
         np.savez(file, keys=np.array(list(table)), values=packed)
     partial.replace(path)
-    for other in path.parent.glob("*.*"):
+    for other in path.parent.glob(_OWN_FILES):
         if time.time() - other.stat().st_mtime > _STALE_SECONDS:
             other.unlink()
 

@@ -53,7 +53,7 @@ class Index:
         self.topics = Topics(library, self.asked, self._languages)
         self._masks: dict[tuple[str, str], NDArray[np.bool_]] = {}
         self.typical = library.reply_vectors.sum(0) / (len(replies) + 20)  # a few replies show no type
-        self._rows = {reply.origin_id: row for row, reply in enumerate(library.replies)}
+        self._rows = {reply.origin_id: row for row, reply in enumerate(replies[: len(library.past)])}
         free = {each.text: row for row, each in enumerate(replies) if each.needs == frozenset()}
         self.stock = np.array(list(free.values()), int)  # a row for each wording that any customer may get
         self._stock_words = _word_sets([replies[row].codes for row in self.stock])

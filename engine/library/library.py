@@ -296,7 +296,7 @@ def word_pairs(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 def _describe(text: str) -> list:
     """Give the fields of a `Sentence` that follow from its text, in the types that JSON has."""
-    like_names = {stem(word).title() for word in capitalised_words(text) if not word.isupper()}
+    like_names = {(stem(word) or word).title() for word in capitalised_words(text) if not word.isupper()}
     people = [found for name in introduced(text) if (found := stem(name.split()[0]))]
     return [
         identity(text),

@@ -61,7 +61,7 @@ class PastQuestions:
     def _masked(self, row: int) -> str:
         """Give what a past customer asked, with slots for all that identifies them."""
         asked, masker = self.examples[row].context, self._library.corpus.masker
-        return masker.question("".join(unanswered(asked))[:SHOWN_CHARACTERS], asked).strip()
+        return masker.question("".join(unanswered(asked)), asked)[:SHOWN_CHARACTERS].strip()
 
     def _similar_ticket(self, row: int) -> SimilarTicket:
         example, library = self.examples[row], self._library

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from engine.library.library import Library
+from engine.text import english
 from engine.text.acts import Floats
 from engine.text.tokens import WORD_CODES
 
 STRAY_WORD = 0.3  # the chance that a word of a hint is not in the reply that it leads to
+EVERYDAY_RANK = 10_000  # rarer words, such as "conf", are more often abbreviations
 SHORTEST_PREFIX = 3  # fewer letters begin too many words
 
 
@@ -63,11 +65,16 @@ class SentenceIndex:
         return found
 
     def expanded(self, word: str) -> str:
-        """Give the team's commonest word that an abbreviation begins, or else the word itself."""
-        if word in self._holders or len(word) < SHORTEST_PREFIX or not word.isalpha():
+        """Give the commonest reusable word that an abbreviation begins. A word such as "car" stays."""
+        is_whole = word in self._holders or (english.is_english(word) and english.rank(word) < EVERYDAY_RANK)
+        if is_whole or len(word) < SHORTEST_PREFIX or not word.isalpha():
             return word
-        longer = [each for each in self._holders if each.startswith(word) and each.isalpha()]
-        return max(longer, key=lambda each: len(self._holders[each]), default=word)
+        uses = {
+            each: sum(self.sentences[row].needs == frozenset() for row in rows)
+            for each, rows in self._holders.items()
+            if each.startswith(word) and each.isalpha()
+        }
+        return max(filter(uses.get, uses), key=uses.__getitem__, default=word)
 
     def likelihoods(self, words: Collection[str]) -> Floats:
         """Give for each reply the logarithm of the chance that a hint at it has these words."""

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from engine.library.articles import Articles, PassageMatch
 from engine.library.courtesies import GREETING
 from engine.library.index import Index
-from engine.library.library import TYPED, LibraryReply, Sentence, reusable_sentences
+from engine.library.library import TYPED, Library, LibraryReply, Sentence, reusable_sentences
 from engine.privacy.slots import fill
 from engine.records import SimilarTicket, Suggestion, Suggestions
 from engine.rewriting.phrasebook import Phrasebook
@@ -103,14 +103,14 @@ class Cards:
         if matches and not neighbours.endorsed and not ticket.points:
             neighbours = endorse(neighbours, self._article_card(matches[0], ticket, neighbours))
         penalties = Penalties(self._index, ticket, neighbours, tone, self.picks)
-        shown = [word_codes(_without_values(text, ticket)) for text in exclude]
+        shown = [codes for text in exclude if (codes := word_codes(_without_values(text, ticket)))]
         if ticket.points:
             return self._steered(ticket, neighbours, penalties, shown)._replace(matches=matches)
         candidates = list(neighbours.candidates)
         if writes and len(neighbours.rows):
             candidates += self._written(query, penalties.tones(SAMPLES), neighbours, seed=len(exclude))
         if penalties.asked is not None and not ticket.is_grave:
-            candidates += _retoned(candidates, penalties)
+            candidates += _retoned(candidates, penalties, self._library)
         selection = Selection(self._index, neighbours, penalties, candidates, shown)
         cards, expected = selection.choose()
         is_confident = self._is_confident(neighbours, cards, expected)
@@ -137,7 +137,7 @@ class Cards:
         written = self._writer.write_for(conditions, steering.intents(), steering.steps())
         candidates = steering.candidates(written)
         if penalties.asked is not None and not ticket.is_grave:
-            candidates += filter(steering.keeps_points, _retoned(candidates, penalties))
+            candidates += filter(steering.keeps_points, _retoned(candidates, penalties, self._library))
         if not neighbours.likely:  # the team has nothing in this language, so the shorthand is all there is
             neighbours = endorse(neighbours, next(iter(candidates), None))
         cards, _ = Selection(self._index, neighbours, penalties, candidates, shown).choose()
@@ -215,11 +215,13 @@ def phrasebook_of(replies: Sequence[LibraryReply]) -> Phrasebook:
     return Phrasebook(" ".join(reusable_sentences(reply)) for reply in replies)
 
 
-def _retoned(candidates: Sequence[LibraryReply], penalties: Penalties) -> list[LibraryReply]:
+def _retoned(
+    candidates: Sequence[LibraryReply], penalties: Penalties, library: Library
+) -> list[LibraryReply]:
     """Bring the likeliest replies to the tone that was asked for. Only their courtesies change."""
     book, tone, versions = phrasebook_of(candidates[: 4 * RETONED]), penalties.asked or 0.0, []
     for reply in islice(_off_tone(candidates, penalties), RETONED):
-        for text in islice(rewrites(reply.text, tone, book), 1):
+        for text in islice(filterfalse(library.is_retired, rewrites(reply.text, tone, book)), 1):
             versions.append(version := copy(reply))
             version.text, version.codes, version.feelings = text, word_codes(text), feelings(text)
             version.tone = joint_tone(version.feelings)

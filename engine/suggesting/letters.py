@@ -58,7 +58,8 @@ def compose(
     if not best or len(served) < 2:
         return None
     greetings, _, closings = zip(*map(_unframed, best), strict=True)
-    stock = (GREETING, CLOSING) if best[0].language in (ENGLISH, "") else ("", "")
+    is_english = best[0].language in (ENGLISH, "")
+    stock = [text * (is_english and not index.library.is_retired(text)) for text in (GREETING, CLOSING)]
     greeting, closing = next(filter(None, greetings), stock[0]), next(filter(None, closings[::-1]), stock[1])
     requests = (
         Request(text, tuple(present(reply, _unframed(reply)[1]) for reply in replies))

@@ -13,7 +13,7 @@ from engine.suggesting.picks import Picks
 from engine.suggesting.reading import Reading
 from engine.text.acts import NEEDS_CHECK, STATEMENT, SUBSTANCE, Act
 from engine.text.cleaning import reply_body
-from engine.text.language import content_words
+from engine.text.language import NEGATION, content_words
 from engine.text.questions import team_text
 from engine.text.tokens import SLOT, word_codes
 from engine.text.tone import NEUTRAL_BAND, joint_miss
@@ -114,7 +114,8 @@ class Penalties:
 
     def _is_supported(self, claim: Sentence) -> bool:
         words = {word.lower() for word in claim.words}
-        if self._support and len(words & self._support) >= 0.5 * len(words):
+        agrees = (NEGATION in words) == (NEGATION in self._support)
+        if agrees and self._support and len(words & self._support) >= 0.5 * len(words):
             return True
         if any(each <= words for each in self._asked_for):
             return True

@@ -41,7 +41,7 @@ class Picks:
         self._neglect = {key: loss for key, loss in losses.items() if loss > 0}
 
     def neglect(self, reply: LibraryReply) -> float:
-        """Give how far the picks speak against a reply's worst sentence, up to 1 if it is never taken."""
+        """Give how far the picks speak against a reply's worst sentence: near 1 if it is never taken."""
         return max(self._neglect.get(key, 0.0) for key in _keys(reply.text)) if self._neglect else 0.0
 
 

@@ -18,7 +18,8 @@ MAX_SHORTHAND, MAX_POINTS = 600, 12  # more is a draft
 
 # A comma within a number, as in 1,500, divides nothing.
 _DIVIDER = re.compile(r"[;\n，、；]|,(?!\d)|(?<!\d),")
-_NUMBER_SIGN = re.compile(r"(?i)(\bask .*\w |\w (?=no\.? #?\d))no\.?(?= *$| #?\d)")  # as in "ask order no"
+# As in "ask order no" and "order no 5", but not "ask yes or no".
+_NUMBER_SIGN = re.compile(r"(?i)(\bask .*\w(?<!\bor) |\w (?=no\.? #?\d))no\.?(?= *$| #?\d)")
 # Words that name what a sentence does, in whichever words it does so.
 _NAMED_ACTS = {
     "ask": Act.ASK,

@@ -13,7 +13,7 @@ from engine.suggesting.neighbours import Neighbours
 from engine.suggesting.reading import Reading
 from engine.suggesting.shorthand import Point, is_number
 from engine.text.acts import NEEDS_CHECK, STATEMENT, Act, Floats
-from engine.text.language import NEGATION, content_words, stem
+from engine.text.language import NEGATION, content_words, language_of, stem
 from engine.text.tokens import terms
 
 Points = int  # a set of a shorthand's points, as a bit for each
@@ -43,6 +43,7 @@ class Wordings:
         self._contrary: set[int] = set()
         self._synonymous: set[int] = set()
         self._named: set[int] = set()
+        self._numbered = sum(1 << place for place, each in enumerate(ticket.points) if each.numbers)
         self._pools = [self._pool(point, 1 << place) for place, point in enumerate(ticket.points)]
         self.best = cache(self._best)
 
@@ -61,7 +62,8 @@ class Wordings:
         """Whether this ticket may get the sentence, and it needs no list after it."""
         ticket = self._ticket
         is_allowed = sentence.needs is not None and sentence.needs <= ticket.words
-        return is_allowed and sentence.language in ("", ticket.language_or_usual) and sentence.text[-1] != ":"
+        language = sentence.language or language_of(sentence.text) or self._index.usual_language
+        return is_allowed and language == ticket.language_or_usual and sentence.text[-1] != ":"
 
     def is_meant(self, sentence: Sentence) -> bool:
         """Whether a sentence may stand outside its own reply. One keyword is no reason to state anything."""
@@ -114,9 +116,11 @@ class Wordings:
         """Check the denial and the numbers of a sentence that has a point's words, and note the result."""
         sentence = self._words.sentences[row]
         agrees = _denies(sentence, point) if NEGATION in point.words else self._affirms(sentence)
+        agrees &= not (point.numbers and row in self._renumbered)
         if agrees and not set(point.numbers) <= set(sentence.words):
             # A number and its unit, such as "90 days", do not say what they are of.
             is_known = len(point.words) > 2 or self._is_expected(row)
+            is_known &= not self._made.get(row, 0) & self._numbered  # its number is another point's
             if agrees := is_known and bool(text := _with_number_of(point, sentence.text)):
                 self._renumbered[row] = sentence.reworded(text)
         if agrees:
@@ -187,6 +191,8 @@ def _with_number_of(point: Point, text: str) -> str:
         return ""  # the words are in another order, as in "within 14 days, we refund the difference"
     (number, before, after), (own, own_before, own_after) = old[0], new[0]
     counts_the_same = own_after[0] in after if own_after else before == own_before != [] and not after
+    if (number == "1") != (own == "1") and after:
+        return ""  # the unit would have the wrong number, as in "1 days"
     is_money = [each[0] for each in (before, own_before) if each and not each[0][0].isalnum()]
     if (counts_the_same and not is_money) or (len(is_money) == 2 and before == own_before):
         return text.replace(number, own)

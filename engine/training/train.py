@@ -80,9 +80,8 @@ def train(
         for some in ([row for row in part if texts[row]] for part in (order[:taught], order[taught:]))
     )
     intents, width = Intents(library), model.network.config.sentence_vector
-    done = [
-        intents.done_by(library.replies[row].sentences)[:MAX_INTENTS] for row in order[:taught] if texts[row]
-    ]
+    said = (library.replies[row].sentences for row in order[:taught] if texts[row])
+    done = [intents.done_by(s for s in each if s.needs == frozenset())[:MAX_INTENTS] for each in said]
     lessons = with_intents(lessons, [intents.centres[some] for some in done], width)
     plan = Plan(epochs=10, rate=6e-3 * pace, seconds=budget.allowance(WRITING), weight_decay=0.4)
     perplexity = (

@@ -25,7 +25,6 @@ MAX_REPLY_TOKENS = 160  # bounds the memory of a batch
 MAX_INTENTS = 4  # of one reply; an agent seldom asks for more
 STEERED_SHARE = 0.5  # of the replies; the network must also write when nothing is asked for
 INTENT_SHARE = 0.75  # of a steered reply's intents, as an agent names only some
-LEFTOVER_WEIGHT = 0.1  # SC-LSTM's cost of an intent that is still open at the end
 
 
 class Pair(NamedTuple):
@@ -94,13 +93,15 @@ def log_probabilities(network: NewGCA, batch: Batch) -> Tensor:
     )
 
 
-def steered_log_probabilities(network: NewGCA, batch: Batch, intents: Tensor) -> tuple[Tensor, Tensor]:
-    """Give the same when some of the intents are asked for, and how much of them is left at the end."""
+def steered_log_probabilities(network: NewGCA, batch: Batch, intents: Tensor) -> Tensor:
+    """Give the same when some of the intents are asked for.
+
+    SC-LSTM's cost for an intent that is left open is not added, as it taught the gate to drop them unsaid.
+    """
     is_asked = torch.rand_like(intents[:, :, :1]) < INTENT_SHARE
     intents = intents * (is_asked & (torch.rand_like(intents[:, :1, :1]) < STEERED_SHARE))
     condition = network.condition(batch.context, _noisy_vector(network, batch), batch.tone)
-    logits, left = network.steered(condition, intents, batch.reply[:, :-1])
-    return logits.log_softmax(2), (left.sum(2) * (batch.reply[:, 1:] == END)).sum(1).mean()
+    return network.steered(condition, intents, batch.reply[:, :-1])[0].log_softmax(2)
 
 
 def _noisy_vector(network: NewGCA, batch: Batch) -> Tensor:
@@ -128,16 +129,14 @@ class Loss:
 
     def __call__(self, batch: Batch) -> Tensor:
         if batch.intents is None:
-            predicted, leftover = log_probabilities(self._network, batch), batch.tone.new_zeros(())
+            predicted = log_probabilities(self._network, batch)
         else:
-            predicted, leftover = steered_log_probabilities(self._network, batch, batch.intents)
+            predicted = steered_log_probabilities(self._network, batch, batch.intents)
         truth = batch.reply[:, 1:]
         surprise = -predicted.gather(2, truth[..., None]).squeeze(2).float()
         error = self.polarity(predicted.exp() @ self._sentiment) - self.polarity(self._sentiment[truth])
         real = truth != PAD
-        return (
-            (surprise + SENTIMENT_WEIGHT * error.abs()) * real
-        ).sum() / real.sum() + LEFTOVER_WEIGHT * leftover
+        return ((surprise + SENTIMENT_WEIGHT * error.abs()) * real).sum() / real.sum()
 
 
 @torch.no_grad()

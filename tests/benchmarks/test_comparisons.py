@@ -170,7 +170,6 @@ def test_steered_networks_decode_as_they_train_and_only_sc_lstm_uses_its_acts_up
     torch.testing.assert_close(word_by_word(acts.Steered(network, intents), MOODS), logits.softmax(2))
     assert (left[:, 1, :2] < left[:, 0, :2]).all() if "SC-LSTM" in name else (left[..., :2] == 1).all()
     assert not left[..., 2].any()
-    assert left.requires_grad == (name == "SC-LSTM")
 
 
 def test_the_judge_counts_acts_that_are_missing_or_repeated():

@@ -142,3 +142,16 @@ def test_shorthand_in_a_language_that_the_team_lacks_stays_as_typed(refunds, ask
 def test_a_number_goes_into_no_sentence_that_only_shares_its_words(desk, habit, ask):
     desk.update_library(habit(REFUND, "Within 14 days we refund a difference."))
     assert "Refund 5 days." in desk.suggest(ask(REFUND), say="sorry, refund 5 days").items[0].text
+
+
+def test_each_point_keeps_its_own_number_and_its_own_words(desk, habit, ask):
+    both = "Refunds and exchanges take 7 days."
+    desk.update_library([*habit("How long is the wait?", both), *habit("Paid?", "We charged your card.")])
+    for say, kept in (
+        ("refund 5 days, exchange 10 days", ("5 days", "10 days")),
+        ("sorry, refund 1 day", ("Refund 1 day.",)),
+        ("sorry, charged car", ("Charged car.",)),
+        ("sorry, ask yes or no", ("yes or no",)),
+    ):
+        cards = desk.suggest(ask("How long is the wait?"), say=say).items
+        assert cards and all(part in each.text for each in cards for part in kept), say

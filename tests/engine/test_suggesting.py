@@ -230,3 +230,38 @@ def test_the_teams_ngrams_count_only_what_three_customers_were_sent(desk, pair, 
     assert max(chances, key=chances.get) == " post" and " zeppelin" not in chances
     assert sum(chances.values()) + left == pytest.approx(1)
     assert " zeppelin" not in desk._library.ngrams.next_tokens([" by"], " zep")[0]
+
+
+def test_a_change_of_tone_brings_in_no_barred_phrase(desk, history, cards):
+    desk.update_library(history, barred=["sorry"])
+    found = cards(desk, "I forgot my password and can't log in", -0.8)
+    assert found and not any("sorry" in text.lower() for text in found)
+
+
+def test_a_note_that_forbids_something_does_not_bear_it_out(desk, habit, ask):
+    asked, claim, other = (
+        "I want a refund",
+        "I have refunded your order.",
+        "Could you say why you want a refund?",
+    )
+    desk.update_library([*habit(asked, claim), *habit(asked, other)])
+    firsts = [
+        desk.suggest(ask(asked, notes=(note,))).items[0].text
+        for note in ("Refunded this order.", "Do not refund this order.")
+    ]
+    assert firsts[0] == claim != firsts[1]
+
+
+def test_a_name_that_is_also_a_function_word_does_not_pass_the_gate(desk, habit, pair):
+    named = "I have passed your refund on to Will in our billing team."
+    desk.update_library([*habit("Help?", named.replace(" Will in", "")), pair("Help?", named)])
+    assert not any("Will" in entry.text for entry in desk.entries())
+
+
+def test_a_cancelled_update_is_finished_before_the_next_suggestion(desk, history, cards):
+    def cancel(_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        desk.update_library(history, on_progress=cancel)
+    assert "reset link" in cards(desk, "I forgot my password and can't log in")[0]

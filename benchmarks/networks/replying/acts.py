@@ -79,16 +79,8 @@ class OpenGate(ReadingGate):
         return intents.any(2)[:, None].float().expand(-1, answer_states.shape[1], -1)
 
 
-class FreeLeftovers(NewGCA):
-    """Learns nothing from the cost of an intent that is left open, which may hurry the gate into closing."""
-
-    def steered(self, condition: Tensor, intents: Tensor, answer: Tensor) -> tuple[Tensor, Tensor]:
-        logits, left = super().steered(condition, intents, answer)
-        return logits, left.detach()
-
-
-def sc_lstm(config: Config, kind: type[NewGCA] = NewGCA) -> NewGCA:
-    return kind(replace(config, gate=GATE_WIDTH))
+def sc_lstm(config: Config) -> NewGCA:
+    return NewGCA(replace(config, gate=GATE_WIDTH))
 
 
 def rnn_given_acts(config: Config) -> NewGCA:
@@ -100,7 +92,6 @@ def rnn_given_acts(config: Config) -> NewGCA:
 VARIANTS = {
     "RNN language model": Variant(rnn_given_acts),
     "SC-LSTM": Variant(sc_lstm),
-    "SC-LSTM, leftovers free": Variant(partial(sc_lstm, kind=FreeLeftovers)),
 }
 
 
