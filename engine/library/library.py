@@ -138,7 +138,7 @@ class Library:
         return list(self._sentences.values())
 
     def is_retired(self, text: str) -> bool:
-        """Whether a supervisor has withdrawn this text, whomever it greets, or barred a phrase in it."""
+        """Say whether a supervisor has withdrawn this text, whomever it greets, or barred a phrase in it."""
         return (bool(self._retired) and _core(text) in self._retired) or self.barred.occur_in(text)
 
     def composed(self, paths: Iterable[Sequence[Step]], source: Source) -> list[LibraryReply]:

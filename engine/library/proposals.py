@@ -77,7 +77,7 @@ def proposals(index: Index) -> list[LibraryEntry]:
 
 
 def _looks_general(library: Library, row: int) -> bool:
-    """Whether a whole reply informs or asks, and says nothing of one customer's case."""
+    """Say whether a whole reply informs or asks, and says nothing of one customer's case."""
     past, reply = library.past[row], library.replies[row]
     has_blank = set(SLOT.findall(reply.text)) - {"{customer_name}", "{order_number}"}
     has_name = without_vocatives(reply.text) != reply.text  # one that the desk saw too seldom to know

@@ -162,12 +162,12 @@ class Cards:
         ]
 
     def _has_own_voice(self, ticket: Reading) -> bool:
-        """Whether the agent wrote some of the library, but not all of it."""
+        """Say whether the agent wrote some of the library, but not all of it."""
         is_own = self._index.written_by(ticket.conversation.agent)
         return bool(ticket.conversation.agent and is_own.any() and not is_own.all())
 
     def _is_confident(self, neighbours: Neighbours, cards: list[LibraryReply], expected: float) -> bool:
-        """Whether the team has answered such a question, and in a way that the cards come close to."""
+        """Say whether the team has answered such a question, and in a way that the cards come close to."""
         if neighbours.endorsed and any(card.origin_id == neighbours.endorsed.origin_id for card in cards):
             return True
         is_the_teams = any(card.source != "courtesy" for card in cards)

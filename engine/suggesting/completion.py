@@ -117,7 +117,7 @@ class Completer:
         return offer[len(typing) :]
 
     def _passes(self, before: list[str], token: str, begun: str) -> bool:
-        """Whether reusable text has these words in a row. A word that the agent began need only be in it.
+        """Say whether reusable text has these words in a row. A word that the agent began need only be in it.
 
         A model from before the gate has learned every reply, so what it writes is checked too.
         """

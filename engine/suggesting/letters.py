@@ -24,11 +24,11 @@ _ANSWERING = int(SUBSTANCE | Act.APOLOGY)
 
 
 def has_several_requests(ticket: Reading, index: Index) -> bool:
-    """Whether a mail's parts are questions by themselves, and not the details of one problem.
+    """Say whether a mail's parts are questions by themselves, and not the details of one problem.
 
     One problem is most like a past question when read whole. Several blur each other, and are more so apart.
     """
-    if not ticket.requests:
+    if not ticket.requests or ticket.conversation.messages[-1].role != "user":  # it has had its letter
         return False
     whole, *parts = index.familiarities([ticket.whole.vector, *(each.vector for each in ticket.requests)])
     questions = [place for place, each in enumerate(ticket.requests) if is_question(each.text)]
@@ -69,13 +69,13 @@ def compose(
 
 
 def _answers(reply: LibraryReply, query: Query, answering: float) -> bool:
-    """Whether a reply says something, and says it about this request."""
+    """Say whether a reply says something, and says it about this request."""
     least = ON_TOPIC if reply.acts & STATEMENT else ON_TOPIC_QUESTION
     return bool(reply.acts & SUBSTANCE) and float(query.topic.numpy() @ reply.vector) >= least * answering
 
 
 def _covers(given: LibraryReply, query: Query, own: Sequence[LibraryReply]) -> bool:
-    """Whether an earlier answer says what this request's own would, or has its words when it has none."""
+    """Say whether an earlier answer says what this request's own would, or has its words when it has none."""
     if own:
         return float(given.vector @ own[0].vector) >= SAME_ANSWER
     asked = content_words(query.text)

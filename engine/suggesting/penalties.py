@@ -105,7 +105,7 @@ class Penalties:
         )
 
     def is_unproven(self, reply: LibraryReply) -> bool:
-        """Whether it claims or promises what no note bears out, and is not what the team always answers."""
+        """Say whether it claims or promises what no note bears out, and is not the team's set answer."""
         endorsed = self._neighbours.endorsed  # a supervisor may promise for such tickets, but knows no case
         doubtful = _CLAIM if endorsed and reply.origin_id == endorsed.origin_id else NEEDS_CHECK
         return bool(reply.acts & doubtful) and not all(
@@ -138,13 +138,13 @@ class Penalties:
         )
 
     def is_harmless(self, reply: LibraryReply) -> bool:
-        """Whether it is harmless when beside the point. On a new subject, it may state nothing."""
+        """Say whether it is harmless when beside the point. On a new subject, it may state nothing."""
         if self._neighbours.familiarity < 0 and (reply.acts & STATEMENT or reply.needs):
             return False
         return not self.is_unproven(reply)
 
     def presumes(self, reply: LibraryReply, leeway: float) -> bool:
-        """Whether it speaks of something, such as a delay, that this customer has not."""
+        """Say whether it speaks of something, such as a delay, that this customer has not."""
         return reply is not self._neighbours.endorsed and self._presumption(reply) >= PRESUMING * leeway
 
     def _presumption_of(self, reply: LibraryReply) -> float:

@@ -197,7 +197,7 @@ def _likeness(parts: Sequence[str], groups: list[list[int]], plain: set[int], ve
 
 
 def _is_plain_request(sentence: str, chance: float) -> bool:
-    """Whether a sentence without a question mark surely asks for something, and says by itself what."""
+    """Say whether a sentence without a question mark surely asks for something, and says by itself what."""
     return chance >= SURELY_ASKING and len(content_words(sentence)) >= PLAIN_WORDS
 
 

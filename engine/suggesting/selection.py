@@ -81,7 +81,7 @@ class Selection:
         return safest or self.choose(penalties.is_harmless)[0]  # only English has courtesies to fall back on
 
     def is_doubtful(self, reply: LibraryReply, leeway: float = LEEWAY) -> bool:
-        """Whether a candidate takes something for granted, or states what few of the likely replies do."""
+        """Say whether a candidate takes something for granted, or states what few likely replies do."""
         is_unusual = reply.acts & STATEMENT and self._support[self._rows[reply]] * leeway < BORNE_OUT
         return bool(is_unusual) or self._penalties.presumes(reply, leeway)
 

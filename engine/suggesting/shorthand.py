@@ -51,7 +51,7 @@ class Point:
 
     @cached_property
     def is_exact(self) -> bool:
-        """Whether it has a number, a link, a name or a denial, which no reply may leave out."""
+        """Say whether it has a number, a link, a name or a denial, which no reply may leave out."""
         return bool(self.names) or any(word == NEGATION or not word.isalpha() for word in self.words)
 
 

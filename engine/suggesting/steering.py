@@ -71,13 +71,13 @@ class Steering:
         return [*((" ", each) for each in dict.fromkeys([*wordings, *courtesies])), ("", None)]
 
     def keeps_points(self, version: LibraryReply) -> bool:
-        """Whether a reply that was brought to another tone still makes the points."""
+        """Say whether a reply that was brought to another tone still makes the points."""
         lost = {word for each in version.sentences for word in each.words} - content_words(version.text)
         lost_acts = Act.APOLOGY * (version.tone >= 0) | Act.THANKS * ("thank" in lost)
         return not any(each.words & lost or each.acts & lost_acts for each in self._points)
 
     def is_rough(self, reply: LibraryReply) -> bool:
-        """Whether a reply has words as the agent typed them, or has changed or left out one."""
+        """Say whether a reply has words as the agent typed them, or has changed or left out one."""
         is_changed = any(each.row == TYPED or self._wordings.is_paraphrase(each) for each in reply.sentences)
         return is_changed or self._made(reply.sentences) != self._all
 
@@ -96,7 +96,7 @@ class Steering:
         return [(space, s) for space, s in usable if self._is_asked_for(s) or _is_courtesy(s)]
 
     def _says_more(self, reply: LibraryReply) -> bool:
-        """Whether it goes beyond the agent's clauses. The other steps of an instruction belong to it."""
+        """Say whether it goes beyond the agent's clauses. The other steps of an instruction belong to it."""
         made = [each for each in reply.sentences if self._wordings.made_by(each)]
         if self._points[0].is_keyword or reply is self._neighbours.endorsed:
             return not made
@@ -157,7 +157,7 @@ class Steering:
         return reduce(or_, made, 0)
 
     def _repeats_itself(self, reply: LibraryReply) -> bool:
-        """Whether two sentences have one intent, or make one clause's point. Steps to follow often do."""
+        """Say whether two sentences have one intent, or make one clause's point. Steps to follow often do."""
         of, parts = (
             self._index.intents.of,
             [each for each in reply.sentences if not each.acts & Act.INSTRUCTION],
@@ -176,7 +176,7 @@ def _is_courtesy(sentence: Sentence) -> bool:
 
 
 def _replaces(new: Sentence, old: Sentence) -> bool:
-    """Whether a reply would otherwise apologise, thank, ask or close twice."""
+    """Say whether a reply would otherwise apologise, thank, ask or close twice."""
     return bool(new.acts & old.acts & _ONCE) and not old.acts & STATEMENT
 
 

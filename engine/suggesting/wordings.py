@@ -55,18 +55,18 @@ class Wordings:
         return self._renumbered.get(sentence.row, sentence)
 
     def contradicts(self, sentence: Sentence) -> bool:
-        """Whether it speaks of a point with another number, or denies it, or affirms what it denies."""
+        """Say whether it speaks of a point with another number, or denies it, or affirms what it denies."""
         return sentence.row in self._contrary and not self.made_by(sentence)
 
     def is_open(self, sentence: Sentence) -> bool:
-        """Whether this ticket may get the sentence, and it needs no list after it."""
+        """Say whether this ticket may get the sentence, and it needs no list after it."""
         ticket = self._ticket
         is_allowed = sentence.needs is not None and sentence.needs <= ticket.words
         language = sentence.language or language_of(sentence.text) or self._index.usual_language
         return is_allowed and language == ticket.language_or_usual and sentence.text[-1] != ":"
 
     def is_meant(self, sentence: Sentence) -> bool:
-        """Whether a sentence may stand outside its own reply. One keyword is no reason to state anything."""
+        """Say whether a sentence may stand outside its own reply. One keyword justifies no statement."""
         words = {word.lower() for word in sentence.words if not is_number(word)}
         typed = len(words & self._typed)
         is_enough = typed > 1 or not sentence.acts & STATEMENT or not self._ticket.points[0].is_keyword
@@ -74,7 +74,7 @@ class Wordings:
         return typed >= MEANT * len(words) or is_usual or sentence.row in self._named
 
     def is_paraphrase(self, sentence: Sentence) -> bool:
-        """Whether it makes a point with a word or a number other than it was written with."""
+        """Say whether it makes a point with a word or a number other than it was written with."""
         return sentence.row in self._synonymous or sentence.row in self._renumbered
 
     def _is_expected(self, row: int) -> bool:
@@ -130,7 +130,7 @@ class Wordings:
         return agrees
 
     def _affirms(self, sentence: Sentence) -> bool:
-        """Whether it denies nothing that the agent did not. "Oh no" and "don't hesitate" are no denials."""
+        """Say whether it denies nothing that the agent did not. A courtesy's "Oh no" is no denial."""
         if NEGATION not in sentence.words or any(_denies(sentence, each) for each in self._ticket.points):
             return True
         is_keyword = self._ticket.points[0].is_keyword
@@ -170,7 +170,7 @@ class Wordings:
 
 
 def _denies(sentence: Sentence, point: Point) -> bool:
-    """Whether a sentence denies what the point denies. "You haven't had your refund" refuses none."""
+    """Say whether a sentence denies what the point denies. "You haven't had your refund" refuses none."""
     if NEGATION not in point.words or NEGATION not in sentence.words:
         return False
     found = [word for word in map(stem, terms(sentence.text)) if word]

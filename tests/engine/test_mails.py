@@ -33,6 +33,10 @@ def test_the_first_card_answers_each_request_in_order_and_shows_a_gap(shop, ask)
     assert found.letter.text() == found.items[0].text
 
 
+def test_a_mail_that_is_answered_gets_no_second_letter(shop, ask):
+    assert shop.suggest(ask(MAIL, "Exchanges are free.")).letter is None
+
+
 def test_the_subject_counts_until_it_is_answered(shop, ask, cards):
     assert "Unsubscribe" in cards(shop, "Please see the subject.", subject="Stop sending the newsletter")[0]
     later = ask("See subject", "Done.", "I forgot my password.", subject="Stop sending the newsletter")
