@@ -4,15 +4,18 @@ python -m benchmarks.quality DESK --model FOLDER [--ablate]
 """
 
 import argparse
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
+
+import numpy as np
 
 import engine
 from benchmarks.desks import add_engine_options, read_examples
 from benchmarks.typist import Trigrams, Typist
 from engine.evaluation import score
-from engine.records import Example
+from engine.records import Conversation, Example
 from engine.text.cleaning import reply_body
 
 TYPED_REPLIES = 200
@@ -57,12 +60,19 @@ def ablate(desk: engine.Engine, history: list[Example], tickets: list[Example]) 
 
 
 def type_replies(desk: engine.Engine, history: list[Example], tickets: list[Example]) -> None:
-    trigrams, ours, theirs = Trigrams(reply_body(e.reply).text for e in history), Typist(), Typist()
-    for ticket in tickets[:TYPED_REPLIES]:
-        ours.type(reply_body(ticket.reply).text, partial(desk.complete, ticket.context))
-        theirs.type(reply_body(ticket.reply).text, trigrams.complete)
-    show("completion", ours.figures())
-    show("completion by trigrams", theirs.figures())
+    trigrams = Trigrams(reply_body(e.reply).text for e in history)
+
+    def typed(complete: Callable[[Conversation, str], str]) -> dict[str, float]:
+        typist = Typist()
+        for ticket in tickets[:TYPED_REPLIES]:
+            typist.type(reply_body(ticket.reply).text, partial(complete, ticket.context))
+        return typist.figures()
+
+    show("completion", typed(desk.complete))
+    show("completion by trigrams", typed(lambda _, draft: trigrams.complete(draft)))
+    no_chances = np.zeros(len(desk._writer.vocabulary), np.float32)
+    with patch("engine.suggesting.completion.Completer._chances", lambda *_: no_chances):
+        show("completion without NewGCA", typed(desk.complete))
 
 
 def main() -> None:
