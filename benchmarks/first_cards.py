@@ -3,6 +3,7 @@
 It also times building the library, beside the encoder alone on the same texts.
 """
 
+import os
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +25,7 @@ from suggest_app.workspace import Profile, Workspace
 
 
 def main(desk: Path) -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with TemporaryDirectory() as folder, Workspace(Path(folder)) as workspace:
         workspace.save(Profile("Sam", ""))
         importing.import_paths(workspace, [desk / "history.jsonl"], "history")
