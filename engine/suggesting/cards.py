@@ -109,8 +109,7 @@ class Cards:
         candidates = list(neighbours.candidates)
         if writes and len(neighbours.rows):
             candidates += self._written(query, penalties.tones(SAMPLES), neighbours, seed=len(exclude))
-        if penalties.asked is not None and not ticket.is_grave:
-            candidates += _retoned(candidates, penalties, self._library)
+        candidates += _retoned(candidates, ticket, penalties, self._library)
         selection = Selection(self._index, neighbours, penalties, candidates, shown)
         cards, expected = selection.choose()
         is_confident = self._is_confident(neighbours, cards, expected)
@@ -136,8 +135,7 @@ class Cards:
         conditions = self._writer.conditions(query.question, query.vector, penalties.tones(SAMPLES))
         written = self._writer.write_for(conditions, steering.intents(), steering.steps())
         candidates = steering.candidates(written)
-        if penalties.asked is not None and not ticket.is_grave:
-            candidates += filter(steering.keeps_points, _retoned(candidates, penalties, self._library))
+        candidates += filter(steering.keeps_points, _retoned(candidates, ticket, penalties, self._library))
         if not neighbours.likely:  # the team has nothing in this language, so the shorthand is all there is
             neighbours = endorse(neighbours, next(iter(candidates), None))
         cards, _ = Selection(self._index, neighbours, penalties, candidates, shown).choose()
@@ -216,10 +214,12 @@ def phrasebook_of(replies: Sequence[LibraryReply]) -> Phrasebook:
 
 
 def _retoned(
-    candidates: Sequence[LibraryReply], penalties: Penalties, library: Library
+    candidates: Sequence[LibraryReply], ticket: Reading, penalties: Penalties, library: Library
 ) -> list[LibraryReply]:
     """Bring the likeliest replies to the tone that was asked for. Only their courtesies change."""
-    book, tone, versions = phrasebook_of(candidates[: 4 * RETONED]), penalties.asked or 0.0, []
+    if penalties.asked is None or ticket.is_grave:
+        return []
+    book, tone, versions = phrasebook_of(candidates[: 4 * RETONED]), penalties.asked, []
     for reply in islice(_off_tone(candidates, penalties), RETONED):
         for text in islice(filterfalse(library.is_retired, rewrites(reply.text, tone, book)), 1):
             versions.append(version := copy(reply))

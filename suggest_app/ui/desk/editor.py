@@ -1,4 +1,4 @@
-"""The text field for the reply: grey completion, undoable picks, and highlighted slots and typos."""
+"""The text field for the reply: grey completion, undoable picks, and marks on borrowed text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,83 +6,28 @@ from collections.abc import Iterable, Sequence
 from PySide6.QtCore import QEvent, QMimeData, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
-    QFont,
     QKeyEvent,
     QKeySequence,
     QPainter,
     QPaintEvent,
     QResizeEvent,
-    QSyntaxHighlighter,
     QTextCharFormat,
     QTextCursor,
-    QTextDocument,
     QTextLayout,
 )
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 from rapidfuzz.distance import Postfix, Prefix
 
-from suggest_app.placeholders import BLANK
 from suggest_app.ui.actions import EditorAction
 from suggest_app.ui.desk.attachment_bar import holds_files
+from suggest_app.ui.desk.highlighter import BOLD, Highlighter, Span, qt_length
 from suggest_app.ui.theme import colors, font
 from suggest_app.ui.widgets import set_kind
-from suggest_app.workflows.spelling import WORD
-
-Span = tuple[int, int]
 
 _KEYS = {action.shortcuts[0]: action for action in EditorAction}
 _NEXT_WORD = re.compile(r"(?<=\S)\s+(?=\S)")
-_BOLD = re.compile(r"\*\*[^\s*](?:[^*]{0,500}[^\s*])?\*\*")
-_LINK = re.compile(r"\[[^\[\]]{1,300}\]\((?:https?://|mailto:)[^\s()]+\)")
 _MEASURED = 5000  # characters, which fill any screen
 _CLOSERS = set(" .,;:!?)\r")
-
-
-def qt_length(text: str) -> int:
-    """Count a text's characters as Qt does, for which an emoji is two."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-class Highlighter(QSyntaxHighlighter):
-    def __init__(self, document: QTextDocument) -> None:
-        super().__init__(document)
-        self._misspelt: frozenset[str] = frozenset()
-
-    def slots(self, text: str) -> list[Span]:
-        return _spans(text, BLANK.finditer(text))
-
-    def typos(self, text: str) -> list[Span]:
-        words = WORD.finditer(text) if self._misspelt else ()
-        return _spans(text, (word for word in words if word[0] in self._misspelt))
-
-    def set_misspelt(self, words: frozenset[str]) -> None:
-        if words != self._misspelt:
-            self._misspelt = words
-            self.rehighlight()
-
-    def highlightBlock(self, text: str) -> None:
-        bold, link, slot, typo = (QTextCharFormat() for _ in range(4))
-        bold.setFontWeight(QFont.Weight.Bold)
-        link.setForeground(QColor(colors().accent))
-        slot.setBackground(QColor(colors().warning_soft))
-        slot.setForeground(QColor(colors().warning))
-        typo.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
-        typo.setUnderlineColor(QColor(colors().danger))
-        marked = [
-            (_spans(text, pattern.finditer(text)), look) for pattern, look in ((_BOLD, bold), (_LINK, link))
-        ]
-        for spans, look in (*marked, (self.slots(text), slot), (self.typos(text), typo)):
-            for start, end in spans:
-                self.setFormat(start, end - start, look)
-
-
-def _spans(text: str, matches: Iterable[re.Match[str]]) -> list[Span]:
-    spans, read, position = [], 0, 0
-    for match in matches:
-        start = position + qt_length(text[read : match.start()])
-        read, position = match.end(), start + qt_length(match[0])
-        spans.append((start, position))
-    return spans
 
 
 def _shifted(spans: Iterable[Span], before: str, after: str) -> tuple[Span, ...]:
@@ -283,7 +228,7 @@ class Editor(QPlainTextEdit):
             cursor.select(QTextCursor.SelectionType.WordUnderCursor)
         selected = cursor.selectedText()
         words = selected.strip()
-        bold = words[2:-2] if _BOLD.fullmatch(words) else f"**{words}**"
+        bold = words[2:-2] if BOLD.fullmatch(words) else f"**{words}**"
         cursor.insertText(selected.replace(words, bold, 1) if words else selected + bold)
         if not words:
             cursor.setPosition(cursor.position() - 2)

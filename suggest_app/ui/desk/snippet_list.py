@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from engine.records import Conversation, Suggestion
 from suggest_app.formatting import one_line
-from suggest_app.ui.desk.editor import Editor, qt_length
+from suggest_app.ui.desk.editor import Editor
+from suggest_app.ui.desk.highlighter import qt_length
 from suggest_app.ui.desk.suggestion_panel import SOURCES
 from suggest_app.ui.icons import icon
 from suggest_app.ui.shell import Shell

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage, QTextCursor, QTextDocument
 
 from suggest_app.ui.actions import WindowAction
-from suggest_app.ui.desk.editor import Editor, Highlighter
+from suggest_app.ui.desk.editor import Editor
+from suggest_app.ui.desk.highlighter import Highlighter
 from suggest_app.workflows.documents import import_documents
 
 
