@@ -23,13 +23,25 @@ class ReplyStats(NamedTuple):
     timestamp: float  # a number is quicker to read than a datetime
 
 
-def reply_stats(connection: Connection, chosen: Filter) -> list[ReplyStats]:
+_timestamp = type_coerce(replies.c.created_at, Double)
+
+
+def log_extent(connection: Connection) -> tuple[int, float, float]:
+    """Count the logged replies, and give the timestamps of the first and the last."""
+    figures = func.count(), func.min(_timestamp), func.max(_timestamp)
+    # Asked apart, each is answered from an index.
+    queries = (select(each).select_from(replies).scalar_subquery() for each in figures)
+    count, first, last = connection.execute(select(*queries)).one()
+    return count, first or 0, last or 0
+
+
+def reply_stats(connection: Connection, chosen: Filter, after: float | None = None) -> list[ReplyStats]:
     """List each reply's figures, oldest first. Equal strings are shared, to save memory."""
     query = select(*replies.c["outcome", "saved", "seconds", "agent", "model_id"], picked.c.position)
-    query = query.add_columns(
-        tone_band.label("tone"), type_coerce(replies.c.created_at, Double).label("timestamp")
-    )
+    query = query.add_columns(tone_band.label("tone"), _timestamp.label("timestamp"))
     query = query.select_from(with_pick).where(*chosen.conditions(connection))
+    if after is not None:
+        query = query.where(_timestamp > after)
     rows: Iterable[Sequence] = connection.execute(query.order_by(replies.c.created_at))
     return [
         ReplyStats(

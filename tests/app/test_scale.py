@@ -11,7 +11,7 @@ from store import examples, reviews
 from store.filters import Filter
 from store.schema import removals
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import library_cache, library_editing, library_listing, review
+from suggest_app.workflows import library_cache, library_editing, library_listing, review, usage
 from suggest_app.workflows import queue as desk_queue
 from suggest_app.workflows.export import ExportOptions, ExportSelection
 from suggest_app.workflows.library import StoredLibrary
@@ -102,6 +102,11 @@ JOBS = {
 def test_ten_times_the_desk_is_at_most_twice_the_work(desks, name):
     small, large = (steps(JOBS[name], workspace) for workspace in desks)
     assert 0 < large <= 2 * small
+
+
+def test_insights_read_the_whole_log_only_once(desks):
+    first, again = (steps(lambda workspace: usage.report(workspace, Filter()), desks[1]) for _ in range(2))
+    assert 0 < again < first / 50
 
 
 @pytest.mark.parametrize("held", [60, 200, 10_000])
