@@ -60,9 +60,12 @@ def join(context: typer.Context, url: Url) -> None:
 def add(
     context: typer.Context,
     name: Name,
-    role: Annotated[Literal["agent", "supervisor"], typer.Option(help="What they may do.")] = "agent",
+    role: Annotated[
+        Literal["agent", "supervisor"] | None,
+        typer.Option(help="What they may do. Without it, a newcomer is an agent and a member keeps theirs."),
+    ] = None,
 ) -> None:
-    """Add a person, or give one another role and a new password."""
+    """Add a person, or give one a new password or role."""
     from suggest_app.workflows import team
 
     say(team.add(open_workspace(context), name, role).instructions(name))

@@ -126,12 +126,12 @@ def follow_signature(workspace: Workspace) -> None:
         workspace.save(SharedSignature(wanted))
 
 
-def add(workspace: Workspace, name: str, role: Role) -> Invitation:
-    """Add a person with a new password. One who is in the team already gets this role and that password."""
+def add(workspace: Workspace, name: str, role: Role | None = None) -> Invitation:
+    """Add a person, or give a member a new password. With no role, a member's stays and others are agents."""
     workspace.require_supervisor("add people")
     password = secrets.token_hex(12)
     with _shared(workspace).write() as connection:
-        team.add(connection, name, role, password)
+        team.add(connection, name, role or dict(team.everyone(connection)).get(name, "agent"), password)
     return Invitation(Server(workspace.load(TeamDatabase).url).url_for(name), password)
 
 

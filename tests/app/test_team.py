@@ -179,3 +179,37 @@ def test_an_agent_does_the_rest_of_an_agents_work(workspace, colleague, tmp_path
         assert queue.latest_question(connection, ticket_id) == "When?"
     assert drafts.read(agent, ticket_id).text == "Tomorrow"
     assert Suggester(workspace).library.examples == []
+
+
+@pytest.mark.on_postgresql
+def test_a_new_password_leaves_the_role_as_it_is(workspace, cli):
+    roles = []
+    for options in ([], ["--role", "supervisor"], [], ["--role", "agent"]):
+        assert cli("team", "add", "forgetful", *options).code == 0
+        roles.append(dict(team.members(workspace)[0])["forgetful"])
+    assert roles == ["agent", "supervisor", "supervisor", "agent"]
+
+
+@pytest.mark.on_postgresql
+def test_an_agent_is_refused_each_command_of_a_supervisors(workspace, colleague, cli, tmp_path):
+    cli("review", reply_id := staff.answer(workspace), "--approve")
+    cli("backup", backup := tmp_path / "monday.zip")
+    cli("export", history := tmp_path / "history.jsonl")
+    (out := tmp_path / "out").mkdir()
+    agent = colleague()
+    for words in (
+        ["export", out / "pairs.jsonl"],
+        ["report", out / "report.html"],
+        ["backup", out],
+        ["restore", backup],
+        ["import", history, "--as", "history"],
+        ["imports", "--undo", "last"],
+        ["review", reply_id, "--reject"],
+        ["library", "bar", "30 days"],
+        ["train"],
+        ["models", "--activate", "starter"],
+        ["team", "remove", "founder"],
+    ):
+        run = cli("--workspace", agent.folder, *words)
+        assert run.code == 1 and "supervisor" in run.err, words
+    assert not list(out.iterdir())
