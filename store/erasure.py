@@ -30,6 +30,7 @@ from store.schema import (
     exports,
     flags,
     imports,
+    macros,
     mail_headers,
     mailboxes,
     messages,
@@ -159,12 +160,24 @@ def mentioning(connection: Connection, scope: ErasureScope, terms: Collection[st
     return sorted(connection.scalars(query.where(found, messages.c.id.not_in(scope.messages))))
 
 
+def macros_mentioning(connection: Connection, terms: Collection[str]) -> list[str]:
+    """Name the macros that are on offer and hold any of the terms, by their title or first words."""
+    found = (field.icontains(term, autoescape=True) for field in macros.c["title", "text"] for term in terms)
+    query = select(*macros.c["title", "text"]).where(or_(false(), *found), macros.c.retired_at.is_(None))
+    return [row.title or row.text[:40] for row in connection.execute(query.order_by(macros.c.id))]
+
+
 def exports_with(connection: Connection, scope: ErasureScope) -> list[str]:
-    """List the exports with any example from their tickets, as an example holds its conversation."""
+    """List the files of each export with an example from their tickets, as that holds its conversation."""
     touched = select(messages.c.ticket_id).where(messages.c.id.in_(scope.messages)).correlate(None)
     examples = select(messages.c.id).where(messages.c.ticket_id.in_(touched))
     holding = select(export_examples.c.export_id).where(export_examples.c.example_id.in_(examples))
-    return sorted(set(connection.scalars(select(exports.c.path).where(exports.c.id.in_(holding)))))
+    paths = set[str]()
+    for export in connection.execute(select(*exports.c["path", "manifest"]).where(exports.c.id.in_(holding))):
+        # The path is kept as it was written, since it may be one of another system.
+        first, *others = [file["name"] for file in (export.manifest or {}).get("files", ())] or [""]
+        paths |= {export.path, *(export.path.removesuffix(first) + name for name in others)}
+    return sorted(paths)
 
 
 def models_with(connection: Connection, scope: ErasureScope) -> list[str]:

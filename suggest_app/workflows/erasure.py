@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from store import backups, erasure, models, removals
+from store import backups, erasure, models, removals, team
 from store.database import Connection
 from store.erasure import ErasureScope
 from store.keys import now
@@ -55,6 +55,8 @@ class Footprint:
     exports: list[str]
     models: list[str]  # by the names that the Models page gives them
     mentions: list[str]  # other customers' tickets
+    macros: list[str]  # those that name them
+    pinned: list[str]  # the pinned questions that name them
     damaged: list[Path]  # databases that a restore set aside
     sources: list[str]  # the mailbox and helpdesks that their messages came from
     obstacle: str = ""  # why their bytes are not gone yet
@@ -79,6 +81,10 @@ class Footprint:
         if self.mentions:
             ids = ", ".join(self.mentions[:_LISTED]) + ", …" * (len(self.mentions) > _LISTED)
             yield f"Other tickets name them, or a namesake: {ids}. Read those, and erase any that are theirs."
+        for title in self.macros:
+            yield f"The macro “{title}” names them, or a namesake. Edit or retire it in the Library."
+        for question in self.pinned:
+            yield f"The pinned question “{question}” names them, or a namesake. Unpin it on the Models page."
         for folder in self.damaged:
             yield f"The damaged database in {folder} cannot be searched, so it is deleted too."
 
@@ -179,13 +185,19 @@ def _footprint(
     terms = {*scope.addresses, *(name for name in names if " " in name)}
     first_id = min([*(row.id for row in found), *scope.message_ids])
     stored_at = datetime.fromtimestamp(int(first_id[:12], 16) / 1000, UTC)  # an id begins with its time
-    model_names = models.names(connection)
+    model_names, pinned = models.names(connection), team.setting(connection, "pinned_questions") or ()
     return Footprint(
         {noun: erasure.count(connection, scope, table) for noun, table in _COUNTED.items()},
         backups.backups_since(connection, stored_at),
         erasure.exports_with(connection, scope),
         [model_names[each] for each in erasure.models_with(connection, scope)],
         erasure.mentioning(connection, scope, terms),
+        erasure.macros_mentioning(connection, terms),
+        [
+            asked
+            for asked, reply in pinned
+            if any(term.lower() in f"{asked} {reply}".lower() for term in terms)
+        ],
         sorted((workspace.folder / backup_archive.SAFETY_COPIES).glob("damaged-*")),
         sorted(erasure.sources_of(connection, scope) - _LOCAL_SOURCES),
     )

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from contextlib import closing
 from datetime import timedelta
 
@@ -14,9 +15,19 @@ from suggest_app import backup_archive
 from suggest_app.errors import UserError
 from suggest_app.importers import saving
 from suggest_app.importers.threads import Person, Post, Thread
-from suggest_app.workflows import cleanup, drafts, erasure, export, queue, shared_files
+from suggest_app.workflows import (
+    cleanup,
+    drafts,
+    erasure,
+    export,
+    library_editing,
+    queue,
+    review,
+    shared_files,
+)
 from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.export import ExportOptions
+from suggest_app.workflows.library_listing import Listing
 from suggest_app.workflows.masked_library import MaskedLibrary
 
 LONG = "The lantern that I ordered for my father's birthday came in three pieces, and the box was wet."
@@ -166,3 +177,37 @@ def test_an_export_that_overlaps_a_removal_is_not_kept(workspace, busy, tmp_path
     with pytest.raises(StoreError, match="erased or restored during the export"):
         export.export(MaskedLibrary(workspace, remove), tmp_path / "pairs.jsonl", ExportOptions())
     assert not list(tmp_path.glob("*pairs*"))
+
+
+@pytest.mark.on_both
+def test_both_files_of_a_split_export_are_listed(workspace, busy, cli, erase, tmp_path):
+    review.approve(workspace, [reply["id"] for reply in queue.all_replies(workspace)])
+    assert cli("export", tmp_path / "pairs.jsonl", "--validation", "0.5").code == 0
+    files = [str(tmp_path / name) for name in ("pairs.jsonl", "pairs.validation.jsonl")]
+    assert erase("zuzu@example.org").exports == files
+
+
+@pytest.mark.on_both
+def test_macros_and_pinned_questions_that_name_them_are_listed(workspace, busy, cli):
+    library_editing.save(workspace, Listing(), "We did that for zuzu petals too.", "Lamps")
+    library_editing.save(workspace, Listing(), "We open at nine.", "Hours")
+    cli("pins", "Is my lamp coming?", "We wrote to Zuzu@example.org."), cli("pins", "Open?", "At nine.")
+    said = cli("erase", "zuzu@example.org", "--yes").out
+    assert re.findall("The (.+) names them", said) == [
+        "macro “Lamps”",
+        "pinned question “Is my lamp coming?”",
+    ]
+
+
+def test_a_damaged_safety_copy_is_deleted_as_it_may_hold_them(workspace, busy, erase):
+    backup_archive.safety_copy(workspace.folder, "before-restore").write_bytes(b"zuzu")
+    backup_archive.safety_copy(workspace.folder, "damaged").with_suffix("").mkdir()
+    erase("zuzu@example.org")
+    assert not list((workspace.folder / "backups").iterdir())
+
+
+@pytest.mark.parametrize(("mode", "added"), [("history", 0), ("tickets", 1)])
+def test_new_words_without_a_date_come_in_only_as_a_ticket(workspace, busy, erase, mode, added):
+    erase("zuzu@example.org")
+    thread = Thread("table", "7", [Post("user", "Hello again")], customer=Person("", "zuzu@example.org"))
+    assert saving.import_threads(workspace, [thread], mode).added == added
