@@ -21,7 +21,7 @@ from store.database import Connection
 from store.filters import Filter
 from store.keys import new_id, now
 from suggest_app.errors import UserError
-from suggest_app.runtime.atomic_files import clear_leftovers, replacing
+from suggest_app.runtime.atomic_files import clear_leftovers, flush, replacing
 from suggest_app.workflows.export_formats import ExportPair, Format, alternating, write
 from suggest_app.workflows.library import as_examples, example_at, oldest_first
 from suggest_app.workflows.masked_library import MaskedLibrary
@@ -241,8 +241,13 @@ def _check_destination(workspace: Workspace, out: Path, options: ExportOptions) 
         raise UserError(f"{out} is a folder or a device. Name a file.")
     if workspace.folder.resolve() in out.parents and out.suffix.lower() not in (".jsonl", ".csv"):
         raise UserError(f"{out} could overwrite the workspace's own files. Export to another folder.")
-    if options.since_last and out.exists():
-        raise UserError(f"{out} exists, and would lose its pairs to the new ones. Choose another name.")
+    for path in (out, _path_of(out, "validation")) if options.validation else (out,):
+        if options.since_last and path.exists():
+            raise UserError(f"{path} exists, and would lose its pairs to the new ones. Choose another name.")
+
+
+def _path_of(out: Path, side: str) -> Path:
+    return out if side == "train" else out.with_stem(f"{out.stem}.{side}")
 
 
 def _write_all(
@@ -251,13 +256,15 @@ def _write_all(
     files = []
     manifest_draft = drafts.enter_context(replacing(out.with_name(f"{out.name}.manifest.json")))
     for name, examples in split(selection.examples, options.validation).items():
-        path = out if name == "train" else out.with_stem(f"{out.stem}.{name}")
+        path = _path_of(out, name)
         draft = drafts.enter_context(replacing(path))
         with draft.open("w", encoding="utf-8", newline="") as file:
             write(file, selection.pairs(examples), options.format)
+        flush(draft)  # a disk may only now say that it is full, and no file has been replaced yet
         files.append({"name": path.name, "split": name, "count": len(examples), "sha256": _digest(draft)})
     manifest = _manifest(options, files)
     manifest_draft.write_text(json.dumps(manifest, indent=2) + "\n", "utf-8")
+    flush(manifest_draft)
     return manifest
 
 

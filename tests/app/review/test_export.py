@@ -2,6 +2,8 @@ import csv
 import hashlib
 import io
 import json
+import os
+import stat
 from itertools import cycle
 
 import pytest
@@ -301,3 +303,45 @@ def test_a_name_that_only_one_reply_says_is_masked(load, cli, tmp_path):
     cli("export", tmp_path / "out.jsonl", "--include-history")
     written = (tmp_path / "out.jsonl").read_text("utf-8")
     assert "your feedback, {name}!" in written and "{name}, sadly not." in written
+
+
+def test_since_last_spares_an_earlier_validation_file_too(workspace, cli, out):
+    approved(workspace), approved(workspace)
+    (earlier := out.with_stem("pairs.validation")).write_text("earlier pairs")
+    assert "would lose its pairs" in cli("export", out, "--since-last", "--validation", "0.5").err
+    assert earlier.read_text() == "earlier pairs"
+
+
+@pytest.mark.parametrize("room", range(3))
+def test_no_file_is_replaced_until_the_disk_has_taken_all_three(workspace, cli, out, monkeypatch, room):
+    approved(workspace), approved(workspace)
+    taken = set()
+
+    def fsync(descriptor):
+        if stat.S_ISREG((file := os.fstat(descriptor)).st_mode):
+            taken.add(file.st_ino)
+        if len(taken) > room:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", fsync)
+    assert "disk is full" in cli("export", out, "--validation", "0.5").err
+    assert not list(out.parent.iterdir())
+
+
+def test_a_conversation_keeps_its_side_as_the_export_grows():
+    examples = [Example(str(n), str(n), Conversation(()), "") for n in range(200)]
+    early, late = (workflow_export.split(some, 0.2) for some in (examples[:50], examples))
+    assert all(set(early[side]) < set(late[side]) for side in ("train", "validation"))
+
+
+def test_earlier_messages_are_exported_whole_up_to_forty(load, export):
+    load([f"Step {n}. {'It goes on. ' * 400 * (n == 30)}The end." for n in range(46)])
+    *earlier, _ = export("--include-history")[-1]["messages"]
+    assert 38 <= len(earlier) <= 40 and str(earlier).count("It goes on.") == 400
+
+
+def test_a_link_is_a_slot_until_three_customers_were_given_it(load, export):
+    load(*[["How?", "See https://shop.example/help for that."]] * 3)
+    load(["Where?", "See https://shop.example/mine for that."])
+    replies = {row["messages"][-1]["content"] for row in export("--include-history")}
+    assert replies == {"See https://shop.example/help for that.", "See {link} for that."}
