@@ -16,6 +16,8 @@ from rapidfuzz.distance import Levenshtein
 from engine.config import MAX_CHARACTERS
 from engine.privacy.identifiers import identifiers
 from engine.text.cleaning import reply_body
+from engine.text.english import NEGATIONS
+from engine.text.language import ENGLISH, language_of
 from engine.text.tokens import words
 from store import filters, replies, reviews, tickets
 from store.database import Connection
@@ -40,7 +42,7 @@ SAME_WORDS = 0.85  # the share of words that a group has in common, so about one
 
 _WORD = re.compile(r"[\w'{}]+|[^\w\s.,!?;:]")
 # One such word reverses or changes a promise, however alike the rest is.
-_DECISIVE = re.compile(r"no|not|never|cannot|unable|without|.*n't|.*\d.*")
+_DECISIVE = re.compile("|".join([*NEGATIONS, ".*n't", r".*\d.*"]))
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,10 @@ def _impersonal(reply: Row) -> str:
 
 
 def group_near_duplicates(texts: Sequence[str]) -> list[list[int]]:
-    """Group the texts' positions. Each member is close to its group's first, so groups cannot drift."""
+    """Group the texts' positions. Each member is close to its group's first, so groups cannot drift.
+
+    Only English negations are known, so in any other language the words must all be the same.
+    """
     groups: list[list[int]] = []
     firsts: dict[tuple[str, ...], dict[int, list[str]]] = {}
     for position, text in enumerate(texts):
@@ -152,7 +157,7 @@ def group_near_duplicates(texts: Sequence[str]) -> list[list[int]]:
         match = process.extractOne(
             said, rivals, scorer=Levenshtein.normalized_similarity, score_cutoff=SAME_WORDS
         )
-        if match:
+        if match and (match[0] == said or language_of(text) == ENGLISH):
             groups[match[2]].append(position)
         else:
             rivals[len(groups)] = said

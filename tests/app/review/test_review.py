@@ -57,10 +57,17 @@ def test_replies_that_differ_only_in_the_customer_are_one_group(workspace):
     assert groups(workspace) == [ids]
 
 
-@pytest.mark.parametrize(("one", "other"), [("can", "cannot"), ("can", "can’t"), ("can for 5", "can for 50")])
+@pytest.mark.parametrize(
+    ("one", "other"), [("can", "cannot"), ("can", "can’t"), ("all", "none"), ("can for 5", "can for 50")]
+)
 def test_a_negation_or_another_number_keeps_replies_apart(one, other):
     text = "Thank you for writing to us about this, we {} take it back at any of our shops".format
     assert group_near_duplicates([text(one), text(other), text(one) + " now."]) == [[0, 2], [1]]
+
+
+def test_in_another_language_only_the_same_words_are_one_group():
+    text = "Vielen Dank für Ihre Nachricht, wir können die Jacke {} in unseren Läden zurücknehmen".format
+    assert group_near_duplicates([text(""), text("nicht"), text("") + "!"]) == [[0, 2], [1]]
 
 
 @given(st.lists(sentences, max_size=20))
@@ -184,3 +191,9 @@ def test_long_replies_that_differ_only_at_the_end_are_decided_apart(workspace):
     for end in ("We can refund it.", "Go away."):
         answer(workspace, "This is one step of many. " * 200 + end, None)
     assert len(groups(workspace)) == 2
+
+
+def test_approving_the_unchanged_picks_heeds_the_filters(workspace):
+    answer(workspace)
+    theos = answer(workspace, agent="Theo")
+    assert review.unchanged(workspace, Filter(agent="Theo")) == [theos]
