@@ -1,10 +1,12 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 import typer
 
+from store.database import copying
 from suggest_app.cli import app
 from suggest_app.workflows.demo import open_demo
 from suggest_app.workflows.queue import all_replies, all_tickets
@@ -111,3 +113,15 @@ def test_the_demo_is_filled_once_and_kept_apart(workspace):
 def test_a_mistyped_command_is_one_line_too(cli):
     run = cli("import", "a.csv")
     assert (run.code, run.err.count("\n"), "history, tickets" in run.err) == (2, 1, True)
+
+
+def test_suggesting_stores_nothing_and_the_cache_can_be_deleted(workspace, cli, load):
+    def stored():
+        with workspace.database.read() as connection:
+            return copying.counts(connection)
+
+    load(*[[LATE, "Sorry for the wait. It is on its way."]] * 3)
+    before, first = stored(), cli("suggest", LATE).out
+    shutil.rmtree(workspace.cache)
+    assert "on its way" in first and cli("suggest", LATE).out == first
+    assert stored() == before

@@ -2,15 +2,16 @@
 
 import json
 import random
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
 from engine.evaluation import Evaluation
 from store import models as stored
-from suggest_app.workflows import comparison, models
+from suggest_app.workflows import comparison, library_editing, models
 from suggest_app.workflows.comparison import Comparison, Exam, PinnedQuestion, ScoredAnswer
 from suggest_app.workflows.evaluation import load_library
+from suggest_app.workflows.library_listing import Listing
 from suggest_app.workflows.splits import make_split
 
 RETURNS = "Can I return the jacket for a refund?", "Returns are free, and the refund takes a week."
@@ -75,3 +76,12 @@ def test_models_are_numbered_and_found_by_name(workspace):
             stored.add(connection, [], id=model_id, parent_id=parent_id, card={})
     assert [models.find(workspace, name).id for name in ("2", "model 1", "aa")] == ["bb", "aa", "aa"]
     assert models.find(workspace, "bb").description.startswith("Trained from Model 1")
+
+
+def test_a_pinned_question_is_answered_without_macros(workspace, split):
+    owls = PinnedQuestion("Do you sell owls?", "We sell barn owls upstairs.")
+    library_editing.save(workspace, Listing(), owls.reply, owls.question)
+    model, split = models.open_engine(workspace, "starter"), make_split(workspace, "starter")
+    load_library(model, split, lambda _: None)
+    [answer] = comparison.examine(model, replace(split, test_set=split.test_set[:2]), [owls], None).pinned
+    assert split.library.macros and owls.reply not in answer.cards["texts"]

@@ -4,7 +4,7 @@ from threading import Event
 import pytest
 
 from engine.records import Suggestion, Suggestions
-from store import models
+from store import StoreError, models
 from store.schema import reviews
 from suggest_app.errors import UserError
 from suggest_app.workflows import training
@@ -120,3 +120,12 @@ def test_evaluate_scores_only_what_the_library_has_not_seen(cli, load):
     assert (report["conversations"], report["scores"]["saved"], report["search"]["saved"]) == (30, 0, 0)
     load(*usual * 40)
     assert cli("evaluate", "starter", "--json").rows[0]["scores"]["saved"] == 1
+
+
+def test_a_training_that_overlaps_an_erasure_is_not_kept(workspace, load, cli, tmp_path):
+    (out := tmp_path / "model").mkdir()
+    assert cli("erase", *load(*pairs(1)), "--yes").code == 0
+    trained = Trained("starter", {}, Comparison(1, 1, {}, {}, {}, [], {}), [])
+    with pytest.raises(StoreError, match="erased or restored during the training"):
+        training._keep(workspace, out, trained, "starter", removal=None)
+    assert [model.id for model in all_models(workspace)] == ["starter"]

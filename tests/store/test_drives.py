@@ -6,7 +6,9 @@ import psutil
 import pytest
 
 from store import StoreError
+from store.database.postgres import Server
 from store.database.sqlite import is_remote
+from suggest_app.workflows import team
 from suggest_app.workspace import Workspace
 
 
@@ -45,3 +47,10 @@ def test_a_workspace_on_a_network_drive_is_refused_before_anything_is_written(tm
     with pytest.raises(StoreError, match=r"network drive.*team move"):
         Workspace(tmp_path / "desk")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_workspace_that_has_joined_a_team_may_be_on_a_network_drive(postgres, tmp_path, monkeypatch):
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: [mount(str(tmp_path.resolve()), "nfs")])
+    team.join(tmp_path / "desk", Server(postgres.new_desk()))
+    with Workspace(tmp_path / "desk") as desk:
+        assert desk.database.is_shared

@@ -181,3 +181,17 @@ def test_the_check_finds_damage(workspace, mail, cli):
         raw.execute("UPDATE attachments SET message_id = 'gone'")
     run = cli("check")
     assert run.code == 1 and "database is damaged" in run.out
+
+
+def test_a_good_backup_is_replaced_by_none_of_a_damaged_database_or_from_a_faulty_disk(
+    workspace, backup, monkeypatch
+):
+    good = backup.read_bytes()
+    with monkeypatch.context() as faulty, pytest.raises(UserError, match="does not read back"):
+        faulty.setattr(ZipFile, "testzip", lambda archive: "suggest.db")
+        back_up(workspace, backup)
+    with closing(sqlite3.connect(workspace.database_file)) as raw, raw:
+        raw.execute("UPDATE attachments SET message_id = 'gone'")
+    with pytest.raises(UserError, match="database is damaged"):
+        back_up(workspace, backup)
+    assert backup.read_bytes() == good

@@ -11,6 +11,7 @@ from suggest_app.workflows.coverage_gaps import neighbourhoods
 from suggest_app.workflows.library_listing import Listing
 from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.recurring_edits import Edit, find_patterns
+from suggest_app.workflows.splits import make_split
 from suggest_app.workflows.suggesting import Suggester
 from tests.team import OFFER, OTHER_CARDS, answer, history
 
@@ -166,3 +167,16 @@ def test_a_recurring_edit_to_a_macro_keeps_its_link_and_slots(workspace):
         answer(workspace, shown.replace("ten", "five"), shown, origin=macro.macro_id)
     [found] = recurring(workspace)
     assert (found.entry, found.proposal) == (macro, text.replace("ten", "five"))
+
+
+def test_rewording_and_retiring_reach_exports_and_training(workspace, refunds, cli):
+    def learned():
+        exported = cli("export", "out.jsonl", "--include-history", "--preview").rows
+        split = make_split(workspace, "starter")
+        trained = {each.reply for each in split.train_set + split.test_set}
+        return {row["messages"][-1]["content"] for row in exported}, trained
+
+    library_editing.save(workspace, refunds, reworded := QUICK("{customer_name}"))
+    assert learned() == ({reworded}, {reworded})
+    library_editing.retire(workspace, *library_listing.search(Suggester(workspace)).entries)
+    assert learned() == (set(), set())

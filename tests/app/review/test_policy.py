@@ -158,3 +158,17 @@ def test_the_mild_verdicts_bar_nothing_and_an_agent_sees_only_their_own_feedback
 def test_a_macro_that_says_a_barred_phrase_is_not_listed_for_agents(workspace, shop):
     phrase_changes.apply(workspace, "30 days", "")
     assert tickets.filled_macros(workspace, Conversation((Message("user", ASKED),))) == []
+
+
+def test_an_export_rewords_the_teams_earlier_message_and_not_the_customers(workspace, load, cli):
+    load([asked := "Is it still 30 days?", OLD, "Is postage free?", "Yes, it is."])
+    phrase_changes.apply(workspace, "30 days", "14 days")
+    last = cli("export", "out.jsonl", "--include-history", "--preview").rows[-1]
+    assert [turn["content"] for turn in last["messages"][:2]] == [asked, NEW]
+
+
+def test_the_command_logs_a_reply_that_says_the_old_phrase_and_warns(workspace, load, cli):
+    phrase_changes.apply(workspace, "30 days", "14 days")
+    run = cli("reply", *load([ASKED], as_="tickets"), "--text", OLD)
+    assert run.code == 0 and "Warning: “30 days” is now “14 days”" in run.err
+    assert [row["text"] for row in cli("log", "--json").rows] == [OLD]

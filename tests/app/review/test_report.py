@@ -1,11 +1,14 @@
 import csv
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 from sqlalchemy import select
 
+from store.filters import Filter
 from store.keys import now
 from store.schema import messages
+from suggest_app.workflows import usage
+from suggest_app.workflows.masked_library import MaskedLibrary
 from suggest_app.workflows.topics import OTHER, topics_of
 from tests.team import OFFER, answer
 
@@ -71,3 +74,15 @@ def test_questions_with_no_shared_word_have_no_topic():
     assert topics_of(["Hi @acme, a refund"] * 3) == ["Refund"] * 3
     assert topics_of([]) == [] and topics_of(["Owls", ""]) == [OTHER] * 2
     assert topics_of(["Owls?"] * 3 + ["A refund"] * 3 + ["Tents"]) == ["Owls"] * 3 + ["Refund"] * 3 + [OTHER]
+
+
+def test_of_the_filters_in_insights_only_the_days_apply(workspace, tmp_path):
+    (
+        answer(workspace, agent="Rosa"),
+        answer(workspace, agent="Theo"),
+        answer(workspace, agent="Ana", days_ago=5),
+    )
+    chosen = Filter(agent="Rosa", first_day=date.today(), last_day=date.today())
+    usage.write_report(MaskedLibrary(workspace), tmp_path / "r.html", chosen)
+    rows = csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines())
+    assert {row["name"] for row in rows if row["by"] == "agent"} == {"Rosa", "Theo"}

@@ -12,6 +12,7 @@ from tests.team import answer, history, ticket
 ASKED = "Do you sell nesting boxes for barn owls?"
 SENT = "Hi Ysolde, we sell cedar nesting boxes for barn owls."
 SLOTTED = SENT.replace("Ysolde", "{customer_name}")
+PLAIN = "We sell cedar nesting boxes for barn owls."
 BETTER = "We sell pine nesting boxes for barn owls. Call 555-201-7788 to order one."
 
 
@@ -69,6 +70,7 @@ def test_the_others_of_a_group_are_only_approved_and_an_empty_wording_changes_no
 def test_the_command_prints_what_others_may_get_and_warns_of_a_rejected_wording(workspace, cli):
     reply_id = logged(workspace)
     assert cli("review", reply_id, "--reject", "--reuse").code == 1
+    assert cli("review", reply_id, "nonsense", "--approve", "--reuse").code == 1 and not stored(workspace)
     ran = cli("review", reply_id, "--approve", "--reuse")
     assert (ran.out.strip(), stored(workspace)) == (SLOTTED, [(SENT, SLOTTED)])
     assert library_listing.RETIRED not in ran.err
@@ -118,3 +120,26 @@ def test_a_team_that_writes_in_german_gets_the_multilingual_encoder_and_is_told_
         history(workspace, ASKED, reply)
         models.fetch_encoder(workspace, steps.append)
     assert [step.stage for step in steps] == ["Downloading", models.FETCHING_MULTILINGUAL]
+
+
+@pytest.mark.parametrize("source", ["macro", "approval"])
+def test_a_rejection_bars_its_text_from_any_source_until_it_is_approved(workspace, suggester, source):
+    if source == "macro":
+        library_editing.save(workspace, library_listing.Listing(), PLAIN, ASKED)
+    else:
+        review.approve_for_reuse(workspace, {logged(workspace): PLAIN})
+    assert PLAIN in cards(suggester)
+    review.reject(workspace, [reply_id := answer(workspace, PLAIN, None)])
+    assert "cedar" not in str(cards(suggester))
+    review.approve(workspace, [reply_id], overrule=True)
+    assert PLAIN in cards(suggester)
+
+
+@pytest.mark.parametrize("verdict", [review.accept_once, review.mark_misplaced])
+def test_a_reply_with_a_mild_verdict_is_not_the_third_that_makes_a_card(workspace, suggester, verdict):
+    for _ in range(2):
+        history(workspace, ASKED, PLAIN)
+    verdict(workspace, [reply_id := answer(workspace, PLAIN, None, question=ASKED)])
+    assert PLAIN not in cards(suggester)
+    review.approve(workspace, [reply_id], overrule=True)
+    assert PLAIN in cards(suggester)

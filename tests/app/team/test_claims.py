@@ -159,3 +159,12 @@ def test_a_command_does_not_fail_because_it_cannot_leave(workspace, ids, postgre
         postgres.stop()
     postgres.start()
     assert [reply["id"] for reply in all_replies(workspace)] == [reply_id]
+
+
+def test_a_stopped_reply_from_a_script_leaves_ones_own_draft(workspace, ids):
+    seen = read_snapshot(workspace, ids[0]).seen
+    drafts.save(workspace, ids[0], drafts.Draft("Half a thought"))
+    customer_writes(workspace, ids[0])
+    with pytest.raises(Conflict):
+        send_reply(workspace, Reply(ids[0], "Soon.", seen=seen), deliver=False)
+    assert drafts.read(workspace, ids[0]).text == "Half a thought"
