@@ -11,6 +11,7 @@ from suggest_app.importers.json_records import Record, at, each, text_of
 from suggest_app.importers.plain_text import html_to_text
 from suggest_app.importers.spool import Spool
 from suggest_app.importers.threads import (
+    MAX_MESSAGE_CHARACTERS,
     NOBODY,
     Attachment,
     Failure,
@@ -45,7 +46,7 @@ def post_of(
 ) -> Post:
     """Make a post, from the HTML when there is any, since helpdesks' plain text loses the paragraphs."""
     whole = (html_to_text(text_of(html)) if html else "") or text_of(text).replace("\r\n", "\n").strip()
-    folded = fold(whole, author.name) if whole else ""
+    folded = fold(whole, author.name) if 0 < len(whole) <= MAX_MESSAGE_CHARACTERS else whole
     original, named = whole if folded != whole else None, tuple(map(_attachment, each(files)))
     return Post(role, folded, text_of(id), parse_date(text_of(at)), author, kind, original, attachments=named)
 
@@ -98,14 +99,19 @@ def _tickets(source: str, id: str, pieces: list[Thread]) -> Iterable[Item]:
 
 
 def _opening(thread: Thread) -> int:
-    return hash((thread.source, *((post.author.key, *post.text.split()) for post in thread.posts[:1])))
+    return hash((thread.source, *((post.author.key, *_words(post)) for post in thread.posts[:1])))
+
+
+def _words(post: Post) -> tuple[str, ...]:
+    """Split a post into words. One past the limit is refused later, and its words would fill the memory."""
+    return tuple(post.text[:MAX_MESSAGE_CHARACTERS].split())
 
 
 def _join(source: str, id: str, pieces: list[Thread]) -> Thread:
     posts = [post for piece in pieces for post in piece.posts]
     # A ticket's description has no id of its own. Zendesk repeats it as the first comment.
-    repeated = {tuple(post.text.split()) for post in posts if post.id} if source == "zendesk" else set()
-    descriptions = [post for post in posts if not post.id and tuple(post.text.split()) not in repeated]
+    repeated = {_words(post) for post in posts if post.id} if source == "zendesk" else set()
+    descriptions = [post for post in posts if not post.id and _words(post) not in repeated]
     posts = descriptions[:1] + [post for post in posts if post.id]
     if all(post.sent_at for post in posts):
         posts.sort(key=attrgetter("sent_at"))

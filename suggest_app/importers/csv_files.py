@@ -19,6 +19,7 @@ TOO_WIDE = f"a row is wider than the limit of {MAX_COLUMNS:,} columns"
 _LAG = 50  # lines that may be read again, before the older ones are let go
 _MAX_REREAD_LINES = 1_000_000  # or else unclosed quotes on every line would take quadratic time
 _MAX_SEPARATORS = 1_000_000  # in a row, with those in its text: each may become a cell, at 60 bytes
+_LONGEST_WIDE_LINE = 12_000_000  # characters: the limit of a record, at four bytes each
 _SAMPLE_BYTES = 50_000  # plenty to tell an encoding by
 _ASCII_LINES = re.compile(rb"\n(?:[\t\r -~]*+\n)++")
 _LONG_ASCII = re.compile(rb"([\t\n\r -~]{100})[\t\n\r -~]+([\t\n\r -~]{100})")
@@ -66,7 +67,8 @@ def delimited_rows(file: InputFile, encoding: str, delimiter: str) -> Generator[
                 raise Unreadable(TOO_WIDE)
             yield block
 
-    lines: Iterator[str] = chain.from_iterable(checked(file.blocks(encoding, "strict", READING_SHARE)))
+    blocks = file.blocks(encoding, "strict", READING_SHARE, _LONGEST_WIDE_LINE)
+    lines: Iterator[str] = chain.from_iterable(checked(blocks))
     while True:
         ahead, lines = tee(lines)  # the second follows some way behind
         reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)

@@ -1,6 +1,7 @@
 """Finds the files behind the paths that a user gives, by walking folders and unpacking ZIPs."""
 
 import errno
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ REPORT_EVERY = 2000  # lines, rows or threads
 _ANY_EXPANSION_BYTES = 2 * MEGABYTE  # so little is harmless, however tightly it was packed
 _MAX_EMPTY_LINES = 1_100_000  # Excel may write out all of its 1,048,576 rows
 _BLOCK = 32_768  # characters
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
 CLUTTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
@@ -61,8 +63,13 @@ class InputFile:
         if len(self.failures) >= MAX_FAILURES:
             raise Unreadable(f"given up at {place}, at the limit of {MAX_FAILURES:,} failures in one file")
 
-    def blocks(self, encoding: str, errors: str, share: float = 1.0) -> Iterator[list[str]]:
-        """Yield lists of lines, reporting progress up to `share`. An overlong line fails and is blanked."""
+    def blocks(
+        self, encoding: str, errors: str, share: float = 1.0, longest_wide: int = MAX_RECORD_BYTES
+    ) -> Iterator[list[str]]:
+        """Yield lists of lines, reporting progress up to `share`. An overlong line fails and is blanked.
+
+        `longest_wide` limits a line with an emoji, as Python then spends four bytes on each character.
+        """
         number, last_filled, size = 0, 0, self.size
         with self.path.open("rb") as stream, TextIOWrapper(stream, encoding, errors) as text:
             while block := text.read(_BLOCK):
@@ -73,17 +80,21 @@ class InputFile:
                 elif number - last_filled > _MAX_EMPTY_LINES:
                     raise Unreadable(f"more than the limit of {_MAX_EMPTY_LINES:,} empty lines in a row")
                 if not block.endswith("\n"):
-                    lines[-1] = self._whole_line(lines[-1], text, number)
+                    lines[-1] = self._whole_line(lines[-1], text, number, longest_wide)
                 yield lines
                 self.report(share * stream.tell() / size)
 
-    def _whole_line(self, start: str, text: TextIOWrapper, number: int) -> str:
-        rest = text.readline(MAX_RECORD_BYTES)
-        if len(start) + len(rest) < MAX_RECORD_BYTES:
-            return start + rest
-        while rest and not rest.endswith("\n"):
-            rest = text.readline(MAX_RECORD_BYTES)
-        self.fail(f"line {number}", f"longer than {RECORD_LIMIT}")
+    def _whole_line(self, start: str, text: TextIOWrapper, number: int, longest_wide: int) -> str:
+        """Read the rest of a line in pieces, which are joined only if it keeps the limit."""
+        pieces, piece, length, limit = [start], start, len(start), MAX_RECORD_BYTES
+        while not piece.endswith("\n") and (piece := text.readline(_BLOCK)):
+            if (length := length + len(piece)) < limit:
+                pieces.append(piece)
+        if length >= longest_wide and any(not one.isascii() and _WIDE.search(one) for one in pieces):
+            limit = longest_wide
+        if length < limit:
+            return "".join(pieces)
+        self.fail(f"line {number}", f"longer than the limit of {limit:,} characters")
         return "\n"
 
 

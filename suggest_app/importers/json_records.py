@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import Any, TextIO
 
 from suggest_app.importers.files import RECORD_LIMIT, InputFile, Unreadable
@@ -87,14 +86,26 @@ def _parses(line: str) -> bool:
 
 
 def _by_line(file: InputFile, encoding: str) -> Iterator[tuple[int, object]]:
-    for number, line in enumerate(chain.from_iterable(file.blocks(encoding, "surrogateescape")), 1):
-        if line := line.strip("\ufeff\x1a \t\n,"):
+    number = 0
+    for lines in file.blocks(encoding, "surrogateescape"):
+        lines.reverse()
+        while lines:  # each is taken out, so that a huge one is gone before its value is worked on
+            number += 1
+            lines[-1] = lines[-1].strip("\ufeff\x1a \t\n,")
+            if not lines[-1]:
+                lines.pop()
+                continue
             try:
-                if _has_too_many_parts(line):
-                    raise Unreadable(_TOO_MANY)
-                yield number, _DECODER.decode(_checked(line))
+                yield number, _value_of(lines.pop())
             except (ValueError, RecursionError, Unreadable) as error:
                 file.fail(f"line {number}", _reason(error))
+
+
+def _value_of(line: str) -> object:
+    if _has_too_many_parts(line):
+        raise Unreadable(_TOO_MANY)
+    _check_encoding(line, 0, len(line))
+    return _DECODER.decode(line)
 
 
 def _by_value(file: InputFile, text: TextIO, line: int, until: str | None) -> Iterator[tuple[int, object]]:
@@ -107,11 +118,11 @@ def _by_value(file: InputFile, text: TextIO, line: int, until: str | None) -> It
         line += buffer.count("\n", position, start)
         try:
             value, position = _DECODER.raw_decode(buffer, start)
-            source = _checked(buffer[start:position])
+            _check_encoding(buffer, start, position)
         except (ValueError, RecursionError, Unreadable) as error:
-            rest = buffer[start:]
-            if len(rest) <= MAX_RECORD_BYTES and (more := text.read(max(len(rest) // 2, MEGABYTE))):
-                buffer, position = rest + more, 0
+            rest = len(buffer) - start
+            if rest <= MAX_RECORD_BYTES and (more := text.read(max(rest // 2, MEGABYTE))):
+                buffer, position = buffer[start:] + more, 0
                 if _has_too_many_parts(buffer):
                     file.fail(f"line {line}", f"{_TOO_MANY}, so the rest of the file was not read")
                     return
@@ -119,17 +130,18 @@ def _by_value(file: InputFile, text: TextIO, line: int, until: str | None) -> It
                 continue
             if rest:
                 line += buffer.count("\n", start, getattr(error, "pos", start))
-                reason = f"broken, or over {RECORD_LIMIT}" if len(rest) > MAX_RECORD_BYTES else _reason(error)
+                reason = f"broken, or over {RECORD_LIMIT}" if rest > MAX_RECORD_BYTES else _reason(error)
                 file.fail(f"line {line}", f"{reason}, so the rest of the file was not read")
             return
-        yield line, value
-        line += source.count("\n")
+        first, line = line, line + buffer.count("\n", start, position)
+        if position > MEGABYTE:  # a huge value's source goes before the value is worked on
+            buffer, position = buffer[position:], 0
+        yield first, value
 
 
-def _checked(source: str) -> str:
-    if not source.isascii() and _UNDECODED.search(source):
+def _check_encoding(source: str, start: int, end: int) -> None:
+    if not source.isascii() and _UNDECODED.search(source, start, end):
         raise Unreadable("not UTF-8. Save the file as UTF-8")
-    return source
 
 
 def _reason(error: Exception) -> str:

@@ -58,7 +58,7 @@ def _fit(file: InputFile, encoding: str, delimiter: str, known: Collection[str])
 
 
 def _first(rows: Iterator[Row]) -> list[Row]:
-    filled = ((number, cells) for number, cells in rows if "".join(cells).strip())
+    filled = ((number, cells) for number, cells in rows if any(map(str.strip, cells)))
     return [(number, cells[: MAX_COLUMNS + 1]) for number, cells in islice(filled, SAMPLE_ROWS)]
 
 

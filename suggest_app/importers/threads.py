@@ -1,5 +1,6 @@
 """Defines what every reader yields, and the limits that every reader keeps."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ MAX_ATTACHMENT_BYTES = 25 * MEGABYTE
 MAX_RECORD_BYTES = 50 * MEGABYTE  # one mail with its attachments, one line or one row
 MAX_NESTING = 30  # MIME parts within parts, XML elements within elements
 MAX_UNPACKED_BYTES = 4096 * MEGABYTE  # all that one ZIP holds
+
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 # Only "public" is ever learned from, shown to the engine or exported. "automatic" covers
@@ -149,5 +152,6 @@ def letters_of(text: str) -> str:
 def clean_text(text: str) -> str:
     """Normalise the text, and remove what a database refuses: NUL, or half a character."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.encode(errors="replace").decode()).replace("\xa0", " ")
+        # Each step hands back the same text if it changes nothing, so that a huge one is not copied.
+        text = unicodedata.normalize("NFC", _HALF_CHARACTER.sub("?", text)).replace("\xa0", " ")
     return text.replace("\0", "")

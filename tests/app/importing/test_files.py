@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 
 import openpyxl
@@ -84,6 +85,27 @@ def test_a_line_past_the_limit_costs_only_itself(desk, monkeypatch):
     monkeypatch.setattr("suggest_app.importers.files.MAX_RECORD_BYTES", 40_000)
     counts = desk.load("a.jsonl", desk.line("1", "Hi") + desk.line("2", "a" * 200_000) + desk.line("3", "Hi"))
     assert (counts.added, [failure.where for failure in counts.failures]) == (2, ["a.jsonl, line 2"])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "copies"),
+    [
+        ("question,answer\n", ",Yes\n", 1),
+        ('{"messages": [{"role": "user", "content": "', '"}]}\n', 3),
+        ('[\n{"messages": [{"role": "user", "content": "', '"}]}\n]', 3),
+    ],
+    ids=["table", "lines", "list"],
+)
+def test_a_huge_line_with_an_emoji_is_not_copied_over_and_over(desk, before, after, copies):
+    """The emoji makes each character of a copy take four bytes."""
+    characters = 13_000_000
+    desk.write("huge", f"{before}😀{'word ' * (characters // 5)}{after}")
+    tracemalloc.start()
+    try:
+        counts, peak = desk.load("huge"), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert "longer than the limit" in counts.failures[0].reason and peak < copies * 4 * characters
 
 
 def test_a_stray_cell_in_the_far_corner_of_a_sheet_is_refused(desk):
