@@ -31,7 +31,7 @@ FIELDS = {
     "reply": Field(
         "Reply",
         "reply answer response agentreply agentresponse agentanswer agentmessage supportreply "
-        "supportresponse replytext answertext responsetext ourreply completion output answers resolution "
+        "supportresponse replytext answertext responsetext ourreply completion output answers "
         "antwort respuesta réponse resposta risposta antwoord",
     ),
     "conversation": Field(

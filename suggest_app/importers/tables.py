@@ -83,6 +83,8 @@ class TableReader:
         if "message" not in layout.mapping and _lists_people(sheet):
             return _members(sheet)
         self.layouts.append(layout)
+        if own is None and not remembered:
+            _check_resolution(sheet)
         _check(sheet, self.needs_replies)
         if own:
             self.chosen[layout.signature] = own
@@ -110,6 +112,18 @@ def _users_mapping(layout: TableLayout, choices: TableChoices, remembered: Mappi
 def _is_regular(layout: TableLayout) -> bool:
     """Tell whether the first rows are all of one width, as prose with commas in it is not."""
     return bool(layout.sample) and all(len(cells) == len(layout.header) > 1 for cells in layout.sample[:10])
+
+
+def _check_resolution(sheet: Sheet) -> None:
+    """Ask about a "Resolution" column. Some teams keep their reply there, and others an internal summary."""
+    column, mapping = sheet.column("resolution"), sheet.layout.mapping
+    has_answers = mapping.keys() & {"reply", "role", "inbound", "outbound"}
+    if column is not None and "message" in mapping and not has_answers:
+        title = sheet.layout.header[column]
+        raise Unreadable(
+            f'"{title}" may hold internal summaries. In the import window, choose it as the reply if '
+            f"customers got that text, or else choose None. Or use --map reply={title} or --map reply="
+        )
 
 
 def _check(sheet: Sheet, needs_replies: bool) -> None:

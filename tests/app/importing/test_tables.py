@@ -42,7 +42,7 @@ def test_pairs_as_spreadsheets_save_them(desk, encoding, delimiter):
 
 
 @pytest.mark.parametrize(
-    "header", ["message,reply", "instruction,response", "Body,Answer", "Ticket Description,Resolution"]
+    "header", ["message,reply", "instruction,response", "Body,Answer", "Ticket Description,Reply"]
 )
 def test_usual_headers(desk, header):
     desk.load("a.csv", f"{header}\nLate,Sorry\n")
@@ -264,6 +264,17 @@ def test_a_mapping_is_asked_for_and_then_remembered(desk, cli):
     assert cli("import", path, "--as", "history", "--map", "message=sie", "--map", "reply=Wir").code == 0
     desk.load("b.csv", "April\nNR,SIE,WIR\n1,Wann?,Morgen\n")
     assert desk.pairs == [("Hallo?", "Ja"), ("Wann?", "Morgen")]
+
+
+def test_a_resolution_is_a_reply_only_once_the_user_says_so(desk, cli):
+    path = desk.write("a.csv", "Description,Resolution\nLate,Known complainer\n")
+    for as_ in ("history", "tickets"):
+        assert "internal summaries" in desk.load("a.csv", as_=as_).failures[0].reason and not desk.messages
+    assert cli("import", path, "--as", "tickets", "--map", "reply=").code == 0 and desk.threads == [["Late"]]
+    path = desk.write("b.csv", "Question,Resolution\nLost,We sent another\n")
+    assert cli("import", path, "--as", "history", "--map", "reply=Resolution").code == 0
+    desk.load("c.csv", "Question,Resolution\nWet,Dry it\n")
+    assert desk.pairs == [("Lost", "We sent another"), ("Wet", "Dry it")]
 
 
 def test_questions_alone_are_tickets_but_no_history(desk):
