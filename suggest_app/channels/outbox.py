@@ -43,6 +43,7 @@ TROUBLED = ("unknown", "failed", "bounced")
 Decision = Literal["sent", "again", "discard"]
 
 SERVER = "smtp"
+REFUSED_COPY = "The server refused the copy to"  # starts the detail of a mail that reached only some
 WAITING = ("queued", "deferred")
 MAIL: tuple[Transport, ...] = "smtp", "draft"
 EVERY: tuple[Transport, ...] = *MAIL, "helpdesk"
@@ -213,4 +214,7 @@ def delivery_states(workspace: Workspace, ticket_id: str) -> dict[str, str]:
     unlisted = {
         each.reply_id: "Draft saved" for each in events if each.state == "drafted" and not each.is_in_outbox
     }
-    return {event.reply_id: words_for(event.state, event.created_at) for event in events} | unlisted
+    partly = {
+        each.reply_id: f"Sent. {each.detail}" for each in events if each.detail.startswith(REFUSED_COPY)
+    }
+    return {each.reply_id: words_for(each.state, each.created_at) for each in events} | unlisted | partly

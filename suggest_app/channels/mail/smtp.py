@@ -11,6 +11,7 @@ from suggest_app.channels.mail import compose, connections, imap, leases
 from suggest_app.channels.mail.settings import MailSettings
 from suggest_app.channels.outbox import (
     MAIL,
+    REFUSED_COPY,
     SERVER,
     OutboxEntry,
     Outcome,
@@ -99,7 +100,7 @@ def hand_over(client: smtplib.SMTP, sender: str, recipients: list[str], content:
         return Outcome("deferred", "The connection dropped before the mail was handed over.")
     outcome = _transmit(client, content)
     if refused and outcome.state == "sent":
-        return Outcome("sent", f"The server refused the copy to {', '.join(refused)}.")
+        return Outcome("sent", f"{REFUSED_COPY} {', '.join(refused)}.")
     return outcome
 
 

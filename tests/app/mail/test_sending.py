@@ -142,7 +142,10 @@ def test_a_copy_that_the_server_cannot_take_does_not_stop_the_customers_mail(wor
         envelope.rcpt_tos == ["ann@home.example", "bo@xn--bcher-kva.example"] and envelope.content.isascii()
     )
     assert (sent["Subject"], sent.get_body("plain").get_content()[:8]) == ("Re: Größe", "Es paßt.")
-    assert (sent["To"], state(workspace, answer)) == ("ann@home.example", "Sent")
+    assert sent["To"] == "ann@home.example"
+    assert (
+        state(workspace, answer) == "Sent. The server refused the copy to zoë@home.example, cy@gone.example."
+    )
 
 
 def test_a_leftover_slot_is_neither_logged_nor_sent(workspace, cli, ticket, post_office):
@@ -217,8 +220,11 @@ def test_try_later_is_tried_later(workspace, queued, post_office, monkeypatch):
     assert smtp.empty_outbox(workspace) == len(post_office.mails) == 1
 
 
-@pytest.mark.parametrize(("refused", "words"), [("ann", "Not sent"), ("bo", "Sent")])
+@pytest.mark.parametrize(
+    ("refused", "words"),
+    [("ann", "Not sent"), ("bo", "Sent. The server refused the copy to bo@home.example.")],
+)
 def test_only_a_refused_customer_stops_the_mail(workspace, queued, post_office, refused, words):
     post_office.refused[f"{refused}@home.example"] = "550 No such user"
     smtp.empty_outbox(workspace)
-    assert (state(workspace, queued), len(post_office.mails)) == (words, words == "Sent")
+    assert (state(workspace, queued), len(post_office.mails)) == (words, refused == "bo")
