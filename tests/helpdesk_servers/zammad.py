@@ -12,6 +12,7 @@ class Zammad(StandIn):
         r"GET /api/v1/tickets/(\d+) show",
         r"GET /api/v1/ticket_articles/by_ticket/(\d+) by_ticket",
         "POST /api/v1/ticket_articles post",
+        "GET /api/v1/email_addresses addresses",
         "GET /api/v1/text_modules list_macros",
         "POST /api/v1/knowledge_bases/init outline",
         r"GET /api/v1/knowledge_bases/1/answers/\d+ show_answer",
@@ -49,6 +50,9 @@ class Zammad(StandIn):
         files = [(file["filename"], b64decode(file["data"])) for file in article["attachments"]]
         message = self.write(ticket, SAM, article["body"], is_mail or not article["internal"], files)
         return 201, _article(ticket, message)
+
+    def addresses(self, request):
+        return [{"id": 1, "email": "help@shop.example"}, {"id": 2, "email": "orders@outlet.example"}]
 
     def list_macros(self, request):
         macros = enumerate(self.macros.items(), 1)

@@ -3,7 +3,8 @@
 Every helpdesk lists its tickets with the latest changed first, and that one list is walked in two ways. The
 walk for changes stops where the last one began. The walk through history goes to the end and can be resumed.
 It is repeated daily, because a ticket that it does not meet may have been deleted. A ticket's messages are
-read only when its time of change has moved.
+read when its time of change has moved. Some edits do not move it, such as deleting a message in Chatwoot, so
+each daily walk also reads a share of the other tickets again.
 """
 
 import time
@@ -13,6 +14,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from threading import Event
 from typing import Any
+from zlib import crc32
 
 from store import helpdesks, leases, mailboxes, sessions
 from store.documents import DocumentKind
@@ -31,6 +33,7 @@ from suggest_app.workspace import Workspace
 
 HISTORY_SECONDS = 30  # that one sync gives to history, so that new tickets and the outbox get their turn
 RELIST_SECONDS = 86_400  # between two walks through history
+REREAD_WALKS = 30  # within which every listed ticket is read again
 DOCUMENT_SECONDS = 6 * 3600  # between two readings of the articles and macros
 
 _LAG = 120  # seconds that a change may take to reach a helpdesk's list, as through a search index
@@ -147,7 +150,8 @@ class _Poller:
             doomed = helpdesks.awaiting_removal(connection, self._url, _BATCH)
         self._check(helpdesk, doomed, always=True)
         if not walk.stage and now().timestamp() > walk.began + RELIST_SECONDS:
-            walk = self._move("history", replace(walk, stage="listing", began=now().timestamp(), cursor=None))
+            walk = replace(walk, stage="listing", began=now().timestamp(), cursor=None, turn=walk.turn + 1)
+            self._move("history", walk)
         if now().timestamp() > walk.documents_at + DOCUMENT_SECONDS:
             self._read_documents(helpdesk, save_documents)
             walk = self._move("history", replace(walk, documents_at=now().timestamp()))
@@ -166,6 +170,9 @@ class _Poller:
             raise
         if not self._take_in(helpdesk, page.tickets, "history", deadline):
             return walk
+        if walk.is_complete:
+            due = [one.id for one in page.tickets if (crc32(one.id.encode()) + walk.turn) % REREAD_WALKS == 0]
+            self._check(helpdesk, [one for one in due if one not in self._read_ids], always=True)
         with self._database.write() as connection:
             helpdesks.mark_seen(connection, self._url, [ticket.id for ticket in page.tickets])
         reached = min((ticket.stamp for ticket in page.tickets), default=walk.reached)

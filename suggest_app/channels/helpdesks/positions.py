@@ -24,6 +24,7 @@ class History:
     reached: float = 0  # the oldest time of change on the last page
     is_complete: bool = False  # a walk has reached the end
     documents_at: float = 0  # when the articles and macros were read
+    turn: int = 0  # counts the walks, which take turns at reading unchanged tickets again
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,12 @@ from suggest_app.channels.helpdesks.adapter import (
     seconds,
 )
 from suggest_app.channels.helpdesks.client import Refused
+from suggest_app.channels.mail.addresses import addresses_in
+from suggest_app.channels.mail.customer import recipients_of_reply
 from suggest_app.importers.assembly import post_of
 from suggest_app.importers.helpdesk_documents import Found, articles_in, macros_in
 from suggest_app.importers.json_records import Record, at, each, text_of
-from suggest_app.importers.threads import Kind, Person, Post, Thread
+from suggest_app.importers.threads import Headers, Kind, Person, Post, Thread
 
 _API = "/api/v1"
 _OPEN_STATES = "new", "open", "pending reminder", "pending close"
@@ -27,6 +29,7 @@ _OPEN_STATES = "new", "open", "pending reminder", "pending close"
 
 class Zammad(Adapter):
     _answer_to = ""  # where the customer's latest mail in the last thread asks for its answer
+    _asked: Record | None = None  # that mail
 
     @staticmethod
     def authorization(secret: str) -> Mapping[str, str]:
@@ -71,6 +74,7 @@ class Zammad(Adapter):
         ]
         senders = [parseaddr(text_of(mail.get("reply_to") or mail.get("from")))[1] for mail in mails]
         self._answer_to = senders[-1] if senders else login if "@" in login else ""
+        self._asked = mails[-1] if mails else None
         is_closed = state == "closed" or (state not in _OPEN_STATES and bool(record.get("close_at")))
         return Thread("zammad", ticket.id, posts, text_of(record.get("title")), customer, is_closed)
 
@@ -113,7 +117,18 @@ class Zammad(Adapter):
             "body": body,
             "attachments": files,
         }
+        if message.is_public and (copies := self._copies()):
+            article["cc"] = ", ".join(copies)
         return text_of(self.client.change("POST", f"{_API}/ticket_articles", json=article)["id"])
+
+    def _copies(self) -> tuple[str, ...]:
+        """Name the other readers of the mail that is answered. Zammad copies nobody by itself."""
+        to, cc = (tuple(addresses_in(text_of(at(self._asked).get(field)))) for field in ("to", "cc"))
+        if len(to + cc) < 2:  # the helpdesk's own address
+            return ()
+        own = [text_of(one.get("email")) for one in each(self.client.get(f"{_API}/email_addresses"))]
+        asked = Post("user", "", author=Person(email=self._answer_to), headers=Headers("", to=to, cc=cc))
+        return recipients_of_reply(asked, own).cc
 
     def link(self, remote_id: str) -> str:
         return f"{self.settings.url}/#ticket/zoom/{remote_id}"

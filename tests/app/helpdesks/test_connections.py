@@ -11,14 +11,14 @@ import requests
 from hypothesis import given
 from hypothesis import strategies as st
 
-from suggest_app.channels.helpdesks import accounts, client
+from suggest_app.channels.helpdesks import accounts, client, poller
 from suggest_app.channels.helpdesks.adapter import RemoteTicket, numbered_page
 from suggest_app.channels.helpdesks.settings import HelpdeskSettings, settings_for
 from suggest_app.channels.mail.health import read_health
 from suggest_app.errors import UserError
 from suggest_app.importers.saving import import_threads
 from suggest_app.importers.threads import Person, Post, Thread
-from suggest_app.workflows import sync
+from suggest_app.workflows import sending, sync
 from tests.helpdesk_servers import Zammad
 from tests.helpdesk_servers.fixtures import answer, learned, stored, unsettled
 from tests.helpdesk_servers.stand_in import BEA, SECRET
@@ -149,3 +149,42 @@ def test_no_deletion_between_pages_hides_another_ticket(deletions):
         doomed = deletions.pop() if deletions else ()
         tickets[:] = [ticket for ticket in tickets if int(ticket.id) not in doomed]
     assert seen >= {ticket.id for ticket in tickets}
+
+
+@pytest.mark.parametrize("kind", ["zammad"])
+def test_zammads_reply_keeps_the_customers_copies_and_a_note_has_none(workspace, helpdesk):
+    def address(request):
+        if "by_ticket" in request.path:
+            first, *later = helpdesk.by_ticket(request, ticket)
+            copies = "Bo <bo@home.example>, bea@shop.example, orders@outlet.example, no-reply@a.example"
+            return 200, [first | {"to": "Shop <help@shop.example>, cy@home.example", "cc": copies}, *later]
+        return None
+
+    ticket, helpdesk.before = helpdesk.add("My lamp is broken."), address
+    sync.sync(workspace)
+    sending.add_note(workspace, "1", "A regular.")
+    answer(workspace, 1, "A new one is coming.")
+    sync.send_outbox(workspace)
+    posts = [each.fields for each in helpdesk.log if each.path.endswith("/ticket_articles")]
+    assert [(post["to"], post.get("cc")) for post in posts] == [
+        ("", None),
+        ("ann@example.com", "cy@home.example, bo@home.example"),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["chatwoot"])
+def test_a_deletion_that_moves_no_time_of_change_is_found_by_the_daily_walks(
+    workspace, helpdesk, monkeypatch
+):
+    monkeypatch.setattr(poller, "RELIST_SECONDS", 0)
+    monkeypatch.setattr(poller, "REREAD_WALKS", 3)
+    made = [helpdesk.add(f"Refund {n}?", f"Card 411{n} is refunded.", is_closed=True) for n in range(6)]
+    helpdesk.wait()
+    sync.sync(workspace)
+    assert len(learned(workspace)) == 6
+    for ticket in made:
+        ticket.messages.pop()
+    helpdesk.log.clear()
+    for _ in range(3):
+        sync.sync(workspace)
+    assert learned(workspace) == [] and sum(each.path.endswith("/messages") for each in helpdesk.log) == 6
