@@ -188,3 +188,13 @@ def test_a_deletion_that_moves_no_time_of_change_is_found_by_the_daily_walks(
     for _ in range(3):
         sync.sync(workspace)
     assert learned(workspace) == [] and sum(each.path.endswith("/messages") for each in helpdesk.log) == 6
+
+
+@pytest.mark.parametrize("kind", ["zammad"])
+def test_a_token_is_in_the_keyring_and_in_no_file(workspace, server, secrets):
+    accounts.connect(workspace, server.settings, SECRET)
+    server.add("My lamp is broken.")
+    assert sync.sync(workspace) == 1 and list(secrets.values()) == [SECRET]
+    assert not any(
+        SECRET.encode() in path.read_bytes() for path in workspace.folder.rglob("*") if path.is_file()
+    )

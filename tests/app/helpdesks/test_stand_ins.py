@@ -3,14 +3,19 @@
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
-from store import documents, tickets
+from store import documents, examples, models, tickets
+from store.keys import now
 from suggest_app.channels import outbox
 from suggest_app.channels.helpdesks import poller
 from suggest_app.channels.mail.health import read_health
-from suggest_app.workflows import sending, sync
+from suggest_app.workflows import queue, sending, sync
+from suggest_app.workflows.conversations import read_snapshot
+from suggest_app.workflows.models import find
 from tests.helpdesk_servers import STAND_INS
 from tests.helpdesk_servers.fixtures import answer, learned, stored, unsettled
 from tests.helpdesk_servers.stand_in import ANN, BEA, HANG_UP, SAM
@@ -212,3 +217,42 @@ def test_one_bad_ticket_stops_no_other(workspace, helpdesk):
     helpdesk.before = lambda request: None
     sync.sync(workspace)
     assert sorted(stored(workspace)) == [1, 2, 3] and not read_health(workspace).problems
+
+
+def test_work_on_the_queue_changes_nothing_there_and_no_attachment_is_fetched(workspace, helpdesk):
+    made = [helpdesk.add(f"Question {number}") for number in range(3)]
+    helpdesk.write(made[0], ANN, "See the picture.", files=[("lamp.png", b"pixels")])
+    sync.sync(workspace)
+    first, second, third = (read_snapshot(workspace, str(ticket.id)) for ticket in made)
+    queue.close(workspace, first.ticket_id, first.seen, "")
+    queue.snooze(workspace, second.ticket_id, second.seen, "", now() + timedelta(days=1))
+    queue.toggle_mine(workspace, third.ticket_id)
+    sync.sync(workspace)
+    assert stored(workspace)[1][0] == "done" and not any(map(is_post, helpdesk.log))
+    assert not any("attach" in each.path or "lamp" in each.path for each in helpdesk.log)
+    assert not list(workspace.attachments.glob("*"))
+
+
+def test_a_ticket_that_the_agent_may_no_longer_see_leaves_the_queue(workspace, helpdesk):
+    hidden, _ = helpdesk.add("For another team"), helpdesk.add("For us")
+    helpdesk.wait()
+    sync.sync(workspace)
+    helpdesk.touch(hidden)
+    helpdesk.before = lambda request: "/1/" in f"{request.path}/" and (403, {})
+    sync.sync(workspace)
+    assert [status for _, (status, _) in sorted(stored(workspace).items())] == ["done", "open"]
+
+
+@pytest.mark.parametrize("change", [{"is_public": False}, {"text": "Card ▇▇▇▇ is refunded."}])
+def test_a_model_that_learned_a_hidden_or_redacted_reply_is_withdrawn(workspace, helpdesk, change):
+    ticket = helpdesk.add("Refund?", "Card 4111 is refunded.")
+    helpdesk.wait()
+    sync.sync(workspace)
+    with workspace.database.write() as connection:
+        lessons = [models.TrainedExample(one.id, one.ticket_id, "") for one in examples.approved(connection)]
+        models.add(connection, lessons, id="tuned", parent_id="starter", card={})
+        models.activate(connection, "tuned")
+    ticket.messages[1] = replace(ticket.messages[1], **change)
+    helpdesk.touch(ticket)
+    sync.sync(workspace)
+    assert "4111" not in str(learned(workspace)) and find(workspace).id == "starter"

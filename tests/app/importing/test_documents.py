@@ -249,3 +249,11 @@ def test_the_recorded_answers_of_real_helpdesks(shared):
     [article] = articles_in(recorded("zendesk/recorded/article_create.json"))
     assert (article.id, article.internal) == ("33153706537619", True) and "/hc/en-us/" in article.url
     assert next(macros_in(recorded("zendesk/recorded/macros.json"))).text.startswith("Hello {customer_name}.")
+
+
+def test_a_page_past_the_limit_is_refused_and_its_article_stays(workspace, tmp_path):
+    (path := tmp_path / "returns.md").write_text("# Returns\nThey are free.")
+    import_documents(workspace, [path], "articles")
+    path.write_text("word " * 1_100_000)
+    [failure] = import_documents(workspace, [path], "articles").failures
+    assert "5 MB" in failure.reason and standing(workspace) == {"returns.md": "They are free."}

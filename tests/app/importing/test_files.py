@@ -8,6 +8,7 @@ import pytest
 from suggest_app.channels.clipboard import add_ticket
 from suggest_app.errors import UserError
 from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS
+from suggest_app.workflows import drafts
 from suggest_app.workflows.importing import import_paths, past_imports, preview, undo
 
 
@@ -159,6 +160,22 @@ def test_undo_keeps_what_later_work_stands_on(desk, cli):
     assert cli("imports", "--undo", first.import_id, "--json").rows == [{"removed": 1, "kept": 2}]
     undo(desk.workspace, second.import_id)
     assert desk.threads == [["Hi 1", "Hello"]]
+
+
+def test_undo_keeps_a_ticket_with_a_draft(desk):
+    counts = desk.load("a.jsonl", desk.line("1", "Hi") + desk.line("2", "Hello"), "tickets")
+    drafts.save(desk.workspace, desk.tickets[0].id, drafts.Draft("Half a sente"))
+    assert (undo(desk.workspace, counts.import_id).kept, desk.threads) == (1, [["Hi"]])
+
+
+@pytest.mark.on_postgresql
+def test_an_agent_imports_tickets_but_no_history_and_undoes_nothing(desk, colleague):
+    agent, path = colleague(), desk.write("a.jsonl", desk.line("1", "Hi"))
+    with pytest.raises(UserError, match="supervisor"):
+        import_paths(agent, [path], "history")
+    with pytest.raises(UserError, match="supervisor"):
+        undo(agent, import_paths(agent, [path], "tickets").import_id)
+    assert desk.threads == [["Hi"]]
 
 
 def test_a_pasted_ticket_is_open_and_not_listed_as_an_import(desk):

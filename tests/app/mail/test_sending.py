@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -148,9 +149,10 @@ def test_a_copy_that_the_server_cannot_take_does_not_stop_the_customers_mail(wor
     )
 
 
-def test_a_leftover_slot_is_neither_logged_nor_sent(workspace, cli, ticket, post_office):
-    with pytest.raises(UserError, match="order_number"):
-        sending.send_reply(workspace, Reply(ticket(), "Order {order_number} left."))
+@pytest.mark.parametrize("slot", ["{order_number}", "{{ticket.id}}", "[Customer name]"])
+def test_a_leftover_slot_is_neither_logged_nor_sent(workspace, cli, ticket, post_office, slot):
+    with pytest.raises(UserError, match=re.escape(slot)):
+        sending.send_reply(workspace, Reply(ticket(), f"Order {slot} left."))
     assert not outbox.unsettled(workspace) and not cli("log", "--json").rows
 
 
@@ -228,3 +230,43 @@ def test_only_a_refused_customer_stops_the_mail(workspace, queued, post_office, 
     post_office.refused[f"{refused}@home.example"] = "550 No such user"
     smtp.empty_outbox(workspace)
     assert (state(workspace, queued), len(post_office.mails)) == (words, refused == "bo")
+
+
+def test_the_pause_doubles_and_the_tenth_try_is_the_last(workspace, queued, post_office, monkeypatch):
+    def try_after(minutes):
+        [entry] = outbox.unsettled(workspace)
+        monkeypatch.setattr(outbox, "now", lambda: entry.since + timedelta(minutes=minutes))
+        smtp.empty_outbox(workspace)
+        return outbox.unsettled(workspace)[0].attempt
+
+    post_office.answer = "451 Busy"
+    assert [try_after(minutes) for minutes in (0, 0.9, 1, 1.9, 2, 3.9, 4)] == [1, 1, 2, 2, 3, 3, 4]
+    assert [try_after(9999) for _ in range(7)] == [5, 6, 7, 8, 9, 10, 10]
+    assert state(workspace, queued) == "Not sent"
+
+
+@pytest.mark.parametrize(
+    ("sender", "to", "is_quoted"),
+    [
+        ("ann@home.example", "ann@home.example", True),
+        ("ann@home.example", "bo@home.example", False),
+        ("no-reply@forms.example", "ann@home.example", False),
+        ("kim@shop.example", "ann@home.example", False),
+    ],
+)
+def test_only_its_own_writer_has_a_mail_quoted_back(workspace, ticket, post_office, sender, to, is_quoted):
+    text = f"Pineapple {'x' * 20_000} overflow"
+    ticket_id = ticket(text=text, sender=sender, in_reply_to="<0@home.example>")
+    sending.send_reply(workspace, Reply(ticket_id, "It left today.", addressing=Addressing(to)))
+    smtp.empty_outbox(workspace)
+    for kind in ("plain", "html"):
+        body = post_office.mails[0].get_body(kind).get_content()
+        assert ("Pineapple" in body, "overflow" in body) == (is_quoted, False)
+
+
+def test_a_folded_quote_is_not_sent_back(workspace, ticket, post_office):
+    ticket_id = ticket(text="Pineapple\n\nOn 3 Jun 2024, Cy wrote:\n> folded", in_reply_to="<0@home.example>")
+    sending.send_reply(workspace, Reply(ticket_id, "It left today."))
+    smtp.empty_outbox(workspace)
+    raw = post_office.envelopes[0].content
+    assert b"> Pineapple" in raw and b"folded" not in raw

@@ -10,6 +10,7 @@ import pytest
 
 from suggest_app.channels import outbox
 from suggest_app.channels.mail import health, smtp
+from suggest_app.channels.protocol import Addressing
 from suggest_app.workflows import sending, sync
 from suggest_app.workflows.sending import Reply
 from tests.mail_servers import ANN, HOST, US, free_port, mail
@@ -248,6 +249,20 @@ def test_starttls_works_and_is_verified_too(workspace, account, inbox, dovecot):
     assert "is not trusted" in problems(workspace)
 
 
+def test_a_bcc_is_not_in_the_copy_under_sent(workspace, cli, inbox, post_office):
+    inbox.put(mail())
+    sync.sync(workspace)
+    people = Addressing("ann@home.example", bcc="boss@shop.example")
+    sending.send_reply(
+        workspace, Reply(cli("tickets", "--json").rows[0]["id"], "It left.", addressing=people)
+    )
+    sync.sync(workspace)
+    copy = str(inbox.fetch("BODY.PEEK[]", "Sent"))
+    assert (
+        "boss@shop.example" in post_office.envelopes[0].rcpt_tos and "It left." in copy and "boss" not in copy
+    )
+
+
 def test_our_reply_is_filed_in_sent_once_and_never_comes_back_as_new(workspace, inbox, answered, queue):
     inbox.put(answered)
     assert sync.sync(workspace) == 0
@@ -344,7 +359,7 @@ def test_a_watched_folder_takes_finished_files_and_names_a_bad_one(workspace, ac
     (folder / "c.eml").unlink()
     sync.sync(workspace)
     assert queue() == [("open", "Where is my parcel?"), ("open", "Now whole")]
-    assert not problems(workspace)
+    assert not problems(workspace) and (folder / "a.eml").read_bytes() == bytes(mail())
     folder.rename(tmp_path / "elsewhere")
     sync.sync(workspace)
     assert "is gone" in problems(workspace)

@@ -59,6 +59,10 @@ def test_addresses_are_read_as_people_paste_them():
         read_recipients(typed, is_draft=True)
     with pytest.raises(UserError, match="not a mail address"):
         read_recipients(Addressing("ann@x.example\r\nBcc: x@y.example"), False)
+    many = [f"{number}@x.example" for number in range(101)]
+    assert len(read_recipients(Addressing(" ".join(many[1:])), False).to) == 100
+    with pytest.raises(UserError, match="at most 100"):
+        read_recipients(Addressing(" ".join(many)), False)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +109,15 @@ def test_a_drafts_file_is_limited_never_dropped_backed_up_and_erased(workspace, 
     erasure.erase(workspace, [erasure.named(workspace, ticket_id)])
     with workspace.database.write() as connection:
         assert not replies.take_draft_files(connection, [kept.id])
+
+
+def test_a_reply_and_a_note_take_twenty_files_each(workspace, load):
+    [ticket_id], label = load(["Where is it?"], as_="tickets"), Attachment("a.pdf", "application/pdf", b"a")
+    for is_note in (False, True):
+        drafts.attach(workspace, ticket_id, [label] * 20, is_note)
+        with pytest.raises(UserError, match="20 files"):
+            drafts.attach(workspace, ticket_id, [label], is_note)
+    assert len(tickets.read(workspace, ticket_id).files) == 40
 
 
 @pytest.mark.on_postgresql
