@@ -10,7 +10,7 @@ from email import policy, utils
 from email.errors import MessageError
 from email.header import decode_header
 from email.message import Message
-from email.parser import BytesParser
+from email.parser import BytesFeedParser, BytesParser
 from typing import Any
 
 import webencodings
@@ -19,6 +19,7 @@ from suggest_app.errors import UserError
 from suggest_app.importers.plain_text import encoding_of, html_to_text
 from suggest_app.importers.threads import MAX_MESSAGE_CHARACTERS, MAX_NESTING, Attachment, Person
 
+_BLOCK = 65_536  # bytes
 _LONGEST_HEADER = 20_000  # characters; the library's address parser slows down on longer ones
 _LONGEST_STUB = 1000  # characters; a longer plain part is trusted, which spares laying out its HTML
 _SIGNED_TYPES = ("application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -57,7 +58,13 @@ _POLICY = _Lenient(message_factory=_Part, mangle_from_=False)
 
 
 def parse(raw: bytes, headers_only: bool = False) -> Message:
-    return BytesParser(policy=_POLICY).parsebytes(raw.removeprefix(BOM_UTF8).lstrip(), headers_only)
+    raw = raw.removeprefix(BOM_UTF8).lstrip()
+    if headers_only:
+        return BytesParser(policy=_POLICY).parsebytes(raw, headersonly=True)
+    parser = BytesFeedParser(policy=_POLICY)  # `parsebytes` would hold the mail at six times its size
+    for start in range(0, len(raw), _BLOCK):
+        parser.feed(raw[start : start + _BLOCK])
+    return parser.close()
 
 
 def attached_mail(raw: bytes) -> tuple[Message, str] | None:
