@@ -103,11 +103,12 @@ def _step(first: float, last: float) -> timedelta:
 
 def _load(path: Path, basis: str, step: timedelta) -> Totals:
     """Read the saved totals, or start afresh if they are missing, damaged or were made on another basis."""
-    with suppress(OSError, EOFError, ValueError, TypeError):
-        saved_basis, count, until, parts = marshal.loads(path.read_bytes())
+    with suppress(OSError, EOFError, ValueError, TypeError), path.open("rb") as file:
+        saved_basis, count, until, parts = marshal.load(file)
         if saved_basis == basis:
             totals = Totals(step, count, until)
-            for cut, key, outcomes, saved, seconds in parts:
+            for _ in range(parts):  # one at a time, which spares two copies of the whole file
+                cut, key, outcomes, saved, seconds = marshal.load(file)
                 totals.by[cut][key] = Sums(Counter(outcomes), saved, array("d", seconds))
             return totals
     return Totals(step)
@@ -120,4 +121,5 @@ def _save(path: Path, basis: str, totals: Totals) -> None:
         for key, sums in groups.items()
     ]
     with suppress(OSError), replacing(path) as draft:  # a read-only disk must not stop the charts
-        draft.write_bytes(marshal.dumps((basis, totals.count, totals.until, parts)))
+        header = basis, totals.count, totals.until, len(parts)
+        draft.write_bytes(b"".join(map(marshal.dumps, (header, *parts))))
