@@ -85,3 +85,9 @@ def test_a_pinned_question_is_answered_without_macros(workspace, split):
     load_library(model, split, lambda _: None)
     [answer] = comparison.examine(model, replace(split, test_set=split.test_set[:2]), [owls], None).pinned
     assert split.library.macros and owls.reply not in answer.cards["texts"]
+
+
+def test_a_question_beyond_the_limit_is_refused_but_one_can_be_reworded(cli, monkeypatch):
+    monkeypatch.setattr(comparison, "MOST_PINNED", 1)
+    assert [cli("pins", *each).code for each in (RETURNS, PARCELS, (RETURNS[0], "Yes."))] == [0, 1, 0]
+    assert cli("pins", "--json").rows == [{"question": RETURNS[0], "reply": "Yes."}]

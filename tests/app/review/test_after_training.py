@@ -1,7 +1,8 @@
 import engine
 from engine.records import Conversation, Message
-from suggest_app.workflows import models, review
+from suggest_app.workflows import review
 from suggest_app.workflows.suggesting import Suggester
+from tests.shared_files import add_model
 from tests.team import answer
 
 ASKED = "Do you sell nesting boxes for barn owls?"
@@ -14,9 +15,10 @@ def test_a_rejected_reply_stays_gone_from_a_model_that_has_learned_it(workspace,
     review.reject(workspace, [answer(workspace, WITHDRAWN, None, question=ASKED)], "Sold out")
     with workspace.database.read() as connection:
         suggester.library.refresh(connection)
-    engine.train(
-        suggester.library.examples, tmp_path / "model", models.folder_of(workspace, "starter"), minutes=0.05
-    )
+    parent = workspace.models / add_model(workspace)
+    before = {path: path.read_bytes() for path in parent.iterdir()}
+    engine.train(suggester.library.examples, tmp_path / "model", parent, minutes=0.05)
+    assert {path: path.read_bytes() for path in parent.iterdir()} == before
     trained = engine.Engine(tmp_path / "model")
 
     def offered(retired):
