@@ -1,5 +1,7 @@
 """Offers the multilingual encoder to a team that writes in other languages, and downloads it on a yes."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QWidget
 
 from suggest_app.ui.dialogs import confirm
@@ -42,9 +44,8 @@ class EncoderOffer(QWidget):
     def _fetch(self) -> None:
         self._is_fetching = True
         self.hide()
-        self._shell.tasks.download(
-            self, assistance.fetch_multilingual, self._fetched, failed=lambda _: self._fetched(False)
-        )
+        fetch = partial(assistance.fetch_encoder, multilingual=True)
+        self._shell.tasks.download(self, fetch, self._fetched, failed=lambda _: self._fetched(False))
 
     def _fetched(self, is_there: bool) -> None:
         self._is_fetching = False

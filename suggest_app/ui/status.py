@@ -44,7 +44,12 @@ class EngineStatus(QWidget):
         elif state.is_previewing and not self._is_encoding:
             self._is_encoding = True
             self._progressed(Progress("reading the reply library", 0))  # its process takes seconds to start
-            self._shell.tasks.download(self, assistance.take_up_library, self._encoded, failed=self._encoded)
+            self._shell.tasks.download(self, assistance.take_up_classifier, self._fitted, failed=self._fitted)
+
+    def _fitted(self, _outcome: object) -> None:
+        """Let the queue read moods and grave matters, long before the library is encoded."""
+        self._shell.tasks.model(self, assistance.take_up_classifier, changes=["tickets"])
+        self._shell.tasks.download(self, assistance.take_up_library, self._encoded, failed=self._encoded)
 
     def _encoded(self, _outcome: object) -> None:
         self._is_encoding = False

@@ -109,23 +109,24 @@ def state(suggester: "Suggester") -> EngineState:
     return EngineState(suggester.notices, suggester.lacks_encoder, suggester.is_previewing)
 
 
+def take_up_classifier(suggester: "Suggester") -> None:
+    suggester.take_up_classifier()
+
+
 def take_up_library(suggester: "Suggester") -> None:
     """Encode the whole library, or read it from the cache if another process has just done so."""
     suggester.end_preview()
 
 
-def fetch_encoder(suggester: "Suggester") -> bool:
-    return engine.fetch_encoder(suggester.on_progress)
+def fetch_encoder(suggester: "Suggester", multilingual: bool = False) -> bool:
+    """Download just this encoder. The window asks before the large one, unlike `models.fetch_encoder`."""
+    return engine.fetch_encoder(suggester.on_progress, multilingual)
 
 
 def lacks_multilingual(suggester: "Suggester") -> bool:
     """Tell whether to offer the multilingual encoder. SUGGEST_ENCODER leaves no choice to make."""
     is_wanted = suggester.follow_languages() and not os.environ.get("SUGGEST_ENCODER")
     return is_wanted and encoder_folder(multilingual=True) is None
-
-
-def fetch_multilingual(suggester: "Suggester") -> bool:
-    return engine.fetch_encoder(suggester.on_progress, multilingual=True)
 
 
 def reload(suggester: "Suggester") -> None:

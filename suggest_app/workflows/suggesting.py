@@ -1,47 +1,25 @@
 """Gives suggestions from the active model and the current library."""
 
 import gc
-from collections import deque
+from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 import engine
-from engine.records import Assessment, Conversation, Example, Impression, OnProgress, Suggestions
-from store import models, replies
-from store.database import Connection
-from store.reviews import Row
+from engine.records import Assessment, Conversation, Example, OnProgress, Suggestions
+from store import models
+from suggest_app.errors import UserError
 from suggest_app.runtime.gc_tuning import collecting_rarely
 from suggest_app.workflows import library_cache
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import folder_of, open_last_good, wants_multilingual
+from suggest_app.workflows.pick_log import PickLog
 from suggest_app.workspace import Workspace
 
 NO_ENCODER = "Suggestions use word search for now. They will improve once the sentence encoder is downloaded."
 
-
 MOST_UNREAD = 600  # replies, which are encoded in the time that a preview takes to start
 PREVIEW_CHARACTERS = 600_000  # of the latest questions and replies, which take a few seconds to read
-LOGGED_REPLIES = 2000  # whose cards count; a card that sank gets another chance once they have passed
-
-
-class PickLog:
-    """Holds the latest cards that agents were shown or flagged, and reads only those that are new."""
-
-    def __init__(self) -> None:
-        self._shown, self._flagged = (deque[Row](maxlen=n * LOGGED_REPLIES) for n in (3, 1))
-        self._is_unread = True
-
-    def refresh(self, connection: Connection) -> bool:
-        """Read what was logged since the last call, and say whether the engine should be told."""
-        is_news, self._is_unread = self._is_unread, False
-        for rows, read in ((self._shown, replies.impressions), (self._flagged, replies.flagged_cards)):
-            rows.extend(new := read(connection, rows[-1].id if rows else "", LOGGED_REPLIES))
-            is_news |= bool(new)
-        return is_news
-
-    def impressions(self) -> list[Impression]:
-        shown = [Impression(text, position, saved) for _, text, position, saved in self._shown]
-        return shown + [Impression(row.text, 0, is_flagged=True) for row in self._flagged]
 
 
 class Suggester:
@@ -63,7 +41,7 @@ class Suggester:
         self._preview: engine.Engine | None = None
         self._active_id = self._fallback = ""
         self._may_preview = may_preview
-        self._is_behind, self._is_multilingual = True, False
+        self._is_behind, self._is_multilingual, self._has_classifier = True, False, False
 
     @property
     def notices(self) -> list[str]:
@@ -114,7 +92,19 @@ class Suggester:
 
     def assess(self, message: str) -> Assessment:
         """Tell a message's mood and grave matters. They are stored, so no preview may judge them."""
+        if not self.can_assess:
+            raise UserError("The suggestion engine is still starting.")
         return self._active_engine().assess(message)
+
+    @property
+    def can_assess(self) -> bool:
+        """False while a preview's cards would have to wait seconds for a classifier that they do not use."""
+        return self._has_classifier or not self.is_previewing
+
+    def take_up_classifier(self) -> None:
+        """Fit the classifier behind `assess`, or read it from the cache if another process has done so."""
+        self._active_engine().assess("")
+        self._has_classifier = True
 
     def refresh(self) -> "engine.Engine":
         """Return the engine, up to date. When nothing has changed, this costs a few small queries."""
@@ -158,7 +148,7 @@ class Suggester:
     def reload(self) -> None:
         """Load the model afresh on next use. Call it once `engine.fetch_encoder` has succeeded."""
         if self._engine is not None:
-            self._engine = None
+            self._engine, self._has_classifier = None, False
             gc.unfreeze()
             gc.collect()  # so that two libraries are never in memory
 
@@ -176,7 +166,6 @@ class Suggester:
 
 
 def _latest(examples: Sequence[Example]) -> Sequence[Example]:
-    sizes = accumulate(
-        len(e.reply) + sum(len(m.content) for m in e.context.messages[-3:]) for e in examples[::-1]
-    )
-    return examples[-1 - sum(1 for _ in takewhile(lambda size: size < PREVIEW_CHARACTERS, sizes)) :]
+    """Give the fewest of the latest examples that reach `PREVIEW_CHARACTERS`."""
+    sizes = (len(e.reply) + sum(len(m.content) for m in e.context.messages[-3:]) for e in reversed(examples))
+    return examples[-1 - bisect_left(list(accumulate(sizes)), PREVIEW_CHARACTERS) :]

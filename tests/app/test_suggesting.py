@@ -7,6 +7,7 @@ import pytest
 from engine.records import Conversation, Message
 from store import library, models
 from store.schema import reviews
+from suggest_app.errors import UserError
 from suggest_app.workflows import assistance, conversations, tickets
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import folder_of
@@ -77,6 +78,18 @@ def test_a_long_history_is_previewed_by_its_latest_replies_until_it_is_encoded(w
     assert not assistance.state(Suggester(workspace, may_preview=True)).is_previewing
     assistance.take_up_library(window)
     assert not assistance.state(window).is_previewing and REPLY in offered(window)
+
+
+def test_a_preview_s_cards_never_wait_for_the_classifier_of_moods(workspace, load, monkeypatch):
+    monkeypatch.setattr("engine.Engine.has_encoder", True)
+    monkeypatch.setattr("suggest_app.workflows.suggesting.MOST_UNREAD", 1)
+    load(*[[QUESTION, REPLY]] * 3)
+    window, angry = Suggester(workspace, may_preview=True), "This is a disgrace, and I am furious."
+    assert REPLY in offered(window)
+    with pytest.raises(UserError, match="still starting"):
+        window.assess(angry)
+    assistance.take_up_classifier(window)
+    assert window.is_previewing and window.assess(angry) == Suggester(workspace).assess(angry)
 
 
 def test_an_import_shows_at_once(workspace, load):

@@ -143,9 +143,10 @@ class QueueModel(QAbstractListModel):
         if sum(map(self.is_free, entries)) < PAGE // 4:  # a large team holds the whole first page
             self.fetchMore(TOP)
         if unread := [entry for entry in entries if (entry.id, entry.preview) not in self._moods]:
-            done = partial(self._moods_read, unread)
+            ids, done = [entry.id for entry in unread], partial(self._moods_read, unread)
+            # A failure is quiet: the cards report it, and the next rows ask again.
             self._shell.tasks.model(
-                self, assistance.read_moods, [e.id for e in unread], done=done, key="moods"
+                self, assistance.read_moods, ids, done=done, failed=lambda _: None, key="moods"
             )
             self.triage()
 
