@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
@@ -30,6 +31,8 @@ from benchmarks.ui_driver import (
     window_on,
     write,
 )
+from suggest_app.importers.saving import import_threads
+from suggest_app.importers.threads import Post, Thread
 from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.main_window import MainWindow
 from suggest_app.ui.navigation import PAGES
@@ -53,6 +56,7 @@ def main(tickets: int = 100_000) -> None:
                 if arrivals:
                     time_imports(window, Path(folder) / "tickets.jsonl", arrivals)
                 time_keys(window)
+                time_long_threads(window)
                 time_pages(window)
             time_launch(workspace)
 
@@ -106,6 +110,30 @@ def time_keys(window: MainWindow) -> None:
     with stalls("while suggestions run"):
         for _ in range(20):
             press("Alt+M")
+            settle(window)
+
+
+def time_long_threads(window: MainWindow) -> None:
+    """Threads of the demo's longest texts, so old that they head the queue."""
+    tickets = map(json.loads, (ASSETS / "demo" / "tickets.jsonl").read_bytes().splitlines())
+    texts = sorted((each["content"] for ticket in tickets for each in ticket["messages"]), key=len)[-12:]
+    posts = [
+        Post(
+            ("user", "assistant")[n % 2],
+            "\n\n".join(texts[n % 10 :][:3]),
+            str(n),
+            datetime(2020, 1, 1, n, tzinfo=UTC),
+        )
+        for n in range(21)
+    ]
+    threads = [Thread("native", f"long-{n}", posts[: n + 1], "A long thread") for n in range(0, 21, 2)]
+    import_threads(window.shell.workspace, threads, "tickets")
+    queue = window.show_page(WindowAction.DESK).queue
+    queue.refresh()
+    settle(window)
+    with stalls("switching long threads"):
+        for entry in [each for each in queue.model.entries if each.subject == "A long thread"]:
+            queue.choose(entry.id)
             settle(window)
 
 

@@ -1,9 +1,12 @@
 """Shows a conversation as bubbles. It is built from plain text, so no markup runs and nothing is fetched."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
+from itertools import accumulate
 
 from PySide6.QtCore import QEvent, QRectF, Qt, QUrl, Signal
 from PySide6.QtGui import (
@@ -31,6 +34,7 @@ from suggest_app.ui.widgets import set_kind
 
 LONG_MESSAGE = 3000  # characters; the rest unfolds a part at a time, as laying out a megabyte takes seconds
 NEWEST = 20  # messages; older ones unfold the same way
+AT_FIRST = 8000  # characters of the newest messages, which fill a few screens and are laid out within a frame
 _INDENT, _GAP = 48, 3
 _SHORT = 280  # characters of a chat message, whose author and time follow it on the same line
 _AUTHORS = {"user": "Customer", "assistant": "Your team"}
@@ -80,6 +84,10 @@ class ConversationView(QTextBrowser):
         """Scroll by most of what is in sight, so that the last lines are still there to read on from."""
         self._leave_newest()
         bar = self.verticalScrollBar()
+        if step < 0 and not bar.value() and self._first_shown():
+            below = bar.maximum()
+            self._follow(QUrl("older"))
+            bar.setValue(bar.maximum() - below)
         bar.setValue(bar.value() + step * bar.pageStep() * 4 // 5)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -132,13 +140,18 @@ class ConversationView(QTextBrowser):
         self.document().documentLayout().documentSize()  # finishes the layout, which sets the scroll range
         self.verticalScrollBar().setValue(position)
 
+    def _first_shown(self) -> int:
+        sizes = accumulate(min(len(each.text), LONG_MESSAGE) for each in self._bubbles[: -NEWEST - 1 : -1])
+        return max(
+            0, len(self._bubbles) - bisect(list(sizes), AT_FIRST) - NEWEST * self._unfolded.get("older", 0)
+        )
+
     def _write(self) -> None:
         self._frames = []
         self.document().clear()
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
-        first = max(0, len(self._bubbles) - NEWEST * (1 + self._unfolded.get("older", 0)))
-        if first:
+        if first := self._first_shown():
             cursor.setBlockFormat(_spacing(alignment=Qt.AlignmentFlag.AlignCenter))
             cursor.insertText(f"Show earlier messages ({first})", _link("older"))
         else:
@@ -244,9 +257,14 @@ def _spacing(above: int = 4, alignment: Qt.AlignmentFlag = Qt.AlignmentFlag.Alig
 
 
 def _ink(color: str, pixels: int, weight: QFont.Weight = QFont.Weight.Normal) -> QTextCharFormat:
+    return QTextCharFormat(_mixed_ink(getattr(colors(), color), pixels, weight))
+
+
+@cache
+def _mixed_ink(color: str, pixels: int, weight: QFont.Weight) -> QTextCharFormat:
     look = QTextCharFormat()
     look.setFont(font(pixels, weight))
-    look.setForeground(QColor(getattr(colors(), color)))
+    look.setForeground(QColor(color))
     return look
 
 

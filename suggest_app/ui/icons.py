@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap
+from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPixmap, QPixmapCache
 from PySide6.QtSvg import QSvgRenderer
 
 from suggest_app.ui.theme import colors
@@ -78,10 +78,13 @@ class _Glyph(QIconEngine):
         draw(painter, square, self._name, "outline" if mode == QIcon.Mode.Disabled else color)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        pixmap = QPixmap(size)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            self.paint(painter, QRect(QPoint(), size), mode, state)
+        key = f"{self._name} {self._color} {colors().text} {size.width()} {size.height()} {mode} {state}"
+        if not QPixmapCache.find(key, pixmap := QPixmap()):
+            pixmap = QPixmap(size)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                self.paint(painter, QRect(QPoint(), size), mode, state)
+            QPixmapCache.insert(key, pixmap)
         return pixmap
 
     def clone(self) -> QIconEngine:

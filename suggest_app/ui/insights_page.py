@@ -142,8 +142,6 @@ class InsightsPage(QWidget):
 
     def _lay_out(self) -> None:
         self.empty, self._body = EmptyState("chart", "", ""), QStackedWidget()
-        self._body.addWidget(self.empty)
-        self._body.addWidget(self._chart_cards())
         self.report_button = button("Report…", self._ask_destination, icon="page")
         findings = column((self.edits, 1), (self.gaps, 1), gap=12)
         findings.addStretch(0)
@@ -151,6 +149,8 @@ class InsightsPage(QWidget):
         self.setLayout(
             column(heading, (row((self._body, 7), (findings, 3), gap=16), 1), gap=12, margin=(24, 16, 24, 16))
         )
+        self._body.addWidget(self.empty)
+        self._body.addWidget(self._chart_cards())
 
     def _chart_cards(self) -> QWidget:
         self.cuts.setAccessibleName("Break down")
@@ -194,11 +194,12 @@ class Findings(QWidget):
         self._hold([frame(column(label(text, "muted", wrap=True), margin=14))])
 
     def display(self, cards: Iterable[QWidget], total: int) -> None:
-        self.say(self._when_none)
         if total:
             self.cards = list(cards)
             self._count.setText(f"{total:,}")
             self._hold(self.cards)
+        else:
+            self.say(self._when_none)
 
     def _hold(self, cards: list[QWidget]) -> None:
         self._area.setWidget(frame(column(*cards, None), ""))

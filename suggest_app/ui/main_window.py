@@ -1,5 +1,6 @@
 """The frame around the pages: rail, menus, status bar, notices and dialogs."""
 
+import gc
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QCoreApplication, QEvent, QObject, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -41,6 +42,7 @@ from suggest_app.workspace import Profile, Workspace
 
 _PRELOAD_AFTER = 1000  # milliseconds, by when the Desk page is on screen
 _BETWEEN_STEPS = 100  # milliseconds between the steps that prepare the other pages
+_LAYOUT_ROUNDS = 12  # a change of size climbs one widget in each, and a round with nothing to do is free
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,13 @@ class MainWindow(QMainWindow):
         self._appearance = replace(self._appearance, text_size=sizes[place] if steps else TEXT_SIZE)
         self._apply_theme()
 
+    def event(self, event: QEvent) -> bool:
+        """Finish the layout before painting. Qt would paint after each round, and show the parts moving."""
+        if event.type() == QEvent.Type.UpdateRequest:
+            for _ in range(_LAYOUT_ROUNDS):
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        return super().event(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dropped_files(event)))
 
@@ -150,7 +159,6 @@ class MainWindow(QMainWindow):
     def _page(self, name: WindowAction) -> QWidget:
         if name not in self._pages:
             self._pages[name] = page_class(name)(self.shell)
-            self._pages[name].setParent(self._stack)  # hidden, and with no say in the window's least size
         return self._pages[name]
 
     def _preload(self) -> None:
@@ -168,8 +176,11 @@ class MainWindow(QMainWindow):
             if name not in closed_to(self.shell.workspace.role):
                 yield page_class(name)
                 yield (page := self._page(name))
+                if not page.parent():
+                    page.setParent(self._stack)  # hidden, and with no say in the window's least size
                 page.ensurePolished()
                 yield page
+        gc.freeze()  # or a full collection would walk all that has been loaded since the window opened
 
     def _handlers(self) -> dict[WindowAction, Callable[[], object]]:
         return {

@@ -102,7 +102,7 @@ def preload() -> None:
     """Load the slow, Qt-free parts of sending and of the other pages, so that their first use is quick."""
     from engine.privacy.names import is_ordinary
     from suggest_app.channels.markup import formatted_html
-    from suggest_app.workflows import coverage_gaps, export, library_editing, review, training  # noqa: F401
+    from suggest_app.workflows import coverage_gaps, export, library_editing, review, team, training  # noqa: F401
 
     is_ordinary("team")
     formatted_html("")

@@ -212,13 +212,14 @@ class ReviewPage(QWidget):
         )
         self._clear = button("Clear the filters", self.filters.clear)
         self.empty, self._body, panes = EmptyState("done", "", "", self._clear), QStackedWidget(), QWidget()
-        listed = frame(column(self.queue, margin=(0, 3, 0, 3)))
-        panes.setLayout(row((listed, 27), (self.ticket, 33), (self.reply, 40), gap=16))
-        self._body.addWidget(self.empty)
-        self._body.addWidget(panes)
         heading = row(label("Review", "title"), 6, (self.summary, 1), self.last, undo, self._bulk, export)
         narrowing = row((self.state, 2), (self.filters, 13))
         self.setLayout(column(heading, narrowing, 2, (self._body, 1), gap=10, margin=(24, 16, 24, 16)))
+        # From the outside in, as Qt styles a widget again whenever one around it gets a parent.
+        self._body.addWidget(self.empty)
+        self._body.addWidget(panes)
+        listed = frame(column(self.queue, margin=(0, 3, 0, 3)))
+        panes.setLayout(row((listed, 27), (self.ticket, 33), (self.reply, 40), gap=16))
 
     def _decisions(self) -> dict[Action, Callable[[], object]]:
         return {

@@ -63,11 +63,17 @@ class Flow(QLayout):
     def __init__(self, gap: int = 4) -> None:
         super().__init__()
         self._items: list[QLayoutItem] = []
+        self._sizes: list[tuple[QLayoutItem, int, int]] | None = None  # Qt asks many times in one layout
         self.setSpacing(gap)
         self.setContentsMargins(0, 0, 0, 0)
 
     def addItem(self, item: QLayoutItem) -> None:
         self._items.append(item)
+        self._sizes = None
+
+    def invalidate(self) -> None:
+        self._sizes = None
+        super().invalidate()
 
     def count(self) -> int:
         return len(self._items)
@@ -76,30 +82,33 @@ class Flow(QLayout):
         return self._items[index] if 0 <= index < len(self._items) else None
 
     def takeAt(self, index: int) -> QLayoutItem | None:
+        self._sizes = None
         return self._items.pop(index) if 0 <= index < len(self._items) else None
 
     def hasHeightForWidth(self) -> bool:
         return True
 
     def heightForWidth(self, width: int) -> int:
-        return max((place.bottom() + 1 for place in self._places(width)), default=0)
+        return max((top + high for _, _, top, _, high in self._places(width)), default=0)
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.heightForWidth(self.geometry().width()))
 
     def setGeometry(self, rect: QRect) -> None:
         super().setGeometry(rect)
-        for item, place in zip(self._items, self._places(rect.width()), strict=True):
-            item.setGeometry(place.translated(rect.topLeft()))
+        for item, left, top, wide, high in self._places(rect.width()):
+            item.setGeometry(QRect(rect.left() + left, rect.top() + top, wide, high))
 
-    def _places(self, width: int) -> Iterator[QRect]:
-        left = top = 0
-        for item in self._items:
-            size = item.sizeHint().boundedTo(QSize(width, item.sizeHint().height()))
-            if left and left + size.width() > width:
-                left, top = 0, top + size.height() + self.spacing()
-            yield QRect(QPoint(left, top), size)
-            left += size.width() + self.spacing()
+    def _places(self, width: int) -> Iterator[tuple[QLayoutItem, int, int, int, int]]:
+        if self._sizes is None:
+            hints = ((item, item.sizeHint()) for item in self._items if not item.isEmpty())
+            self._sizes = [(item, hint.width(), hint.height()) for item, hint in hints]
+        left, top, gap = 0, 0, self.spacing()
+        for item, wide, high in self._sizes:
+            if left and left + wide > width:
+                left, top = 0, top + high + gap
+            yield item, left, top, min(wide, width), high
+            left += wide + gap
 
 
 def scrolling(layout: QLayout) -> QScrollArea:

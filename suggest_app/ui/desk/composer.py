@@ -149,7 +149,8 @@ class Composer(QFrame):
 
     def lock(self, is_locked: bool) -> None:
         for editor in (self.reply, self.note):
-            editor.setReadOnly(is_locked)
+            if editor.isReadOnly() != is_locked:
+                editor.setReadOnly(is_locked)
 
     def switch(self, is_note: bool) -> None:
         self.write_note(is_note)

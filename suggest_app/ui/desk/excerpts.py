@@ -4,9 +4,9 @@ Nothing is sent unread for it: a picked card is whole in the editor, and a short
 """
 
 import re
-from functools import lru_cache
+from bisect import bisect
 
-from PySide6.QtCore import QEvent, QPointF, QSize, Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent, QTextLayout, QTextOption
 from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy
 
@@ -21,12 +21,14 @@ class Excerpt(QLabel):
 
     def __init__(self, kind: str = "") -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self._lines: dict[int, list[str]] = {}  # by width, as a layout asks for the same few again and again
         set_kind(self, kind)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setWordWrap(True)
         self.most_lines = _MOST_LINES
 
     def setText(self, text: str) -> None:
+        self._lines = {}
         super().setText(text[:_LONGEST] + "…" * (len(text) > _LONGEST))
 
     def limit(self, lines: int) -> None:
@@ -37,7 +39,14 @@ class Excerpt(QLabel):
         self.setToolTip(plain_tip(self.text()) if len(self.lines(self.width())) > lines else "")
 
     def lines(self, width: int) -> list[str]:
-        return _wrapped(self.text(), max(width, 100), QFont(self.font()))
+        if width not in self._lines:
+            self._lines[width] = _wrapped(self.text(), max(width, 100), self.font())
+        return self._lines[width]
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._lines = {}
+        super().changeEvent(event)
 
     def heightForWidth(self, width: int) -> int:
         return min(len(self.lines(width)), self.most_lines) * self.fontMetrics().lineSpacing()
@@ -59,7 +68,6 @@ class Excerpt(QLabel):
                 painter.drawText(QPointF(0, metrics.ascent() + place * metrics.lineSpacing()), line)
 
 
-@lru_cache(maxsize=256)  # a layout asks for the same few widths again and again
 def _wrapped(text: str, width: int, font: QFont) -> list[str]:
     """Wrap a text without its empty lines. A greeting goes on the line of what follows it."""
     option, lines = QTextOption(), []
@@ -83,18 +91,26 @@ class ExcerptArea(FittingArea):
     def __init__(self, layout: QLayout) -> None:
         super().__init__(layout)
         self._room = 0
-        self._refit = QTimer(self, singleShot=True)
-        self._refit.timeout.connect(self._fit)
 
     def set_room(self, pixels: int) -> None:
         if pixels != self._room:
             self._room = pixels
-            self._refit.start()
+            self._ask_for_fit()
+
+    def event(self, event: QEvent) -> bool:
+        is_handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest and self.isVisible():
+            self._fit()
+        return is_handled
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and hasattr(self, "_refit"):
-            self._refit.start()
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize, QEvent.Type.Show):
+            self._ask_for_fit()
         return super().viewportEvent(event)
+
+    def _ask_for_fit(self) -> None:
+        """Fit as a part of the layout, so that no card is painted at a length that it does not keep."""
+        QCoreApplication.postEvent(self, QEvent(QEvent.Type.LayoutRequest))
 
     def _fit(self) -> None:
         shown = [each for each in self.findChildren(Excerpt) if each.isVisible()]
@@ -102,11 +118,11 @@ class ExcerptArea(FittingArea):
         around = self._layout.heightForWidth(self.width())
         around -= sum(each.heightForWidth(each.width() + bar) for each in shown)
         sizes = [(len(each.lines(each.width() + bar)), each.fontMetrics().lineSpacing()) for each in shown]
-        limits = range(_MOST_LINES, _LEAST_LINES - 1, -1)
-        fitting = (
-            n for n in limits if around + sum(min(n, lines) * high for lines, high in sizes) <= self._room
+        limits = range(_LEAST_LINES, _MOST_LINES + 1)
+        fitting = bisect(
+            limits, self._room - around, key=lambda n: sum(min(n, a) * high for a, high in sizes)
         )
-        limit, policy = next(fitting, None), Qt.ScrollBarPolicy
+        limit, policy = limits[fitting - 1] if fitting else None, Qt.ScrollBarPolicy
         self.setVerticalScrollBarPolicy(policy.ScrollBarAlwaysOff if limit else policy.ScrollBarAsNeeded)
         for each in shown:
             each.limit(limit or _LEAST_LINES)

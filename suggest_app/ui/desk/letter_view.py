@@ -12,6 +12,7 @@ from engine.records import Letter, Request, Suggestion
 from suggest_app.placeholders import gap_for, gist
 from suggest_app.ui.actions import DeskAction
 from suggest_app.ui.desk.excerpts import Excerpt
+from suggest_app.ui.stock import Stock
 from suggest_app.ui.widgets import (
     Line,
     action_button,
@@ -20,12 +21,12 @@ from suggest_app.ui.widgets import (
     column,
     label,
     plain_tip,
-    refill,
     row,
     set_kind,
 )
 
 NO_ANSWER = "No answer. Write your own."
+_USUAL_REQUESTS = 4
 _SAME = "Answered above."
 _KEYS = f"{DeskAction.REQUEST.native_keys}: next request. {DeskAction.ANSWER.native_keys}: another answer."
 
@@ -68,15 +69,11 @@ class RequestRow(QFrame):
 
     stepped = Signal(int)
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self) -> None:
         super().__init__()
         set_kind(self, "part")
-        self._request = request
-        self.asked, self.answer = (
-            Line(_question_in(request.text), "small"),
-            Excerpt(),
-        )
-        self.asked.setToolTip(plain_tip(request.text))
+        self._answers: tuple[Suggestion, ...] = ()
+        self.asked, self.answer = Line(kind="small"), Excerpt()
         self.gap, self.count = chip(NO_ANSWER, "warning"), label(kind="small")
         back, onward = (
             action_button(action, partial(self.stepped.emit, step), "tiny", icon, text="")
@@ -89,8 +86,13 @@ class RequestRow(QFrame):
         top = row((self.asked, 1), self._steps, gap=4)
         self.setLayout(column(top, self.answer, self.gap, gap=1, margin=(7, 0, 0, 0)))
 
+    def open(self, request: Request) -> None:
+        self._answers = request.answers
+        self.asked.setText(_question_in(request.text))
+        self.asked.setToolTip(plain_tip(request.text))
+
     def display(self, choice: int, is_current: bool, is_repeated: bool) -> None:
-        answers = self._request.answers
+        answers = self._answers
         is_gap = choice == len(answers)
         self.answer.setText("" if is_gap else _SAME if is_repeated else answers[choice].text)
         self.answer.setVisible(not is_gap)
@@ -112,8 +114,9 @@ class LetterView(QWidget):
         self._letter: Letter | None = None
         self._choices: list[int] = []
         self._current = 0
-        self._list = column(gap=6)
-        self.setLayout(column(self._list, Line(_KEYS, "small"), gap=5))
+        rows = column(gap=6)
+        self._stock = Stock(rows, self._make_row, RequestRow.open, _USUAL_REQUESTS)
+        self.setLayout(column(rows, Line(_KEYS, "small"), gap=5))
 
     @property
     def composed(self) -> Composed | None:
@@ -130,14 +133,14 @@ class LetterView(QWidget):
 
     def display(self, letter: Letter | None) -> None:
         """Show a letter. The same one again keeps its choices."""
-        if letter == self._letter:
-            return
+        if letter != self._letter:
+            self.open(letter)
+
+    def open(self, letter: Letter | None) -> None:
+        """Show a letter with the first answer to each request."""
         self._letter, self._current = letter, 0
-        self.rows = [RequestRow(request) for request in letter.requests] if letter else []
+        self.rows = self._stock.fill(letter.requests if letter else ())
         self._choices = [0] * len(self.rows)
-        refill(self._list, self.rows)
-        for place, each in enumerate(self.rows):
-            each.stepped.connect(partial(self.switch, place=place))
         self._show_choices()
         self.setVisible(bool(letter))
 
@@ -157,6 +160,11 @@ class LetterView(QWidget):
         self._draw_attention()
         if (after := self.composed) and after.answers != before.answers:
             self.switched.emit(before, after)
+
+    def _make_row(self, place: int) -> RequestRow:
+        made = RequestRow()
+        made.stepped.connect(partial(self.switch, place=place))
+        return made
 
     def _show_choices(self) -> None:
         answers = composed.answers if (composed := self.composed) else ()

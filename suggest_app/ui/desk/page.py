@@ -91,7 +91,7 @@ class DeskPage(QWidget):
         self._shell.open_ticket_id = ticket_id or ""
         if not self.view.ticket or self.view.ticket.id != ticket_id:
             self.view.autosave.leave()
-            self.view.composer.lock(True)  # until it is this ticket's
+            self.view.composer.lock(ticket_id not in self._prefetcher.tickets)  # until it is this ticket's
             if ticket_id is None or ticket_id in self._prefetcher.tickets:
                 self._display(ticket_id, self._prefetcher.tickets.get(ticket_id or ""))
             elif self._shell.tasks.outage.cause:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -180,11 +181,17 @@ class QueueModel(QAbstractListModel):
         for step, start, end, new_start, new_end in reversed(steps.as_list()):
             if step != "equal":
                 self._splice(start, end, entries[new_start:new_end])
-        self.entries = entries
+        before, self.entries = self.entries, entries
         self.selected = {each.id: self.selected[each.id] for each in entries if each.id in self.selected}
         self.selection_changed.emit()
-        self._repaint()
+        for place, (old, new) in enumerate(zip(before, entries, strict=True)):
+            if old != new and self._look(old) != self._look(new):
+                self.dataChanged.emit(self.index(place), self.index(place))
         self.updated.emit()
+
+    def _look(self, entry: QueueEntry) -> tuple[QueueEntry, str]:
+        """Give what a row shows. That leaves out this window's own claim, which moves with each ticket."""
+        return replace(entry, holder=None, claimed_by=None), self.colleague(entry)
 
     def _splice(self, start: int, end: int, entries: list[QueueEntry]) -> None:
         if end > start:

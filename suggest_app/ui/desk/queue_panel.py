@@ -247,7 +247,8 @@ class QueuePanel(QFrame):
     def _show_counts(self, counts: dict[View, int]) -> None:
         for view, count in counts.items():
             number = f"{MOST_COUNTED - 1}+" if count == MOST_COUNTED else count or ""
-            self.tabs.setTabText(VIEWS.index(view), f"{view.title()} {number}".strip())
+            if (text := f"{view.title()} {number}".strip()) != self.tabs.tabText(VIEWS.index(view)):
+                self.tabs.setTabText(VIEWS.index(view), text)  # which lays out and paints the header anew
 
     def _selected(self) -> None:
         rows = self.list.selectionModel().selectedIndexes()
@@ -265,9 +266,10 @@ class QueuePanel(QFrame):
     def _restore_place(self) -> None:
         entries = self.model.entries
         self._highlight()
-        if (top := self.model.row_of(self._anchor[0])) is not None:
+        bar, top = self.list.verticalScrollBar(), self.model.row_of(self._anchor[0])
+        if top is not None and bar.value() != (place := top * HEIGHT + self._anchor[1]):
             self.list.doItemsLayout()
-            self.list.verticalScrollBar().setValue(top * HEIGHT + self._anchor[1])
+            bar.setValue(place)
         self._explain_absence()
         first = next((entry.id for entry in entries if self.model.is_free(entry)), None)
         if self._wants_first or (self.current is None and first):

@@ -11,6 +11,7 @@ from engine.records import Passage
 from suggest_app.formatting import day
 from suggest_app.ui.actions import ARTICLES, DeskAction
 from suggest_app.ui.shell import Shell
+from suggest_app.ui.stock import Stock
 from suggest_app.ui.widgets import (
     FittingArea,
     Line,
@@ -22,7 +23,6 @@ from suggest_app.ui.widgets import (
     label,
     plain_tip,
     prose,
-    refill,
     row,
     set_kind,
 )
@@ -35,6 +35,7 @@ NO_LINK = "This article has no link."
 _AT_REST, _IN_USE = 108, 330  # the least height in pixels: the cards come first until the agent looks here
 _ROOMY = 230  # pixels from which it shows more than the titles
 _SHOWN = 1500  # characters of a passage or a paragraph; all of it is inserted
+_USUAL_REPLIES, _USUAL_PARAGRAPHS = 3, 4
 _TABS = "Articles", "Similar tickets"
 _ARTICLES, _SIMILAR = range(2)
 
@@ -44,8 +45,8 @@ class Title(Line):
 
     clicked = Signal()
 
-    def __init__(self, text: str) -> None:
-        super().__init__(text, "medium")
+    def __init__(self) -> None:
+        super().__init__(kind="medium")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setMinimumHeight(19)
 
@@ -57,18 +58,22 @@ class Title(Line):
 class ArticleRow(QWidget):
     """Shows an article's title and, while it is the current one, its passage or its whole text."""
 
-    def __init__(self, passage: Passage, position: int) -> None:
+    def __init__(self, position: int) -> None:
         super().__init__()
-        self.passage, self.internal = prose(passage.text[:_SHOWN], "paragraph"), chip("Internal", "warning")
-        self.whole = QPlainTextEdit(readOnly=True)
+        self.passage, self.internal = prose(kind="paragraph"), chip("Internal", "warning")
+        self.title, self.whole = Title(), QPlainTextEdit(readOnly=True)
         self.whole.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.whole.setAccessibleName(passage.title)
         self.whole.setFixedHeight(_IN_USE - 130)
-        self.title = Title(passage.title)
-        self.title.setToolTip(plain_tip(f"{passage.title}\n{passage.url}".strip()))
         top = row(key_cap(ARTICLES[position]), (self.title, 1), self.internal, gap=6)
         self.setLayout(column(top, self.passage, self.whole, gap=3))
+        self.fold(shows_passage=False)
+
+    def display(self, passage: Passage) -> None:
+        self.title.setText(passage.title)
+        self.title.setToolTip(plain_tip(f"{passage.title}\n{passage.url}".strip()))
         self.internal.setVisible(passage.internal)
+        self.passage.setText(passage.text[:_SHOWN])
+        self.whole.setAccessibleName(passage.title)
 
     def fold(self, shows_passage: bool) -> None:
         self.passage.setVisible(shows_passage)
@@ -87,17 +92,50 @@ class Paragraph(QLabel):
 
     clicked = Signal()
 
-    def __init__(self, text: str, to_insert: str) -> None:
-        super().__init__(text[:_SHOWN], textFormat=Qt.TextFormat.PlainText)
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setWordWrap(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         set_kind(self, "paragraph")
-        self.to_insert = to_insert
+        set_kind(self, False, "active")
+        self.to_insert = ""
+
+    def display(self, wordings: tuple[str, str]) -> None:
+        """Take a paragraph as it is shown, and as this customer would get it."""
+        shown, self.to_insert = wordings
+        self.setText(shown[:_SHOWN])
+        set_kind(self, False, "active")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self.clicked.emit()
+
+
+class ReplyRow(QWidget):
+    """Shows a similar ticket's question, and under it the details: who answered it, and how."""
+
+    chosen = Signal(Paragraph)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.paragraphs: list[Paragraph] = []
+        self._question, self._byline, self.details = Title(), Line(kind="small"), QWidget(visible=False)
+        self._question.clicked.connect(lambda: self.chosen.emit(self.paragraphs[0]))
+        self.details.setLayout(lines := column(self._byline, gap=2))
+        self._stock = Stock(lines, self._make_paragraph, Paragraph.display, _USUAL_PARAGRAPHS)
+        self.setLayout(column(self._question, self.details, gap=2))
+
+    def display(self, reply: PastReply) -> None:
+        self._question.setText(reply.question.replace("\n\n", " · ", 1))
+        self._question.setToolTip(plain_tip(reply.question))
+        self._byline.setText(" · ".join(filter(None, [day(reply.sent_at), reply.author])))
+        self.paragraphs = self._stock.fill(list(reply.paragraphs.items()))
+
+    def _make_paragraph(self, _position: int) -> Paragraph:
+        made = Paragraph()
+        made.clicked.connect(lambda: self.chosen.emit(made))
+        return made
 
 
 class References(QFrame):
@@ -114,7 +152,7 @@ class References(QFrame):
         set_kind(self, "references")
         self.articles: list[ArticleRow] = []
         self.paragraphs: list[Paragraph] = []
-        self._details: list[QWidget] = []  # of the similar tickets: all but their questions
+        self._similar: list[ReplyRow] = []
         self._shell = shell
         self._passages: tuple[Passage, ...] = ()
         self._replies: tuple[PastReply, ...] = ()
@@ -124,9 +162,9 @@ class References(QFrame):
 
     def open(self, passages: tuple[Passage, ...], replies: tuple[PastReply, ...]) -> None:
         """Show another ticket's references, with nothing unfolded or chosen."""
-        self._list_articles(())
-        self._list_replies(())
-        self.display(passages, replies)
+        self._list_articles(passages)
+        self._list_replies(replies)
+        self._show_tabs(is_new=True)
         self.rest()
 
     def rest(self) -> None:
@@ -143,15 +181,7 @@ class References(QFrame):
             self._list_articles(passages)
         if replies != self._replies:
             self._list_replies(replies)
-        for tab, (name, count) in enumerate(zip(_TABS, (len(passages), len(replies)), strict=True)):
-            self.tabs.setTabText(tab, f"{name} {count}")
-            self.tabs.setTabVisible(tab, count > 0)
-        if is_new or not (passages and replies):
-            self.tabs.setCurrentIndex(_ARTICLES if passages else _SIMILAR)
-        self._pages.setCurrentIndex(max(0, self.tabs.currentIndex()))
-        self._similar_key.setVisible(bool(replies))
-        self._has_any = bool(passages or replies)
-        self.set_compact(self._is_compact)
+        self._show_tabs(is_new)
 
     def set_compact(self, is_on: bool) -> None:
         """Stay hidden while the window is compact, which has room only for the cards."""
@@ -168,7 +198,7 @@ class References(QFrame):
             self.rest()
         elif shown.passage.isVisible() and self.minimumHeight() == _IN_USE:
             work = partial(article_text, self._shell.workspace, self._passages[position].article_id)
-            self._shell.tasks.read(self, work, partial(self._unfold, shown), key="article")
+            self._shell.tasks.read(self, work, partial(self._unfold, self.articles, position), key="article")
         else:
             self._choose_article(position)
             self._look_at(_ARTICLES, shown)
@@ -198,6 +228,18 @@ class References(QFrame):
         else:
             self.next_paragraph()
 
+    def _show_tabs(self, is_new: bool) -> None:
+        passages, replies = self._passages, self._replies
+        for tab, (name, count) in enumerate(zip(_TABS, (len(passages), len(replies)), strict=True)):
+            self.tabs.setTabText(tab, f"{name} {count}")
+            self.tabs.setTabVisible(tab, count > 0)
+        if is_new or not (passages and replies):
+            self.tabs.setCurrentIndex(_ARTICLES if passages else _SIMILAR)
+        self._pages.setCurrentIndex(max(0, self.tabs.currentIndex()))
+        self._similar_key.setVisible(bool(replies))
+        self._has_any = bool(passages or replies)
+        self.set_compact(self._is_compact)
+
     def _usable_passage(self) -> Passage | None:
         if not self._passages:
             return None
@@ -207,10 +249,10 @@ class References(QFrame):
             return None
         return passage
 
-    def _unfold(self, shown: ArticleRow, text: str | None) -> None:
-        if text and shown in self.articles[self._article : self._article + 1]:
-            shown.unfold(text)
-            self._areas[_ARTICLES].reveal(shown)
+    def _unfold(self, listed: list[ArticleRow], position: int, text: str | None) -> None:
+        if text and listed is self.articles and position == self._article:  # else the agent has moved on
+            listed[position].unfold(text)
+            self._areas[_ARTICLES].reveal(listed[position])
 
     def _choose_article(self, position: int) -> None:
         self._article = position
@@ -232,7 +274,7 @@ class References(QFrame):
         if is_open != self._is_open:
             self._is_open = is_open
             self._choose_article(self._article)
-            for part in (*self._details, *self._footers):
+            for part in (*(each.details for each in self._similar), *self._footers):
                 part.setVisible(is_open)
             self._lists[_ARTICLES].setSpacing(8 if is_open else 3)
             self._lists[_SIMILAR].setSpacing(12 if is_open else 3)
@@ -244,32 +286,25 @@ class References(QFrame):
         self._areas[tab].reveal(part)
 
     def _list_articles(self, passages: tuple[Passage, ...]) -> None:
-        self._passages, self.articles = passages, [ArticleRow(each, n) for n, each in enumerate(passages)]
-        refill(self._lists[_ARTICLES], self.articles)
-        for place, each in enumerate(self.articles):
-            each.title.clicked.connect(partial(self.open_article, place))
+        self._passages, self.articles = passages, self._article_stock.fill(passages)
         self._choose_article(0)
         self._areas[_ARTICLES].verticalScrollBar().setValue(0)
 
     def _list_replies(self, replies: tuple[PastReply, ...]) -> None:
-        self._replies, self.paragraphs, self._paragraph = replies, [], -1
-        self._details = []
-        refill(self._lists[_SIMILAR], map(self._past_reply, replies))
-        for place, each in enumerate(self.paragraphs):
-            each.clicked.connect(partial(self._choose_paragraph, place))
+        self._replies, self._similar, self._paragraph = replies, self._reply_stock.fill(replies), -1
+        self.paragraphs = [paragraph for each in self._similar for paragraph in each.paragraphs]
+        for each in self._similar:
+            each.details.setVisible(self._is_open)
         self._areas[_SIMILAR].verticalScrollBar().setValue(0)
 
-    def _past_reply(self, reply: PastReply) -> QWidget:
-        question = Title(reply.question.replace("\n\n", " · ", 1))
-        question.setToolTip(plain_tip(reply.question))
-        byline = Line(" · ".join(filter(None, [day(reply.sent_at), reply.author])), "small")
-        made, first = QWidget(), len(self.paragraphs)
-        self.paragraphs += [Paragraph(*each) for each in reply.paragraphs.items()]
-        question.clicked.connect(partial(self._choose_paragraph, first))
-        self._details.append(details := QWidget())
-        details.setLayout(column(byline, *self.paragraphs[first:], gap=2))
-        made.setLayout(column(question, details, gap=2))
-        details.setVisible(self._is_open)
+    def _make_article(self, position: int) -> ArticleRow:
+        made = ArticleRow(position)
+        made.title.clicked.connect(partial(self.open_article, position))
+        return made
+
+    def _make_reply(self, _position: int) -> ReplyRow:
+        made = ReplyRow()
+        made.chosen.connect(lambda paragraph: self._choose_paragraph(self.paragraphs.index(paragraph)))
         return made
 
     def _build(self) -> None:
@@ -287,6 +322,9 @@ class References(QFrame):
             )
         )
         self._lists, self._pages = (column(gap=3), column(gap=3)), QStackedWidget()
+        articles, similar = self._lists
+        self._article_stock = Stock(articles, self._make_article, ArticleRow.display, len(ARTICLES))
+        self._reply_stock = Stock(similar, self._make_reply, ReplyRow.display, _USUAL_REPLIES)
         self._areas = [FittingArea(column(each, None, margin=(12, 5, 12, 2))) for each in self._lists]
         footers = (label("Insert", "small"), self.link, self.quote), (following, take)
         for name, area, footer in zip(_TABS, self._areas, footers, strict=True):

@@ -10,9 +10,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from suggest_app.ui.actions import DeskAction
-from suggest_app.ui.widgets import Flow, action_button, button, refill, set_kind
+from suggest_app.ui.stock import Stock
+from suggest_app.ui.widgets import Flow, action_button, button, set_kind
 
 _LONGEST = 500  # characters; more is a reply, and belongs in the editor
+_USUAL_CHIPS = 6
 _PROMPT = f"{DeskAction.STEER.native_keys}  Say what the reply should do"
 _EXAMPLE = "sorry, ask order no, refund 5 days"
 
@@ -25,6 +27,10 @@ def toggled(say: str, label: str) -> str:
     """Add a label to the shorthand, or take it out if it is one of the parts."""
     others = [part for part in parts_of(say) if part.casefold() != label.casefold()]
     return ", ".join(others if others != parts_of(say) else [*others, label])
+
+
+def _name_chip(chip: QPushButton, label: str) -> None:
+    chip.setText(label.replace("&", "&&"))
 
 
 class ShorthandControls(QObject):
@@ -45,14 +51,15 @@ class ShorthandControls(QObject):
         set_kind(self.line, "slim")
         self.back = action_button(DeskAction.UNSTEER, self.clear, "link", text="Clear")
         self.back.hide()
-        self.chip_row, self._flow = QWidget(visible=False), Flow()
-        self.chip_row.setLayout(self._flow)
+        self.chip_row, flow = QWidget(visible=False), Flow()
+        self.chip_row.setLayout(flow)
+        self._stock = Stock(flow, self._chip, _name_chip, _USUAL_CHIPS)
 
     def load(self, say: str) -> None:
         """Start afresh for another ticket, with nothing to undo."""
         self.line.setText(say)
         self.say = say
-        self.show_intents(())
+        self._leave_chips()
 
     def start(self) -> None:
         """Go to the line, or from it back to the editor with the cards as they are."""
@@ -67,11 +74,8 @@ class ShorthandControls(QObject):
 
     def show_intents(self, labels: tuple[str, ...]) -> None:
         if labels != tuple(self.chips):
-            focused = next((label for label, chip in self.chips.items() if chip.hasFocus()), None)
-            if focused:
-                self.line.setFocus()
-            self.chips = {label: self._chip(label) for label in labels}
-            refill(self._flow, self.chips.values())
+            focused = self._leave_chips()
+            self.chips = dict(zip(labels, self._stock.fill(labels), strict=True))
             self.chip_row.setVisible(bool(labels))
             if focused in self.chips:
                 self.chips[focused].setFocus()
@@ -107,14 +111,21 @@ class ShorthandControls(QObject):
     def _has_focus(self) -> bool:
         return any(each.hasFocus() for each in (self.line, *self.chips.values()))
 
-    def _chip(self, label: str) -> QPushButton:
-        chip = button(label, partial(self._toggle, label), "chip")
+    def _leave_chips(self) -> str | None:
+        """Move the focus from a chip to the line, and give that chip's label."""
+        focused = next((label for label, chip in self.chips.items() if chip.hasFocus()), None)
+        if focused:
+            self.line.setFocus()
+        return focused
+
+    def _chip(self, position: int) -> QPushButton:
+        chip = button("", partial(self._toggle, position), "chip")
         chip.setCheckable(True)
         chip.installEventFilter(self)
         return chip
 
-    def _toggle(self, label: str) -> None:
-        self._write(toggled(self.line.text(), label))
+    def _toggle(self, position: int) -> None:
+        self._write(toggled(self.line.text(), list(self.chips)[position]))
 
     def _write(self, say: str) -> None:
         """Put the shorthand in the line as typing would, so that Ctrl+Z there brings the old one back."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QLocale, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QLocale, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
@@ -44,6 +44,7 @@ SOURCES = {
 }
 
 _HEADER = 80  # pixels, like the headers of the queue and the ticket
+_NOTHING = Offer(Suggestions((), 0, confident=False), "")
 
 CHECK = "It claims, promises or assumes something. Make sure that it is true."
 NOT_WORDED = "No reply could be made of this shorthand. Try other words, or clear it."
@@ -122,22 +123,20 @@ class SuggestionPanel(QFrame):
         self._picked: Suggestion | None = None
         self._offer: Offer | None = None
         self.model_id, self._is_waiting, self.is_english = "", False, True
-        # Another ticket's references follow its cards by a frame, as both at once would stall the window.
-        self._next_frame = QTimer(self, singleShot=True, interval=0)
-        self._next_frame.timeout.connect(self._open_references)
+        self._is_new = False  # the letter and the references are still the last ticket's
         self._build()
         prefetcher.outdated.connect(self._ask)
 
     def open(self, ticket: Ticket, tone: float | None, say: str) -> None:
         if not self._ticket or self._ticket.id != ticket.id:
             self.steering.load(say)
-            self._next_frame.start()
-            self.letter.display(None)
-            self._follow_language("")
+            self._is_new = True
             self._scroller.verticalScrollBar().setValue(0)
         self._ticket, self._passed, self.items = ticket, (), ()
         self._show_tone(tone or 0)
         self.set_tone(tone)
+        if self._is_new:
+            self._show_aids(_NOTHING)
         if self._is_waiting:
             self._show_cards("Finding suggestions…")
 
@@ -217,19 +216,17 @@ class SuggestionPanel(QFrame):
         found = offer.suggestions
         self.items, self.model_id, self._is_waiting = found.items, offer.model_id, False
         self._offer = offer
-        self._follow_language(found.language)
         self._show_tone(found.tone if self.tone is None else self.tone)
-        self.letter.display(found.letter)
-        self.steering.show_intents(found.intents)
-        if not self._next_frame.isActive():
-            self.references.display(found.articles, offer.similar)
+        self._show_aids(offer)
         self._show_offer()
 
-    def _open_references(self) -> None:
-        if self._offer and not self._is_waiting:
-            self.references.open(self._offer.suggestions.articles, self._offer.similar)
-        else:
-            self.references.open((), ())
+    def _show_aids(self, offer: Offer) -> None:
+        """Show all that is around the cards. What the agent chose there stays, but only for this ticket."""
+        found, is_new, self._is_new = offer.suggestions, self._is_new, False
+        self._follow_language(found.language)
+        self.steering.show_intents(found.intents)
+        (self.letter.open if is_new else self.letter.display)(found.letter)
+        (self.references.open if is_new else self.references.display)(found.articles, offer.similar)
 
     def _show_offer(self) -> None:
         """Show the cards, the first with the answers that the agent has chosen if it is a letter."""

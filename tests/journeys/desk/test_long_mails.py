@@ -44,6 +44,32 @@ def test_answers_are_switched_by_key_in_the_card_and_in_an_edited_draft(letter, 
     assert cards.items[0].text == "Hi Ada,\n\nWe send a label.\n\nBest wishes"
 
 
+def test_a_shorter_letter_keeps_nothing_of_the_one_before(letter, cards, editor, press):
+    press("Alt+Right")
+    before = letter.rows
+    shorter = Letter("Hi,", (Request("How long?", (DAYS,)), Request("A label?", (LABEL, FREE))), "Bye")
+    cards._offered(
+        Offer(Suggestions((Suggestion(shorter.text(), "library", 0),), 0, True, letter=shorter), "")
+    )
+    shown = [
+        (each.asked.text(), each.answer.text(), each.count.text()) for each in before if each.isVisible()
+    ]
+    assert shown == [("How long?", DAYS.text, "1/1"), ("A label?", LABEL.text, "1/2")]
+    letter.rows[1].stepped.emit(1)
+    press("Alt+1")
+    assert editor.text == shorter.text([0, 1])
+
+
+def test_a_long_thread_opens_with_its_newest_mails_and_is_read_back_by_key(arrive, open_desk, press):
+    arrive(*(f"Mail {n}. " + "The tent leaks at the seam. " * 100 for n in range(6)))
+    view = open_desk().view.conversation
+    assert "Mail 4." in view.toPlainText() and "Show earlier messages (4)" in view.toPlainText()
+    view.verticalScrollBar().setValue(0)
+    press("Alt+PgUp")
+    assert "Mail 0." in view.toPlainText()
+    assert "Mail 3." in view.cursorForPosition(view.viewport().rect().center()).block().text()
+
+
 def test_sending_with_a_gap_asks_first_and_leaves_it_out(letter, desk, ids, press, log, short_undo, qtbot):
     press("Alt+Right", "Alt+1", "Ctrl+Return")
     question = QApplication.activeModalWidget()

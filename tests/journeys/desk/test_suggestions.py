@@ -1,4 +1,5 @@
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtWidgets import QApplication
 from sqlalchemy import select
 
 from store import library
@@ -109,3 +110,17 @@ def test_shorthand_and_chips_steer_the_cards_and_never_reach_the_reply(
     qtbot.waitUntil(lambda: bool(log()))
     assert (log()[0]["text"], log()[0]["outcome"]) == (steered[0], "unchanged") and not steering.line.text()
     assert set(usual + steered) <= {card["text"] for card in log()[0]["shown"]}
+
+
+def test_the_first_frame_of_a_ticket_has_its_cards_where_they_stay(full_set, desk, cards, window, settle):
+    def painted():
+        return window.screen().grabWindow(window.winId()).toImage().copy(place)
+
+    place = QRect(cards.mapTo(window, QPoint()), cards.size())
+    for _ in range(3):
+        desk.queue.step(1)
+        QApplication.sendPostedEvents()
+        first = painted()
+        settle()
+        QApplication.processEvents()
+        assert cards.items and first == painted()
