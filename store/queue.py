@@ -31,6 +31,13 @@ _FIRST_WORDS = (
     .limit(1)
 )
 _OPENING = case((tickets.c.subject == "", _FIRST_WORDS.scalar_subquery())).label("opening")
+# By id, as a late mail may sort anywhere. The empty string keeps a planner from walking all messages by key.
+_LATEST_MESSAGE = (
+    select(func.max(messages.c.id + ""))
+    .where(messages.c.ticket_id == tickets.c.id, messages.c.kind.in_(["public", "unknown"]))
+    .scalar_subquery()
+    .label("latest_message_id")
+)
 
 
 def page(connection: Connection, view: View, agent: str, size: int) -> list[Row]:
@@ -158,9 +165,8 @@ def _rows(agent: str) -> Select:
     )
     drafted = written | attached
     reserved = sessions.is_present(tickets.c.assignee) & (tickets.c.assignee != agent)
-    return select(
-        tickets, _OPENING, drafted.label("has_draft"), sessions.HOLDER, reserved.label("is_reserved")
-    )
+    marks = drafted.label("has_draft"), sessions.HOLDER, reserved.label("is_reserved")
+    return select(tickets, _OPENING, _LATEST_MESSAGE, *marks)
 
 
 def _in_view(view: View, agent: str) -> ColumnElement[bool]:

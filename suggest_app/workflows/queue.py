@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime, time, timedelta
+from operator import attrgetter
 from typing import Any
 
 from store import erasure, helpdesks, queue, removals, replies, search, tickets
@@ -17,6 +18,7 @@ from suggest_app.workspace import Workspace
 
 COUNTED: tuple[View, ...] = ("open", "mine", "waiting")
 
+_SHOWN = attrgetter("status", "preview", "latest_message_id")  # a picture alone leaves the preview as it was
 _LOGGED = "id", "ticket_id", "text", "agent", "outcome", "pick", "suggested", "tone", "saved", "seconds"
 
 
@@ -41,6 +43,7 @@ class QueueEntry:
     holder: str | None = None  # the agent at that session, while it lives
     is_reserved: bool | None = False  # assigned to a colleague who is at work
     is_grave: bool | None = None  # the customer may be writing of a death, an injury or legal action
+    latest_message_id: str | None = None  # the last to be saved, of those between the customer and the team
 
     @classmethod
     def of(cls, row: Any) -> "QueueEntry":
@@ -160,7 +163,7 @@ def _change_several(
 
 
 def _is_as_listed(current: QueueEntry, listed: QueueEntry, session_id: str) -> bool:
-    is_same = (current.status, current.preview) == (listed.status, listed.preview)
+    is_same = _SHOWN(current) == _SHOWN(listed)
     return is_same and current.status in ("open", "waiting") and not current.held_by_other(session_id)
 
 

@@ -168,3 +168,11 @@ def test_a_stopped_reply_from_a_script_leaves_ones_own_draft(workspace, ids):
     with pytest.raises(Conflict):
         send_reply(workspace, Reply(ids[0], "Soon.", seen=seen), deliver=False)
     assert drafts.read(workspace, ids[0]).text == "Half a thought"
+
+
+@pytest.mark.on_both
+def test_closing_a_selection_leaves_a_ticket_that_has_since_got_only_a_picture(workspace, ids):
+    selected = queue.listing(workspace, "open", "", 3)
+    customer_writes(workspace, ids[0], text="", sent_at=now() - timedelta(1))
+    customer_writes(workspace, ids[1], kind="automatic")
+    assert [entry.id for entry in queue.close_several(workspace, selected, "window")] == ids[1:3]
