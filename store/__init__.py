@@ -23,5 +23,9 @@ class SignInFailed(StoreError):
     """The server wants a password, or another one."""
 
 
+class SignInRefused(SignInFailed):
+    """The server turned down a name and password. It answers a removed person just as a wrong password."""
+
+
 class DatabaseDamaged(StoreError):
     """The database's pages are damaged, and only restoring a backup can help."""

@@ -2,6 +2,7 @@
 
 import getpass
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -13,7 +14,7 @@ from store.database.postgres import Server
 from store.database.sqlite import refuse_network_drive
 from store.roles import Role
 from suggest_app.errors import UserError
-from suggest_app.runtime.atomic_files import replacing
+from suggest_app.runtime.atomic_files import remove, replacing
 
 Settings = TypeVar("Settings")
 
@@ -53,7 +54,7 @@ class Workspace:
         self.database_file = self.folder / "suggest.db"
         place = server or self._place()
         self._create_folders()
-        self.database = Database(place, self._back_up)
+        self.database = Database(place, self._back_up, on_shut_out=self._delete_copies)
         self.role = self.database.role or self.load(TeamDatabase).role
         if not server:
             self._follow_team()
@@ -101,6 +102,15 @@ class Workspace:
         from suggest_app.backup_archive import keep_before_upgrade
 
         keep_before_upgrade(self.folder, database)
+
+    def _delete_copies(self) -> None:
+        """Delete this machine's copies of the team's data. Whoever is let in again fetches them anew."""
+        copies = [path for path in self.cache.glob("*") if path.suffix != ".desk"]  # open windows' locks
+        if not any(self.folder.glob("suggest*.db")):  # or they belong to the file that a move left
+            copies += [*self.attachments.glob("*"), *self.models.glob("*")]
+        for path in copies:
+            with suppress(OSError):  # Windows keeps an open file, and the next refusal tries again
+                remove(path)
 
     def _follow_team(self) -> None:
         team = self.load(TeamDatabase)

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from store import DatabaseUnavailable, NotAllowed, StoreError, change_feed, keys, migrations, roles
+from store import (
+    DatabaseUnavailable,
+    NotAllowed,
+    SignInRefused,
+    StoreError,
+    change_feed,
+    keys,
+    migrations,
+    roles,
+)
 from store.database import sqlite
 from store.database.postgres import Server
 
@@ -27,16 +36,19 @@ class Database:
         before_migration: Callable[["Database"], object] = lambda database: None,
         *,
         as_found: bool = False,
+        on_shut_out: Callable[[], object] = lambda: None,
     ) -> None:
         """Open the database and bring its schema up to date.
 
         `before_migration` gets the database in its older schema. If it raises, nothing is migrated.
         A server that is away is checked once it answers. With `as_found`, which is for copying, the schema
-        is neither checked nor changed.
+        is neither checked nor changed. `on_shut_out` is called whenever the server refuses this person's
+        sign-in or a read, which is all that a removed person is ever told.
         """
         self.place = place if isinstance(place, Server) else sqlite.SQLiteFile(Path(place))
         self.role: roles.Role | None = None  # until the database has answered
         self._engine, self._before_migration = self.place.engine(), before_migration
+        self._on_shut_out = on_shut_out
         self._is_checked, self._checking = as_found, threading.RLock()
         try:
             with suppress(DatabaseUnavailable):
@@ -64,7 +76,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """Open one consistent view, which never waits for a writer."""
-        with self.connect() as connection:
+        with self.connect(only_reads=True) as connection:
             self.place.begin_read(connection)
             yield connection
 
@@ -106,7 +118,7 @@ class Database:
             self.close()
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
+    def connect(self, *, only_reads: bool = False) -> Iterator[Connection]:
         """Connect without a lock or a view, for upkeep such as VACUUM."""
         self.check()
         try:
@@ -114,6 +126,8 @@ class Database:
                 yield connection
         except Exception as error:
             if explained := self.place.explain(error):
+                if isinstance(explained, SignInRefused) or (only_reads and isinstance(explained, NotAllowed)):
+                    self._on_shut_out()
                 raise explained from None  # the driver's words may quote a ticket
             raise
 

@@ -12,7 +12,7 @@ from psycopg.abc import PQGen
 from psycopg.pq import PGconn, Ping
 from psycopg.types.string import StrDumperUnknown
 
-from store import DatabaseDamaged, DatabaseUnavailable, NotAllowed, SignInFailed, StoreError
+from store import DatabaseDamaged, DatabaseUnavailable, NotAllowed, SignInFailed, SignInRefused, StoreError
 from store.database.sqlite import BUSY_SECONDS
 
 DOUBT_SECONDS = 5  # of silence, after which a second connection checks that the server still runs
@@ -201,7 +201,7 @@ def _refusal(said: list[str], user: str, database: str) -> Cure | None:
     if names(database) and len(lines) > 1:  # a line of detail names the missing privilege
         return NotAllowed, "is not open to you. Ask a supervisor to add you"
     if names(user):
-        return SignInFailed, f"{_SIGN_IN[1]}. Its server says: {said[0].rstrip('.')}"
+        return SignInRefused, f"{_SIGN_IN[1]}. Its server says: {said[0].rstrip('.')}"
     if names(database):
         return StoreError, (
             "does not exist, or is closed. Check the URL, or create it with createdb. "
