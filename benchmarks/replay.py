@@ -3,7 +3,11 @@
     python -m benchmarks.replay DESK --plot replay.png
     python -m benchmarks.replay DESK --picks
 
-DESK is a folder with history.jsonl and heldout.jsonl. The held-out tickets are only ever scored.
+DESK is a folder with history.jsonl and heldout.jsonl. A simulated agent answers the history in order, and
+edits the closest card into the real reply. Each reply is approved. At 500, 1,000 and 2,000 pairs, the
+fine-tuned model is scored beside the starter, a model trained from nothing and plain search, all with the
+same library. The held-out tickets are only ever scored.
+
 With --picks nothing is approved, and the cards can learn only from what the agent takes.
 """
 

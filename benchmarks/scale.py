@@ -2,8 +2,8 @@
 
     python -m benchmarks.scale [HISTORY.jsonl]... [--keep FOLDER] [--postgresql SMALL_URL LARGE_URL]
 
-Each ratio should be at most 2, but for the charts of the whole log, which read every reply. All the desk's
-processes together should take under 1.5 GB.
+Each ratio should be at most 2, but for the first look at the charts of the whole log, which reads every
+reply. Later looks start from its totals. All the desk's processes together should take under 1.5 GB.
 """
 
 import os
@@ -26,7 +26,7 @@ from benchmarks.window import LAUNCH, lines_of
 from store.database.postgres import Server
 from store.filters import Filter
 from suggest_app.ui.theme import ASSETS
-from suggest_app.workflows import library_listing, recurring_edits, review, team, usage
+from suggest_app.workflows import library_listing, recurring_edits, review, team, usage, usage_totals
 from suggest_app.workflows import queue as desk_queue
 from suggest_app.workflows.conversations import read_snapshot
 from suggest_app.workflows.masked_library import MaskedLibrary
@@ -139,8 +139,14 @@ def curating_jobs(workspace: Workspace) -> Jobs:
         "Library: open the page": partial(library_listing.search, suggester),
         "Insights: recurring edits": partial(recurring_edits.patterns, masked, recent),
         "Insights: charts": partial(usage.report, workspace, recent),
-        "Insights: charts of the whole log": partial(usage.report, workspace, Filter()),
+        "Insights: the whole log, first look": partial(first_look, workspace),
+        "Insights: the whole log, later looks": partial(usage.report, workspace, Filter()),
     }
+
+
+def first_look(workspace: Workspace) -> None:
+    (workspace.cache / usage_totals.FILE).unlink(missing_ok=True)
+    usage.report(workspace, Filter())
 
 
 def ms(job: Callable[[], object]) -> float:

@@ -22,7 +22,8 @@ from suggest_app.workflows import coverage_gaps, recurring_edits, usage
 from suggest_app.workflows.coverage_gaps import Gap, GapCandidate
 from suggest_app.workflows.library_listing import Listing
 from suggest_app.workflows.recurring_edits import EditPattern, RecurringEdit
-from suggest_app.workflows.usage import DAY, HOUR, UsageReport
+from suggest_app.workflows.usage import UsageReport
+from suggest_app.workflows.usage_totals import DAY, HOUR
 
 CUTS = {"agent": "By agent", "tone": "By tone", "card": "By card", "model": "By model"}
 FIGURES = "Replies", "From a suggestion", "Typing saved", "Median time to reply"

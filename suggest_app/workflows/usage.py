@@ -8,9 +8,7 @@ from store import models as stored_models
 from store.filters import Filter
 from suggest_app.workflows import usage_totals
 from suggest_app.workflows.masked_library import MaskedLibrary
-from suggest_app.workflows.usage_totals import A_MONDAY, Sums
-from suggest_app.workflows.usage_totals import DAY as DAY
-from suggest_app.workflows.usage_totals import HOUR as HOUR
+from suggest_app.workflows.usage_totals import A_MONDAY, DAY, Sums
 from suggest_app.workspace import Workspace
 
 _TONES = ["apologetic", "neutral", "cheerful", ""]

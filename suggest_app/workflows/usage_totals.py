@@ -28,7 +28,7 @@ HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 A_MONDAY = datetime(2001, 1, 1)  # periods are counted from here, so weeks start on Mondays
 FEW = 100  # replies; so many are quicker to add one by one, and to read again than to save
 
-_FILE, _LAYOUT = "usage-totals", 1
+FILE, _LAYOUT = "usage-totals", 1
 
 
 @dataclass
@@ -75,7 +75,7 @@ class Totals:
 def add_up(connection: Connection, chosen: Filter, cache: Path) -> Totals:
     """Add up the replies that pass the filter. Under any filter, the time grows with their number."""
     if chosen == Filter():
-        return _whole_log(connection, cache / _FILE)
+        return _whole_log(connection, cache / FILE)
     rows = insights.reply_stats(connection, chosen)
     totals = Totals(_step(rows[0].timestamp, rows[-1].timestamp) if rows else DAY)
     totals.add(rows)
