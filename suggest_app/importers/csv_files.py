@@ -2,11 +2,12 @@
 
 import csv
 import re
+import sys
 from collections import deque
 from collections.abc import Generator, Iterator
 from itertools import chain, islice, tee
 
-from suggest_app.importers.files import InputFile, Unreadable
+from suggest_app.importers.files import RECORD_LIMIT, InputFile, Unreadable
 from suggest_app.importers.plain_text import encoding_of
 from suggest_app.importers.threads import MAX_RECORD_BYTES, MEGABYTE
 
@@ -56,13 +57,20 @@ def delimited_rows(file: InputFile, encoding: str, delimiter: str) -> Generator[
     number, reread = 1, 0
 
     def checked(blocks: Iterator[list[str]]) -> Iterator[list[str]]:
-        """Refuse a row of too many cells before it is split. Only quotes let a row go on over lines."""
-        row, separators = number, 0
+        """Refuse a row that is too long or wide before it is split. Only quotes let it go on over lines."""
+        row, separators, size = number, 0, 0
         for block in blocks:
             if row != number:
-                row, separators = number, 0
-            elif '"' in (text := "".join(block)):
-                separators += text.count(delimiter)
+                row, separators, size = number, 0, 0
+            elif size > MAX_RECORD_BYTES:
+                raise Unreadable(
+                    f"the row at line {row} is longer than {RECORD_LIMIT}. "
+                    "Shorten its cell, or close its quotation mark"
+                )
+            else:
+                size += sum(map(sys.getsizeof, block))  # short lines and emoji take far more than in the file
+                if '"' in (text := "".join(block)):
+                    separators += text.count(delimiter)
             if max(separators, block[-1].count(delimiter)) > _MAX_SEPARATORS:
                 raise Unreadable(TOO_WIDE)
             yield block
