@@ -15,6 +15,7 @@ class TicketRef(NamedTuple):
 
     id: str
     customer_address: str
+    message_id: str = ""  # the stored message by which it was found, if any
 
 
 def has_tickets(connection: Connection, source: str) -> bool:
@@ -47,7 +48,7 @@ def attachment_digests(connection: Connection, message_id: str) -> Sequence[str]
 def refs_of_messages(
     connection: Connection, source: str, external_ids: Collection[str]
 ) -> dict[str, TicketRef]:
-    query = """SELECT m.external_id, t.id, t.customer_address FROM messages m
+    query = """SELECT m.external_id, t.id, t.customer_address, m.id FROM messages m
         JOIN tickets t ON t.id = m.ticket_id WHERE t.source = ? AND m.external_id IN ({})"""
     return {row[0]: TicketRef(*row[1:]) for row in select_in(connection, query, external_ids, source)}
 

@@ -37,6 +37,7 @@ from store.schema import (
     metadata,
     model_examples,
     models,
+    repeats,
     suggestions,
     tickets,
     watched_files,
@@ -184,12 +185,7 @@ def models_with(connection: Connection, scope: ErasureScope) -> list[str]:
     """List the models that learned from them, and those trained from such a one."""
     touched = select(messages.c.ticket_id).where(messages.c.id.in_(scope.messages))
     query = select(model_examples.c.model_id).where(model_examples.c.ticket_id.in_(touched))
-    taught = set(connection.scalars(query))
-    return [
-        row.id
-        for row in models_store.trained(connection)
-        if taught & set(models_store.lineage(connection, row.id))
-    ]
+    return models_store.with_descendants(connection, set(connection.scalars(query)))
 
 
 def erase(connection: Connection, scope: ErasureScope) -> None:
@@ -254,7 +250,9 @@ def _forget_files(connection: Connection, scope: ErasureScope, naming: re.Patter
     others = exists().where(messages.c.import_id == imports.c.id, messages.c.id.not_in(scope.messages))
     listed = connection.execute(select(*imports.c["id", "name"]).where(imports.c.name != ""))
     named = imports.c.id.in_([row.id for row in listed if naming.search(row.name)])
-    only_theirs = imports.c.id.in_(theirs) & ~others & (imports.c.name != "")
+    repeating, is_theirs = select(repeats.c.import_id), repeats.c.message_id.in_(scope.messages)
+    repeats_only_them = imports.c.id.in_(repeating.where(is_theirs).except_(repeating.where(~is_theirs)))
+    only_theirs = (imports.c.id.in_(theirs) | repeats_only_them) & ~others & (imports.c.name != "")
     connection.execute(imports.update().where(named | only_theirs).values(name="(erased)"))
     for file in connection.execute(select(watched_files)).all():
         if naming.search(f"{PurePath(file.path).name} {file.error}"):

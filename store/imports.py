@@ -12,6 +12,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, insert, or_, select, update
 
+from store import models
 from store.database.bulk import insert_flat, select_in
 from store.erasure import ErasureScope, models_with
 from store.keys import new_id, now
@@ -25,8 +26,8 @@ from store.schema import (
     imports,
     mail_headers,
     messages,
+    repeats,
     tickets,
-    withdrawn_models,
 )
 
 _ENDINGS = [f"{number:03x}" for number in range(16**3)]
@@ -94,6 +95,44 @@ def add(connection: Connection, new: NewRows) -> None:
             connection.execute(insert(table), rows)
 
 
+def last_repeated(connection: Connection, import_id: str, message_ids: Collection[str]) -> set[str]:
+    """Find each ticket's last one among these messages that another import added, unless it is recorded.
+
+    One is enough, as an undo keeps all that comes before a message that stays.
+    """
+    query = "SELECT max(id) FROM messages WHERE import_id <> ? AND id IN ({}) GROUP BY ticket_id"
+    last = {row[0] for row in select_in(connection, query, message_ids, import_id)}
+    query = "SELECT message_id FROM repeats WHERE import_id = ? AND message_id IN ({})"
+    return last - {row[0] for row in select_in(connection, query, last, import_id)}
+
+
+def add_repeats(connection: Connection, import_id: str, message_ids: Collection[str]) -> None:
+    values: list[object] = [value for each in sorted(message_ids) for value in (each, import_id)]
+    insert_flat(connection, repeats, ("message_id", "import_id"), values)
+
+
+def forget_if_same_file(connection: Connection, import_id: str) -> bool:
+    """Forget an import that changed nothing, if one that stands has its name and the same messages.
+
+    Otherwise a file that was imported twice would have to be undone twice.
+    """
+    own = connection.execute(select(imports).filter_by(id=import_id)).one()
+    namesakes = select(imports).filter_by(name=own.name, undone_at=None).where(imports.c.id != import_id)
+    alike = [
+        row.id
+        for row in connection.execute(namesakes)
+        if row.counts and row.counts["added"] + row.counts["already_present"] == own.counts["already_present"]
+    ]
+    theirs = repeats.alias()
+    is_repeated = exists().where(theirs.c.message_id == messages.c.id, theirs.c.import_id.in_(alike))
+    held = select(messages.c.id).join_from(repeats, messages).where(repeats.c.import_id == import_id)
+    if not alike or connection.scalar(held.where(messages.c.import_id.not_in(alike), ~is_repeated).limit(1)):
+        return False
+    connection.execute(delete(repeats).filter_by(import_id=import_id))
+    connection.execute(delete(imports).filter_by(id=import_id))
+    return True
+
+
 def state_of(connection: Connection, ticket_id: str) -> Row:
     """Read a ticket, and when its customer or its team last wrote."""
     spoken = messages.c.ticket_id == ticket_id, messages.c.kind.in_(["public", "unknown"])
@@ -159,22 +198,27 @@ def withdraw_models(connection: Connection, message_ids: Collection[str]) -> set
         written = messages.c.id.in_(ids[start : start + _STEP]), messages.c.role == "assistant"
         scope = ErasureScope(message_ids=connection.scalars(select(messages.c.id).where(*written)).all())
         taught.update(models_with(connection, scope))
-    if taught and (taught := taught.difference(connection.scalars(select(withdrawn_models.c.model_id)))):
-        connection.execute(insert(withdrawn_models), [{"model_id": model_id} for model_id in taught])
-    return taught
+    return models.withdraw(connection, taught) if taught else taught
 
 
 def remove_some(connection: Connection, import_id: str, after: str) -> tuple[Sequence[str], set[str]]:
     """Delete the next messages that can go. Returns their ids, and the digests of their attachments.
 
-    A message stays while its ticket has a draft, or a later message that stays.
+    A message stays while another import holds it, or its ticket has a draft or a later message that stays.
     """
     later = messages.alias()
-    stays = or_(later.c.import_id.is_(None), ~_is_undone(later.c.import_id, import_id))
+    stays = or_(
+        later.c.import_id.is_(None),
+        ~_is_undone(later.c.import_id, import_id),
+        _is_repeated(later.c.id, import_id),
+    )
     needed = exists().where(later.c.ticket_id == messages.c.ticket_id, later.c.id > messages.c.id, stays)
     drafted = exists().where(drafts.c.ticket_id == messages.c.ticket_id, drafts.c.text != "")
     free = select(messages.c.id, messages.c.ticket_id).where(
-        _is_undone(messages.c.import_id, import_id), ~needed, ~drafted
+        _is_undone(messages.c.import_id, import_id),
+        ~_is_repeated(messages.c.id, import_id),
+        ~needed,
+        ~drafted,
     )
     rows = connection.execute(
         free.where(messages.c.id > after).order_by(messages.c.id).limit(UNDO_STEP)
@@ -202,12 +246,18 @@ def finish_undo(connection: Connection, import_id: str) -> int:
     disclosed = messages.c.id.in_(select(disclosures.c.message_id).filter_by(import_id=import_id))
     connection.execute(update(messages).filter_by(kind="public").where(disclosed).values(kind="unknown"))
     connection.execute(delete(disclosures).filter_by(import_id=import_id))
+    connection.execute(delete(repeats).filter_by(import_id=import_id))
     connection.execute(update(imports).filter_by(id=import_id).values(undone_at=now()))
     return connection.scalar(select(func.count()).where(messages.c.import_id == import_id)) or 0
 
 
 def unused_attachments(connection: Connection, digests: set[str]) -> set[str]:
     return digests.difference(connection.scalars(select(attachments.c.digest))) if digests else digests
+
+
+def _is_repeated(column: ColumnElement[str], import_id: str) -> ColumnElement[bool]:
+    """Match the messages that another import than this one also held."""
+    return exists().where(repeats.c.message_id == column, repeats.c.import_id != import_id)
 
 
 def _is_undone(column: ColumnElement[str], import_id: str) -> ColumnElement[bool]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, exists, select
 
 from store.schema import activations, model_examples, models, withdrawn_models
 
@@ -41,7 +41,7 @@ def active_id(connection: Connection) -> str:
 
 
 def withdrawn(connection: Connection) -> set[str]:
-    """Collect the models that learned a message which has since been made private."""
+    """Collect the models that learned a message which has since been made private or taken out."""
     return set(connection.scalars(_WITHDRAWN))
 
 
@@ -56,6 +56,26 @@ def lineage(connection: Connection, model_id: str) -> list[str]:
     while line[-1] != STARTER:
         line.append(parents.get(line[-1]) or STARTER)
     return line
+
+
+def with_descendants(connection: Connection, model_ids: set[str]) -> list[str]:
+    """List these models, and those trained from one of them."""
+    return [row.id for row in trained(connection) if model_ids.intersection(lineage(connection, row.id))]
+
+
+def withdraw(connection: Connection, model_ids: Iterable[str]) -> set[str]:
+    """Take models out of use for good, and return those that were not withdrawn before."""
+    if new := set(model_ids) - withdrawn(connection):
+        connection.execute(withdrawn_models.insert(), [{"model_id": model_id} for model_id in new])
+    return new
+
+
+def taught_by(connection: Connection, example_ids: Sequence[str]) -> list[str]:
+    """List the models that learned any of these examples, through an ancestor too."""
+    lessons = model_examples.c.model_id == models.c.id, model_examples.c.example_id.in_(example_ids)
+    return with_descendants(
+        connection, set(connection.scalars(select(models.c.id).where(exists().where(*lessons))))
+    )
 
 
 def trained_examples(connection: Connection, model_id: str) -> set[TrainedExample]:

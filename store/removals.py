@@ -33,11 +33,14 @@ def refuse_if_removed_since(connection: Connection, last: str | None, work: str)
 
 
 def refuse_if_trained_on_private(connection: Connection, model_id: str) -> None:
-    """Refuse a new model that learned a private message. No import could withdraw it during training."""
+    """Refuse a new model that learned a private or deleted message. Nothing withdrew it during training."""
     examples = model_examples.c.model_id == model_id, model_examples.c.example_id == messages.c.id
     is_secret = connection.scalar(select(exists().where(*examples, messages.c.kind != "public")))
     if is_secret or models.withdrawn(connection).intersection(models.lineage(connection, model_id)):
         raise StoreError("A reply was made private during the training, so it was not kept. Start it again.")
+    is_gone = ~exists().where(messages.c.id == model_examples.c.example_id)
+    if connection.scalar(select(exists().where(model_examples.c.model_id == model_id, is_gone))):
+        raise StoreError("A reply was taken out during the training, so it was not kept. Start it again.")
 
 
 def tombstones(connection: Connection) -> Tombstones:

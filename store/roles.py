@@ -50,6 +50,7 @@ AGENTS_MAY = {
     "imports": "INSERT, UPDATE (counts, finished_at)",
     "earlier_states": _ADD,
     "disclosures": _ADD,
+    "repeats": _ADD,
     "fingerprints": _ADD,
     "withdrawn_models": _ADD,  # an import may show that a model learned something private
     "attachments": _ADD,

@@ -12,6 +12,7 @@ REVISIONS = (
     "0005",
     "0006",
     "0007",
+    "0008",
 )  # oldest first; add each file under versions/
 
 

@@ -22,6 +22,7 @@ from store.schema.conversations import (
     imports,
     messages,
     removals,
+    repeats,
     tickets,
     withdrawn_models,
 )
@@ -51,6 +52,6 @@ __all__ = [
     "delivery_events", "desks", "disclosures", "draft_files", "drafts", "earlier_states", "erased_marks",
     "export_examples", "exports", "fingerprints", "flags", "helpdesks", "imports", "leases", "library_edits",
     "macros", "mail_headers", "mailboxes", "messages", "metadata", "model_examples", "model_files", "models",
-    "name_owners", "outbox", "pulses", "remote_messages", "remote_tickets", "removals", "replies", "reviews",
-    "suggestions", "takeovers", "team_settings", "tickets", "watched_files", "withdrawn_models",
+    "name_owners", "outbox", "pulses", "remote_messages", "remote_tickets", "removals", "repeats", "replies",
+    "reviews", "suggestions", "takeovers", "team_settings", "tickets", "watched_files", "withdrawn_models",
 ]  # fmt: skip

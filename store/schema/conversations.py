@@ -89,6 +89,14 @@ disclosures = Table(
     link("import_id", "imports"),
 )
 
+# The last stored message of a ticket that a later import also held. No undo of another import takes it.
+repeats = Table(
+    "repeats",
+    metadata,
+    link("message_id", "messages", "CASCADE", primary_key=True),
+    link("import_id", "imports", primary_key=True),
+)
+
 attachments = Table(
     "attachments",
     metadata,
@@ -109,7 +117,7 @@ fingerprints = Table(
     Column("digest", BigInteger, primary_key=True, index=True),
 )
 
-# Models that learned a message which an import has since shown to be private.
+# Models that learned a message which an import has since shown to be private, or whose import was undone.
 withdrawn_models = Table(
     "withdrawn_models", metadata, link("model_id", "models", "CASCADE", primary_key=True)
 )

@@ -34,6 +34,7 @@ class Match:
     ticket_id: str = ""  # empty when it has no ticket yet
     fingerprints: Sequence[int] = ()  # by which a later export will find its new ticket
     kinds: Sequence[tuple[str, Kind]] = ()  # stored messages whose readers have changed, and what they are
+    repeated: Sequence[str] = ()  # stored messages that the thread holds too
     edited: int = 0  # stored messages that the thread words otherwise
     closes: bool = False  # its source has closed the open ticket without another word
 

@@ -46,7 +46,8 @@ class ImportCounts:
     edited: int = 0  # of what was already present, the messages that the files word otherwise
     withdrawn_models: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    import_id: str | None = None  # None when nothing was added or changed
+    has_news: bool = False  # something was added or changed
+    import_id: str | None = None  # None when there is nothing to undo
 
     @property
     def skipped(self) -> int:
@@ -122,7 +123,7 @@ class ImportCounts:
 
 @dataclass
 class ImportJob:
-    """One import. It is recorded only once it changes something, as most checks for mail find nothing."""
+    """One import. It is recorded only once it has something to undo, as most checks for mail find none."""
 
     workspace: Workspace
     mode: Mode

@@ -26,6 +26,7 @@ class KnownMail:
     subject: str = ""
     date: int = 0
     replied_to: str | None = None  # the ticket's customer, if this is a reply that was sent from here
+    message_id: str = ""  # empty until it is stored
 
 
 def stored(connection: Connection, mail_ids: Iterable[str]) -> Iterator[tuple[str, KnownMail]]:
@@ -41,6 +42,7 @@ def stored(connection: Connection, mail_ids: Iterable[str]) -> Iterator[tuple[st
                 headers.get("subject", ""),
                 headers.get("date", 0),
                 None if row.import_id else row.customer_address,
+                row.id,
             )
             yield mail_id, mail
 
@@ -51,8 +53,21 @@ def is_stored(connection: Connection, post: Post) -> bool:
 
 def is_first_copy(post: Post, known: list[KnownMail]) -> bool:
     """Say whether a post differs from all `known` mails with its id. If so, it is added to them."""
+    mail = _known(post)
+    if any(_is_copy(mail, other) for other in known):
+        return False
+    known.append(mail)
+    return True
+
+
+def stored_copies(post: Post, known: list[KnownMail]) -> list[str]:
+    """List the stored messages of which a post is a copy."""
+    return [other.message_id for other in known if other.message_id and _is_copy(_known(post), other)]
+
+
+def _known(post: Post) -> KnownMail:
     headers = post.headers or Headers(post.id)
-    mail = KnownMail(
+    return KnownMail(
         squeezed(post.text),
         squeezed(post.original or post.text),
         _senders(post.author.email, headers.via),
@@ -60,10 +75,6 @@ def is_first_copy(post: Post, known: list[KnownMail]) -> bool:
         headers.subject,
         headers.date,
     )
-    if any(_is_copy(mail, other) for other in known):
-        return False
-    known.append(mail)
-    return True
 
 
 def whole_text(connection: Connection, mail_id: str) -> str:

@@ -16,7 +16,7 @@ from suggest_app.channels.mail.audience import ancestors_of, recipients_of, send
 from suggest_app.channels.mail.quotes import refold
 from suggest_app.importers import dedup, mail_copies
 from suggest_app.importers.blocking_index import BlockingIndex, fingerprints, fingerprints_sought
-from suggest_app.importers.dedup import Match, Version, address_of, differ, stored_versions
+from suggest_app.importers.dedup import Match, Version, VersionMessage, address_of, differ, stored_versions
 from suggest_app.importers.mail_copies import KnownMail
 from suggest_app.importers.merging import each_once, merge, twins_of
 from suggest_app.importers.threads import Post, Thread
@@ -142,11 +142,11 @@ class ContentMatcher:
             (one for one in self._by_id.near([read.id], read) if dedup.is_other_period(one, read)), None
         )
 
-    def _held_elsewhere(self, read: Version, target: Version) -> set[int]:
+    def _held_elsewhere(self, read: Version, target: Version) -> dict[int, VersionMessage]:
         """Find the posts that another ticket holds, as when a file spans two periods that nothing linked."""
         others = (one for one in self._by_id.near([read.id], read) if one is not target)
         periods = (one for one in others if dedup.overlaps(one, read) and self._is_same(one, read))
-        return {place for one in periods for place in twins_of(one, read, self._trusts_ids)}
+        return dict(twin for one in periods for twin in twins_of(one, read, self._trusts_ids).items())
 
 
 def match_tweets(connection: Connection, threads: Sequence[Thread]) -> Iterator[Match]:
@@ -165,6 +165,7 @@ def match_tweets(connection: Connection, threads: Sequence[Thread]) -> Iterator[
             thread,
             [post for post in thread.posts if post.id not in holding],
             targets[0].id if targets else "",
+            repeated=[holding[id].message_id for id in ids if id in holding],
         )
 
 
@@ -172,8 +173,9 @@ def match_mail(connection: Connection, thread: Thread, may_wait: bool) -> Match:
     """Match one thread of mail. It is judged by what is stored, so save it before matching the next."""
     links = _links(thread)
     targets, known = _stored(connection, thread, links)
+    repeated = [id for post in thread.posts for id in mail_copies.stored_copies(post, known[post.id])]
     if not (new := [post for post in thread.posts if mail_copies.is_first_copy(post, known[post.id])]):
-        return Match(thread, [], targets[thread.posts[-1].id].id)
+        return Match(thread, [], targets[thread.posts[-1].id].id, repeated=repeated)
     _refold(connection, thread, new)
     # A ticket is named after its first mail, which may be the last to arrive.
     own = [targets.get(post.id) for post in new if len(known[post.id]) == 1]
@@ -183,11 +185,11 @@ def match_mail(connection: Connection, thread: Thread, may_wait: bool) -> Match:
         if not is_stranger or (target not in reused and audience.belongs(connection, target, thread)):
             new = audience.continue_request(connection, target, new)
             kinds = audience.mark_staff_talk_in(connection, target.id, new)
-            return Match(thread, new, target.id, kinds=kinds)
+            return Match(thread, new, target.id, kinds=kinds, repeated=repeated)
     if may_wait and not thread.customer.key:
         audience.make_request(new)
         thread.customer = new[0].author if new[0].role == "user" else thread.customer
-    return Match(thread, new)
+    return Match(thread, new, repeated=repeated)
 
 
 def _stored(

@@ -21,10 +21,12 @@ def each_once(posts: list[Post]) -> list[Post]:
     return list(found.values())
 
 
-def merge(known: Version, read: Version, thread: Thread, trusts_ids: bool, elsewhere: set[int]) -> Match:
+def merge(
+    known: Version, read: Version, thread: Thread, trusts_ids: bool, elsewhere: dict[int, VersionMessage]
+) -> Match:
     """Find the new posts of `read`, and add them to `known` too: the rest of the batch may repeat them.
 
-    `elsewhere` holds the places of the posts that another ticket has.
+    `elsewhere` holds, by their places, the posts that another ticket has.
     """
     match = known.match = known.match or Match(thread, [], known.ticket_id)
     twins, is_up_to_date = twins_of(known, read, trusts_ids), read.said[-1].text == known.said[-1].text
@@ -37,6 +39,8 @@ def merge(known: Version, read: Version, thread: Thread, trusts_ids: bool, elsew
             known.said.append(said)
             match.new.append(said.origin)
             match.thread.closed = thread.closed
+    stored = (twin.origin for twin in (*twins.values(), *elsewhere.values()))
+    match.repeated = [*match.repeated, *(origin for origin in stored if isinstance(origin, str))]
     match.closes = (match.closes or (known.is_open and thread.closed and is_up_to_date)) and not match.new
     if not known.ticket_id and all(post.sent_at for post in match.new):
         match.new.sort(key=lambda post: post.sent_at or 0)

@@ -120,7 +120,18 @@ def _store(job: ImportJob, connection: Connection, matcher: FileMatcher, matches
         matcher.keep_apart(RowWriter(job, connection).insert(matches))
         revise(job, connection, known)
         _queue_history(job, connection, asked)
+        job.counts.has_news = True
+    if job.name:  # one without a name is never undone, so it would hold the messages for ever
+        _record_repeats(job, connection, matches)
     return added
+
+
+def _record_repeats(job: ImportJob, connection: Connection, matches: list[Match]) -> None:
+    """Keep the stored messages that these threads hold too from an undo of the import that added them."""
+    held = [message_id for match in matches for message_id in match.repeated]
+    if last := imports.last_repeated(connection, job.id, held):
+        imports.start(connection, job.id, job.name, job.mode, job.started)
+        imports.add_repeats(connection, job.id, last)
 
 
 def _queue_history(job: ImportJob, connection: Connection, ticket_ids: list[str]) -> None:

@@ -290,7 +290,7 @@ class ResultStep(QWidget):
 
     def display(self, counts: ImportCounts, mode: Mode | DocumentKind, may_undo: bool) -> None:
         self._import_id = counts.import_id or ""
-        self.title.setText("Imported" if counts.import_id else "Nothing new was imported")
+        self.title.setText("Imported" if counts.has_news else "Nothing new was imported")
         self.next.setText(_NEXT[mode] if counts.added else "")
         things = "messages" if mode in ("history", "tickets") else mode
         for name, count in counts.totals.items():

@@ -70,7 +70,7 @@ def save_sources(workspace: Workspace, sources: Sequence[Source], kind: Document
             name = Path(sources[0].name).name + (f" and {len(sources) - 1} more" if sources[1:] else "")
             imports.start(connection, import_id, name, kind, now())
             imports.finish(connection, import_id, counts.totals)
-            counts.import_id = import_id
+            counts.import_id, counts.has_news = import_id, True
     return counts
 
 

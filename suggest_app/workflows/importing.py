@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from engine.records import Progress
-from store import documents, imports, shared_files
+from store import documents, imports, models, shared_files
 from suggest_app.errors import UserError
 from suggest_app.importers.detection import Reader
 from suggest_app.importers.job import ImportCounts, ImportJob, Mode
@@ -49,6 +49,10 @@ def import_paths(
         if counts.import_id and workspace.role == "supervisor":  # an agent may delete nothing
             undo(workspace, counts.import_id)
         raise
+    if counts.import_id and not counts.has_news and workspace.role == "supervisor":
+        with workspace.database.write() as connection:
+            if imports.forget_if_same_file(connection, counts.import_id):
+                counts.import_id = None
     _remember(workspace, reader.tables)
     if not any(counts.totals.values()):
         counts.notices.append("The files hold no messages")
@@ -181,10 +185,16 @@ class Undone:
     removed: int
     kept: int
     kind: str = "messages"  # or "articles" or "macros"
+    withdrawn_models: Sequence[str] = ()  # by name
 
     def summary(self) -> str:
-        kept = f" Kept: {self.kept:,}, in tickets that have later messages or a draft." if self.kept else ""
-        return f"{self.kind.capitalize()} removed: {self.removed:,}.{kept}"
+        said = f"{self.kind.capitalize()} removed: {self.removed:,}."
+        if self.kept:
+            why = "in tickets that have later messages or a draft, or that another import holds"
+            said += f" Kept: {self.kept:,}, {why}."
+        if names := ", ".join(self.withdrawn_models):
+            said += f" Models that had learned from them, and are no longer used: {names}. Train again."
+        return said
 
 
 def past_imports(workspace: Workspace, limit: int = 50) -> list[PastImport]:
@@ -199,7 +209,10 @@ def past_imports(workspace: Workspace, limit: int = 50) -> list[PastImport]:
 def undo(
     workspace: Workspace, import_id: str, on_progress: Callable[[Progress], object] = lambda progress: None
 ) -> Undone:
-    """Take out what an import added. It stays listed until the end, so a crash can be recovered from."""
+    """Take out what an import added, and withdraw the models that learned it.
+
+    It stays listed until the end, so a crash can be recovered from.
+    """
     workspace.require_supervisor("undo an import")
     with workspace.database.read() as connection:
         past = imports.get(connection, import_id)
@@ -209,10 +222,11 @@ def undo(
         with workspace.database.write() as connection:
             imports.finish_undo(connection, import_id)
             return Undone(documents.undo_import(connection, import_id), 0, past.mode)
-    removed, after, digests = 0, "", set[str]()
+    removed, after, digests, withdrawn = 0, "", set[str](), set[str]()
     while True:
         with workspace.database.write() as connection:
             ids, files = imports.remove_some(connection, import_id, after)
+            withdrawn |= models.withdraw(connection, models.taught_by(connection, ids))
         if not ids:
             break
         removed, after, digests = removed + len(ids), ids[-1], digests | files
@@ -222,6 +236,7 @@ def undo(
         for digest in imports.unused_attachments(connection, digests):
             (workspace.attachments / digest).unlink(missing_ok=True)
         shared_files.drop_unused_attachments(connection)
+        names = [name for model_id, name in models.names(connection).items() if model_id in withdrawn]
     with suppress(OSError):  # the next reading of the library tries again
         library_cache.forget_missing(workspace)
-    return Undone(removed, kept)
+    return Undone(removed, kept, withdrawn_models=names)

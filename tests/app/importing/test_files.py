@@ -48,6 +48,9 @@ REFUSED = {
     "folders nested": zipped({"a/" * 2000 + "b": "c"}),
     "2 MB for a ZIP of its size": zipped({"a.csv": "a,b\n" * 600_000}),
     "wider than the limit": b"question,answer\n" + (b'"\n",' + b"," * 1000) * 1200,
+    "row at line 2 is longer than the limit of 50 MB": (
+        'question,answer\nHi,"' + "😀\n" * 700_000 + '"'
+    ).encode(),
     "empty lines": b"question,answer\n" + b"\n" * 1_200_000,
     "broken XML": b"<helpdesk-tickets><a></b>",
     "2,000,000 characters": b"question,answer\n" + b"a" * (MAX_MESSAGE_CHARACTERS + 1) + b",\n",
@@ -160,6 +163,38 @@ def test_undo_keeps_what_later_work_stands_on(desk, cli):
     assert cli("imports", "--undo", first.import_id, "--json").rows == [{"removed": 1, "kept": 2}]
     undo(desk.workspace, second.import_id)
     assert desk.threads == [["Hi 1", "Hello"]]
+
+
+@pytest.mark.on_both
+def test_undo_keeps_what_a_later_file_held_until_that_is_undone_too(desk):
+    lines = [desk.line(id, f"Hi {id}", "Hello") for id in "123"]
+    first = desk.load("all.jsonl", "".join(lines))
+    second = desk.load("some.jsonl", lines[0] + desk.line("2", "Hi 2"))
+    third = desk.load("one.jsonl", lines[0])
+    assert (second.has_news, undo(desk.workspace, first.import_id).kept) == (False, 3)
+    assert desk.threads == [["Hi 1", "Hello"], ["Hi 2"]]
+    undo(desk.workspace, second.import_id)
+    assert desk.pairs == [("Hi 1", "Hello")]
+    assert (undo(desk.workspace, third.import_id).removed, desk.tickets) == (2, [])
+
+
+@pytest.mark.on_both
+def test_a_file_that_was_imported_twice_is_undone_once(desk):
+    other = desk.load("b.jsonl", desk.line("2", "Bye"))
+    first = desk.load("a.jsonl", desk.line("1", "Hi"))
+    assert desk.load("a.jsonl").import_id is None
+    desk.load("a.jsonl", desk.line("2", "Bye"))  # the same name and size, but another file
+    for counts in first, other:
+        undo(desk.workspace, counts.import_id)
+    assert desk.threads == [["Bye"]]
+
+
+@pytest.mark.on_postgresql
+def test_undo_keeps_what_an_agents_file_held(desk, colleague):
+    first = desk.load("a.jsonl", desk.line("1", "Hi") + desk.line("2", "Bye"), "tickets")
+    import_paths(colleague(), [desk.write("b.jsonl", desk.line("1", "Hi"))], "tickets")
+    undo(desk.workspace, first.import_id)
+    assert desk.threads == [["Hi"]]
 
 
 def test_undo_keeps_a_ticket_with_a_draft(desk):

@@ -207,3 +207,12 @@ def test_any_line_ends_are_read(desk, line_end, separator):
         desk.write(f"mail/{number}", content.replace(b"\n", line_end))
     desk.load("mail")
     assert desk.pairs == [("Late", "Sorry")] and desk.rows(attachments)[0].size == len(b"picture")
+
+
+def test_undo_keeps_the_mail_that_a_later_file_held(desk):
+    for name, content in {"a": QUESTION, "b": ANSWER}.items():
+        desk.write(f"mail/{name}.eml", content)
+    first = desk.load("mail")
+    desk.load("mail/a.eml", as_="tickets")
+    undo(desk.workspace, first.import_id)
+    assert (desk.threads, len(list(desk.workspace.attachments.iterdir()))) == ([["Late"]], 1)

@@ -9,7 +9,7 @@ from suggest_app.errors import UserError
 from suggest_app.workflows import training
 from suggest_app.workflows.backup import back_up, restore
 from suggest_app.workflows.comparison import Comparison
-from suggest_app.workflows.importing import undo
+from suggest_app.workflows.importing import past_imports, undo
 from suggest_app.workflows.models import activate, all_models, find
 from suggest_app.workflows.training import Trained
 
@@ -65,3 +65,24 @@ def test_a_restore_makes_nothing_public_again(desk, trained, tmp_path):
     restore(desk.workspace.folder, backup)
     assert [reply for _, reply in desk.pairs] == ["Pineapple 1", "Pineapple 3"]
     assert find(desk.workspace).id == "a"
+
+
+@pytest.mark.on_both
+def test_an_undo_withdraws_only_the_models_that_learned_a_reply_which_goes(desk, trained):
+    [first] = past_imports(desk.workspace)
+    longer = desk.load("b.jsonl", desk.line("1", "Late", "Pineapple 1", "Still late", "Mango"))
+    assert (undo(desk.workspace, longer.import_id).removed, find(desk.workspace).id) == (2, "c")
+    desk.load("c.jsonl", line("1"))
+    assert "no longer used: Model 2, Model 3." in undo(desk.workspace, first.id).summary()
+    assert find(desk.workspace).id == "a"
+
+
+def test_a_training_is_not_kept_when_its_import_was_undone_meanwhile(desk, tmp_path):
+    counts = desk.load("a.jsonl", line("1"))
+    lessons = [models.TrainedExample(each.id, each.ticket_id, "") for each in desk.approved]
+    undo(desk.workspace, counts.import_id)
+    (out := tmp_path / "model").mkdir()
+    result = Trained("starter", {}, Comparison(1, 1, {}, {}, {}, [], {}), lessons)
+    with pytest.raises(StoreError, match="taken out during the training"):
+        training._keep(desk.workspace, out, result, None)
+    assert len(all_models(desk.workspace)) == 1

@@ -104,3 +104,10 @@ def test_a_spool_larger_than_a_sweep_comes_back_in_the_order_asked_for(monkeypat
 def test_accents_have_one_spelling(desk):
     desk.load("a.csv", HEADER + tweet(1, "100", "Cafe\u0301"))
     assert desk.threads == [["Caf\u00e9"]]
+
+
+def test_undo_keeps_the_tweets_that_a_later_file_held(desk):
+    first = desk.load("a.csv", HEADER + "".join(TWEETS))
+    desk.load("b.csv", HEADER + "".join(TWEETS[-2:]))
+    undo(desk.workspace, first.import_id)
+    assert desk.threads == THREADS[:1]
