@@ -42,7 +42,7 @@ from suggest_app.workspace import Profile, Workspace
 
 _PRELOAD_AFTER = 1000  # milliseconds, by when the Desk page is on screen
 _BETWEEN_STEPS = 100  # milliseconds between the steps that prepare the other pages
-_LAYOUT_ROUNDS = 12  # a change of size climbs one widget in each, and a round with nothing to do is free
+_LAYOUT_ROUNDS = 40  # a change of size climbs one widget in each, and a round with nothing to do is free
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from bisect import bisect
 
 from PySide6.QtCore import QCoreApplication, QEvent, QPointF, QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent, QTextLayout, QTextOption
-from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy
+from PySide6.QtWidgets import QLabel, QLayout, QSizePolicy, QWidget
 
 from suggest_app.ui.widgets import FittingArea, plain_tip, set_kind
 
@@ -112,8 +112,16 @@ class ExcerptArea(FittingArea):
         """Fit as a part of the layout, so that no card is painted at a length that it does not keep."""
         QCoreApplication.postEvent(self, QEvent(QEvent.Type.LayoutRequest))
 
+    def _is_laid_out(self, part: QWidget) -> bool:
+        """Say whether the last change to a part has reached this area. It climbs one widget in each round."""
+        holder = part.parentWidget()
+        layout = holder.layout() if holder else None
+        return not holder or layout is None or (not layout.geometry().isNull() and self._is_laid_out(holder))
+
     def _fit(self) -> None:
         shown = [each for each in self.findChildren(Excerpt) if each.isVisible()]
+        if not all(map(self._is_laid_out, shown)):
+            return  # its height would be out of date, and the layout asks again when it gets here
         bar = self.width() - self.viewport().width()  # whose room they get back if they come to fit
         around = self._layout.heightForWidth(self.width())
         around -= sum(each.heightForWidth(each.width() + bar) for each in shown)

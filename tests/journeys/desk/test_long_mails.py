@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from PySide6.QtWidgets import QApplication
 
@@ -121,3 +123,16 @@ def test_a_gap_quotes_the_question_and_not_the_story_before_it():
     assert (
         gap_for(f"{story} Do you offer a group discount?") == "[To answer: … Do you offer a group discount?]"
     )
+
+
+@pytest.mark.parametrize("sentences", [3, 5, 12])
+def test_a_letter_is_shortened_to_fit_before_it_is_painted_and_then_rests(cards, window, sentences):
+    wordy = Suggestion("Returns are free for thirty days. " * sentences, "library", 0)
+    requests = tuple(Request(f"Question {n}?", (replace(wordy, text=f"{n} {wordy.text}"),)) for n in range(2))
+    cards._offered(Offer(Suggestions((wordy,) * 3, 0, True, letter=Letter("Hi,", requests, "Bye")), ""))
+    frames = []
+    for _ in range(8):
+        QApplication.sendPostedEvents()
+        frames.append(window.screen().grabWindow(window.winId()).toImage())
+    assert all(each == frames[0] for each in frames)
+    assert cards.cards[2].visibleRegion().boundingRect() == cards.cards[2].rect()
