@@ -25,6 +25,7 @@ from suggest_app.workspace import Workspace
 Callback = Callable[[Any], object] | None
 
 RETRY_SECONDS = 1.0
+_AFTER_PAINTING = Qt.EventPriority.LowEventPriority.value - 1
 
 
 @dataclass(eq=False)
@@ -108,6 +109,7 @@ class Tasks(QObject):
     `failed=` gets the message of an error; without it the message becomes a notice.
     A task with a `key` replaces the owner's older task of that key, which never runs or is never heard from.
     While the database is away, the database, reader and model lanes wait for it.
+    Work starts once the window has painted, which is slower beside a lane that wants Python's lock.
     """
 
     _changed = Signal(str)  # a Topic
@@ -125,6 +127,7 @@ class Tasks(QObject):
         self._network = ThreadPoolExecutor(1, "network")
         self._jobs = ThreadPoolExecutor(8, "job")
         self._running: dict[Task, ThreadPoolExecutor] = {}
+        self._unstarted: list[Callable[[], object]] = []
         self._busy: set[Worker] = set()
         self._closed = False
         self.outage = Outage()
@@ -213,6 +216,7 @@ class Tasks(QObject):
         deadline = time.monotonic() + seconds
         lanes = {self._database, self._network}
         while lanes & set(self._running.values()) and time.monotonic() < deadline and not self.outage.cause:
+            self._start_work()
             time.sleep(0.005)
             QCoreApplication.sendPostedEvents(None, QEvent.Type.MetaCall)
 
@@ -223,6 +227,7 @@ class Tasks(QObject):
         """
         if self._closed:
             return
+        self._start_work()
         self._closed = True
         self.outage.stop_waiting()
         for task in self._running:
@@ -238,6 +243,9 @@ class Tasks(QObject):
         for task, lane in self._running.items():
             if lane is self._database and task.changes and task.error:
                 task.tell(task.failed, _cause(task.error, task))
+
+    def customEvent(self, event: QEvent) -> None:
+        self._start_work()
 
     def _ask_engine(self, worker: Worker, function: Callable[..., Any], args: tuple) -> Any:
         told: list[Progress] = []
@@ -269,8 +277,15 @@ class Tasks(QObject):
                 older.cancel()
         if not self._closed:
             self._running[task] = lane
-            lane.submit(self._run, task, partial(self._attempt, lane, task, work))
+            self._unstarted.append(
+                partial(lane.submit, self._run, task, partial(self._attempt, lane, task, work))
+            )
+            QCoreApplication.postEvent(self, QEvent(QEvent.Type.User), _AFTER_PAINTING)
         return task
+
+    def _start_work(self) -> None:
+        while self._unstarted:
+            self._unstarted.pop(0)()
 
     def _attempt(self, lane: ThreadPoolExecutor, task: Task, work: Callable[[], Any]) -> Any:
         if lane in (self._database, self._reader, self._model):

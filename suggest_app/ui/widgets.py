@@ -120,7 +120,7 @@ def _scroll(area: QScrollArea, layout: QLayout) -> QScrollArea:
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    body = QWidget()
+    body = QWidget(area.viewport())  # now, or all that it holds would be styled once more
     body.setLayout(layout)
     area.setWidget(body)
     return area
