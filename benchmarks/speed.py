@@ -16,14 +16,14 @@ from benchmarks.local_llm import LocalLLM
 from benchmarks.thesis_form import ThesisNewGCA, training_words_a_second
 from engine.evaluation import saved
 from engine.networks.hardware import pick_device
-from engine.networks.newgca import Config, NewGCA
+from engine.networks.newgca import GATE_WIDTH, Config, NewGCA
 from engine.networks.vocabulary import Vocabulary
 from engine.records import Example
 from engine.text.cleaning import reply_body
 from engine.text.tokens import tokens
 from engine.text.tone import tone_of
 from engine.training.loop import Plan, fit
-from engine.training.writing import Loss, Pair, make_batches
+from engine.training.writing import MAX_INTENTS, Loss, Pair, make_batches
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -37,7 +37,7 @@ def show(work: str, ours: float, rival: str, theirs: float, ratio: float, unit: 
 
 
 def our_training_words_a_second(history: list[Example], device: torch.device) -> float:
-    """One whole epoch with the sentiment loss. A word is a token, as in the thesis, and not a piece."""
+    """One epoch with intents and the sentiment loss. A word is a token, as in the thesis, and not a piece."""
     replies = [reply_body(example.reply).text for example in history]
     vocabulary = Vocabulary.fit(replies)
     pairs = [
@@ -46,10 +46,14 @@ def our_training_words_a_second(history: list[Example], device: torch.device) ->
             torch.randn(384),
             tone_of(reply),
             vocabulary.encode(reply),
+            torch.randn(MAX_INTENTS, 384) / 20,
         )
         for e, reply in zip(history, replies, strict=True)
     ]
-    network, batches = NewGCA(Config(len(vocabulary))).to(device), make_batches(pairs, device)
+    network, batches = (
+        NewGCA(Config(len(vocabulary), gate=GATE_WIDTH)).to(device),
+        make_batches(pairs, device),
+    )
     epoch = partial(fit, network, batches, Loss(network, vocabulary), Plan(1, 4e-3, 3600), lambda *_: None)
     return sum(len(tokens(reply)) for reply in replies) / milliseconds(epoch) * 1000
 

@@ -76,11 +76,11 @@ class NewGCA(nn.Module):
         return self.logits(self.condition(context, sentence_vector, tone)[:, None], states)
 
     def steered(self, condition: Tensor, intents: Tensor, answer: Tensor) -> tuple[Tensor, Tensor]:
-        """Score the next tokens [B, T, V] given intents [B, K, D], with what is left of each [B, T, K]."""
+        """Give the outputs [B, T, E] given intents [B, K, D], with what is left of each [B, T, K]."""
         assert self.gate
         states, _ = self.read_answer(answer)
         left = self.gate(intents, states)
-        return self.logits(condition[:, None] + self.gate.condition(intents, left), states), left
+        return self.output(condition[:, None] + self.gate.condition(intents, left), states), left
 
     def condition(self, context: Tensor, sentence_vector: Tensor, tone: Tensor) -> Tensor:
         """Turn ids [B, S], unit vectors [B, D] and tones [B] into their share of the hidden layer [B, H].
@@ -108,9 +108,16 @@ class NewGCA(nn.Module):
         return zeros, zeros
 
     def logits(self, condition: Tensor, answer_states: Tensor) -> Tensor:
-        """Score the next token [..., V] from [..., H] and [..., A]. The output is tied to the embedding."""
-        hidden = F.relu(condition + self.from_answer(self._drop(answer_states)))
-        return F.linear(self.to_embedding(hidden), self.embedding.weight, self.output_bias)
+        """Score the next token [..., V] from [..., H] and [..., A]."""
+        return self.score(self.output(condition, answer_states))
+
+    def output(self, condition: Tensor, answer_states: Tensor) -> Tensor:
+        """Predict the next token's embedding [..., E] from [..., H] and [..., A]."""
+        return self.to_embedding(F.relu(condition + self.from_answer(self._drop(answer_states))))
+
+    def score(self, outputs: Tensor, among: Tensor | slice = slice(None)) -> Tensor:
+        """Score all tokens, or some. The output layer is tied to the embedding."""
+        return F.linear(outputs, self.embedding.weight[among], self.output_bias[among])
 
     def _embed(self, ids: Tensor) -> Tensor:
         return self._drop(self.embedding(ids))

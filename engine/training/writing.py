@@ -24,6 +24,7 @@ VECTOR_NOISE = 0.08  # the encoder has seen these pairs, so their vectors give t
 MAX_REPLY_TOKENS = 160  # bounds the memory of a batch
 MAX_INTENTS = 4  # of one reply; an agent seldom asks for more
 STEERED_SHARE = 0.5  # of the replies; the network must also write when nothing is asked for
+SCORED_TOKENS = 768  # of the vocabulary in a batch, as scoring them all takes half of the time
 INTENT_SHARE = 0.75  # of a steered reply's intents, as an agent names only some
 
 
@@ -93,15 +94,27 @@ def log_probabilities(network: NewGCA, batch: Batch) -> Tensor:
     )
 
 
-def steered_log_probabilities(network: NewGCA, batch: Batch, intents: Tensor) -> Tensor:
-    """Give the same when some of the intents are asked for.
+def steered_outputs(network: NewGCA, batch: Batch, intents: Tensor) -> Tensor:
+    """Give the network's outputs [B, T - 1, E] when some of the intents are asked for.
 
     SC-LSTM's cost for an intent that is left open is not added, as it taught the gate to drop them unsaid.
     """
     is_asked = torch.rand_like(intents[:, :, :1]) < INTENT_SHARE
     intents = intents * (is_asked & (torch.rand_like(intents[:, :1, :1]) < STEERED_SHARE))
     condition = network.condition(batch.context, _noisy_vector(network, batch), batch.tone)
-    return network.steered(condition, intents, batch.reply[:, :-1])[0].log_softmax(2)
+    return network.steered(condition, intents, batch.reply[:, :-1])[0]
+
+
+def sample_tokens(truth: Tensor, weights: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Choose the true tokens and others by their weights [V]. Give their sorted ids, and each one's chance.
+
+    This is priority sampling (Duffield et al. 2007): a sum over them, divided by the chances, is unbiased.
+    """
+    weights = weights.index_fill(0, truth.flatten(), math.inf)
+    count = max(count, int(weights.isinf().sum()) * 3 // 2)  # a GPU's batch holds most of the vocabulary
+    priorities, tokens = F.pad(weights / torch.rand_like(weights), (0, 1)).topk(min(count, len(weights)) + 1)
+    tokens = tokens[:-1].sort().values
+    return tokens, (weights[tokens] / priorities[-1]).clamp(max=1)
 
 
 def _noisy_vector(network: NewGCA, batch: Batch) -> Tensor:
@@ -125,18 +138,27 @@ class Loss:
     def __init__(self, network: NewGCA, vocabulary: Vocabulary) -> None:
         polarities = torch.tensor([word_polarity(piece) for piece in vocabulary.pieces])
         self._network = network
+        self._uses = torch.ones_like(network.output_bias)  # of each token so far
         self._sentiment = torch.stack([polarities, polarities != 0], dim=1).to(network.output_bias.device)
 
     def __call__(self, batch: Batch) -> Tensor:
-        if batch.intents is None:
-            predicted = log_probabilities(self._network, batch)
-        else:
-            predicted = steered_log_probabilities(self._network, batch, batch.intents)
-        truth = batch.reply[:, 1:]
-        surprise = -predicted.gather(2, truth[..., None]).squeeze(2).float()
-        error = self.polarity(predicted.exp() @ self._sentiment) - self.polarity(self._sentiment[truth])
+        truth = batch.reply[:, 1:].contiguous()
+        predicted, tokens = self._predict(batch, truth)
+        surprise = -predicted.gather(2, torch.searchsorted(tokens, truth)[..., None]).squeeze(2).float()
+        error = self.polarity(predicted.exp() @ self._sentiment[tokens]) - self.polarity(
+            self._sentiment[truth]
+        )
         real = truth != PAD
         return ((surprise + SENTIMENT_WEIGHT * error.abs()) * real).sum() / real.sum()
+
+    def _predict(self, batch: Batch, truth: Tensor) -> tuple[Tensor, Tensor]:
+        """Give the log-probabilities [B, T, N] of some tokens [N], in which a sample stands for the rest."""
+        if batch.intents is None:
+            return log_probabilities(self._network, batch), torch.arange(len(self._uses), device=truth.device)
+        self._uses += truth.flatten().bincount(minlength=len(self._uses))
+        tokens, chances = sample_tokens(truth, self._uses, SCORED_TOKENS)
+        scores = self._network.score(steered_outputs(self._network, batch, batch.intents), tokens)
+        return (scores - chances.log().to(scores.dtype)).log_softmax(2), tokens
 
 
 @torch.no_grad()

@@ -166,8 +166,10 @@ def test_class_ngrams_recombine_the_sentences_of_one_act_and_no_other():
 def test_steered_networks_decode_as_they_train_and_only_sc_lstm_uses_its_acts_up(name):
     network = acts.VARIANTS[name].network(CONFIG).eval()
     intents = torch.randn(len(MOODS.tone), 3, 2) * torch.tensor([[1], [1], [0]])
-    logits, left = network.steered(conditions(network, MOODS), intents, MOODS.reply[:, :-1])
-    torch.testing.assert_close(word_by_word(acts.Steered(network, intents), MOODS), logits.softmax(2))
+    outputs, left = network.steered(conditions(network, MOODS), intents, MOODS.reply[:, :-1])
+    torch.testing.assert_close(
+        word_by_word(acts.Steered(network, intents), MOODS), network.score(outputs).softmax(2)
+    )
     assert (left[:, 1, :2] < left[:, 0, :2]).all() if "SC-LSTM" in name else (left[..., :2] == 1).all()
     assert not left[..., 2].any()
 

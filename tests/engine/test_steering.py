@@ -128,9 +128,9 @@ def test_the_reading_gate_only_closes_and_leaves_an_unsteered_reply_alone(networ
     steered, left = network.steered(condition, intents, answer)
     unasked, _ = network.steered(condition, 0 * intents, answer)
     assert (left.diff(dim=1) <= 0).all() and (left <= 1).all()
-    assert torch.allclose(unasked, network(context, vector, tone, answer)) and not torch.allclose(
-        steered, unasked
-    )
+    assert torch.allclose(
+        network.score(unasked), network(context, vector, tone, answer)
+    ) and not torch.allclose(steered, unasked)
 
 
 def test_shorthand_in_a_language_that_the_team_lacks_stays_as_typed(refunds, ask):
