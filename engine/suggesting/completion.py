@@ -19,12 +19,13 @@ from engine.suggesting.writer import Writer
 from engine.text.tokens import SLOT, tokens, words
 
 CONFIDENCE = 0.57  # that all of the offer is right
-FURTHER = 0.8  # for each token after the first, as it adds one key's worth and puts the whole offer at risk
+FURTHER = 0.88  # for each token after the first, as it saves one key and puts the whole offer at risk
 TYPED_ALONG = 3  # characters; an agent who types on so far has passed over the longer offer
 MAX_TOKENS = 10  # a longer offer takes longer to read than to type
 DRAFT_CHARACTERS = 1500  # the network remembers no more
 TICKET_WORD = 1e-3  # the chance of each word of the ticket
-UNHEARD_OF = 1e-5  # the chance of a word that nobody has written
+UNHEARD_OF = 1e-3  # the chance of a word that nobody has written
+NARROWING = 0.2  # the share of such words that is left after each typed character
 TEAM = 0.6  # the share of the team's n-grams in what the likely replies leave open; NewGCA has the rest
 DOUBT = 0.004  # the weight of replies at which they are trusted half as far as they ever are
 TRUST = (0.0, 0.15, 0.3, 0.4, 0.5)  # in the likely replies, by the number of tokens that match
@@ -146,7 +147,7 @@ class Completer:
             elif token.startswith(begun):
                 others[token] = others.get(token, 0) + chance
         fitting = writer.tokens_starting(begun)
-        total = known[fitting].sum() + sum(others.values()) + UNHEARD_OF
+        total = known[fitting].sum() + sum(others.values()) + UNHEARD_OF * NARROWING ** len(begun)
         spaced = known[writer.tokens_starting(" ")].sum() + sum(c for t, c in others.items() if t[0] == " ")
         if len(fitting):
             best = int(fitting[known[fitting].argmax()])
