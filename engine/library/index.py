@@ -15,7 +15,7 @@ from engine.library.courtesies import COURTESIES
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
 from engine.library.intents import Intents
-from engine.library.library import Library, LibraryReply
+from engine.library.library import Library, LibraryReply, vectors_of
 from engine.library.past_questions import PastQuestions
 from engine.library.topics import Topics
 from engine.library.word_index import SentenceIndex, TfidfIndex, code_bags
@@ -52,7 +52,9 @@ class Index:
         self._languages = np.array([reply.language or self.usual_language for reply in replies], object)
         self.topics = Topics(library, self.asked, self._languages)
         self._masks: dict[tuple[str, str], NDArray[np.bool_]] = {}
-        self.typical = library.reply_vectors.sum(0) / (len(replies) + 20)  # a few replies show no type
+        self.typical = torch.from_numpy(library.reply_vectors).sum(0) / (
+            len(replies) + 20
+        )  # a few show no type
         self._rows = {reply.origin_id: row for row, reply in enumerate(replies[: len(library.past)])}
         free = {each.text: row for row, each in enumerate(replies) if each.needs == frozenset()}
         self.stock = np.array(list(free.values()), int)  # a row for each wording that any customer may get
@@ -72,9 +74,9 @@ class Index:
         """Estimate how close each of `stock` is to the likely replies, from their mean words and vector."""
         lengths = np.array([len(each.codes) for each in likely], np.float32)
         words = self._stock_words @ (_word_sets([each.codes for each in likely]).T @ weights)
-        mean = weights @ np.stack([each.vector for each in likely]) - self.weights.blandness * self.typical
+        mean = torch.from_numpy(weights) @ vectors_of(likely) - self.weights.blandness * self.typical
         shared = 2 * words / (self._stock_lengths + weights @ lengths + 1e-6)
-        return shared + self.weights.meaning * (self._stock_vectors @ torch.from_numpy(mean)).numpy()
+        return shared + self.weights.meaning * (self._stock_vectors @ mean).numpy()
 
     def familiarity(self, cosines: Floats) -> float:
         """Rate a question by its cosines to past ones: above 0 when the team has answered such a question.

@@ -10,7 +10,9 @@ from operator import or_
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy import sparse
+from torch import Tensor
 
 from engine.config import MIN_CUSTOMERS, most_useful
 from engine.library.corpus import Corpus, CorpusReply
@@ -281,6 +283,11 @@ def typed_sentence(text: str) -> Sentence:
     return Sentence(
         text, identity(text), [], [], word_codes(text), feeling(text), needs=frozenset(), row=TYPED
     )
+
+
+def vectors_of(replies: Sequence[LibraryReply]) -> Tensor:
+    """Stack the replies' vectors for torch, as NumPy's own threads would fight with those of the networks."""
+    return torch.from_numpy(np.array([each.vector for each in replies]))
 
 
 def reusable_sentences(reply: LibraryReply) -> Iterator[str]:

@@ -49,10 +49,11 @@ class Bert(nn.Module):
 
     def forward(self, ids: Tensor, segments: Tensor, is_token: Tensor) -> Tensor:
         """Turn ids, their segments and the mask of real tokens, each [B, T], into states [B, T, D]."""
-        states = self.embeddings(ids, segments)
+        packing = _Packing(is_token)
+        states = packing.pack(self.embeddings(ids, segments))
         for layer in self.layers:
-            states = layer(states, is_token[:, None, None, :])
-        return states
+            states = layer(states, packing)
+        return packing.unpack(states)
 
 
 def load_bert(folder: Path) -> Bert:
@@ -69,6 +70,23 @@ def load_bert(folder: Path) -> Bert:
     }
     bert.load_state_dict({name: weights[name] for name in bert.state_dict()}, assign=True)
     return bert
+
+
+class _Packing:
+    """Moves states between a padded batch [B, T, D], which only attention needs, and its tokens [N, D]."""
+
+    def __init__(self, is_token: Tensor) -> None:
+        self.mask, tokens = is_token[:, None, None, :], is_token.flatten().nonzero()[:, 0]
+        self._tokens = F.pad(
+            tokens, (0, -len(tokens) % 8)
+        )  # few distinct sizes keep the CPU's kernels cached
+        self._rows = (is_token.flatten().cumsum(0) - 1).view_as(is_token)
+
+    def pack(self, states: Tensor) -> Tensor:
+        return states.flatten(0, 1).index_select(0, self._tokens)
+
+    def unpack(self, states: Tensor) -> Tensor:
+        return F.embedding(self._rows, states)
 
 
 class _Embeddings(nn.Module):
@@ -94,8 +112,8 @@ class _Layer(nn.Module):
         self.intermediate = nn.ModuleDict({"dense": nn.Linear(config.hidden_size, config.intermediate_size)})
         self.output = _Added(config.intermediate_size, config)
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        states = self.attention["output"](self.attention["self"](states, mask), states)
+    def forward(self, states: Tensor, packing: _Packing) -> Tensor:
+        states = self.attention["output"](self.attention["self"](states, packing), states)
         return self.output(F.gelu(self.intermediate["dense"](states)), states)
 
 
@@ -107,12 +125,13 @@ class _Attention(nn.Module):
             nn.Linear(config.hidden_size, config.hidden_size) for _ in range(3)
         )
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, states: Tensor, packing: _Packing) -> Tensor:
         query, key, value = (  # [B, heads, T, D / heads]
-            part(states).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            packing.unpack(part(states)).unflatten(2, (self.heads, -1)).transpose(1, 2)
             for part in (self.query, self.key, self.value)
         )
-        return F.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)
+        found = F.scaled_dot_product_attention(query, key, value, packing.mask)
+        return packing.pack(found.transpose(1, 2).flatten(2))
 
 
 class _Added(nn.Module):

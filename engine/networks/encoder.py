@@ -4,7 +4,6 @@ Replies are read by the untouched transformer and a small trained head. Their ve
 once, so that training scores each question against a thousand replies instead of a batch's few.
 """
 
-import copy
 import hashlib
 import random
 import re
@@ -19,7 +18,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from engine.networks.bert import Bert, load_bert
-from engine.networks.hardware import fast_dtype
+from engine.networks.hardware import make_fast
 from engine.records import EngineError, Message
 from engine.text.tokens import LINK, SLOT
 
@@ -34,8 +33,9 @@ HISTORY_WEIGHT = 0.3  # with equal weights, suggestions answer an earlier turn
 class SentenceEncoder(nn.Module):
     def __init__(self, folder: Path, device: torch.device) -> None:
         super().__init__()
-        self.device = device
+        self.device, self._folder = device, folder
         self.tokenizer, self.base = _load(folder)
+        make_fast(self.base, device)
         self.width: int = self.base.config.hidden_size
         with (folder / "model.safetensors").open("rb") as weights:
             self.base_hash = _hash(weights)
@@ -45,40 +45,38 @@ class SentenceEncoder(nn.Module):
 
     def untune(self) -> None:
         """Go back to the pre-trained weights."""
-        self.tuned_hash = ""
-        self.questions = self.base.requires_grad_(False)
+        self.tuned_weights: dict[str, Tensor] = {}  # of the head and the question reader's upper half
+        self.tuned_hash, self.questions = "", self.base
         self.head = nn.Sequential(nn.Linear(self.width, 512), nn.GELU(), nn.Linear(512, self.width))
         for parameter in self.head[2].parameters():
             nn.init.zeros_(parameter)  # untrained, the head changes nothing
-        self.freeze()
+        self.head.to(self.device).requires_grad_(False)
 
     def unfreeze(self) -> None:
-        """Make the head and the upper half of the question reader trainable."""
-        self.questions = copy.deepcopy(self.questions).float()
-        layers = self.questions.layers
-        layers[len(layers) // 2 :].requires_grad_(True)
+        """Make the head and the question reader's upper half trainable. The rest stays that of `base`."""
+        self.questions = load_bert(self._folder)
+        self.questions.embeddings, layers = self.base.embeddings, self.questions.layers
+        for place, layer in enumerate(layers):
+            is_tuned = place >= len(layers) // 2
+            layers[place] = layer.to(self.device, torch.float32) if is_tuned else self.base.layers[place]
+        self.load_state_dict(self.tuned_weights, strict=False)
         self.head.requires_grad_(True)
 
     def freeze(self) -> None:
-        """Make the encoder ready for use, and hash its tuned weights so that no cached vector is stale."""
-        for reader in (self.base, self.questions):
-            reader.to(self.device, fast_dtype(self.device))
-        self.head.to(self.device)
-        if self.questions is not self.base:
-            self.tuned_hash = _hash(BytesIO(save(self.tuned_weights())))
-        self.requires_grad_(False).eval()
-
-    def tuned_weights(self) -> dict[str, Tensor]:
-        """Give the weights that training changes: the head and the question reader's upper half."""
-        upper = len(self.questions.layers) // 2
-        frozen = ("base.", "questions.embeddings.", *(f"questions.encoder.layer.{n}." for n in range(upper)))
-        weights = self.state_dict().items()
-        return {name: value.cpu().bfloat16() for name, value in weights if not name.startswith(frozen)}
+        """Make the tuned encoder ready for use, and hash its weights so that no cached vector is stale."""
+        self.tuned_weights = {
+            name: each.detach().cpu().bfloat16()
+            for name, each in self.named_parameters()
+            if each.requires_grad
+        }
+        self.tuned_hash = _hash(BytesIO(save(self.tuned_weights)))
+        make_fast(self.questions, self.device)
+        self.head.requires_grad_(False)
 
     def adopt(self, weights: dict[str, Tensor]) -> None:
         """Load the `tuned_weights` of a trained model."""
+        self.tuned_weights = weights
         self.unfreeze()
-        self.load_state_dict(weights, strict=False)
         self.freeze()
 
     def read(self, question: Question) -> Tokenized:
@@ -96,8 +94,8 @@ class SentenceEncoder(nn.Module):
         return ids[: max(recent, QUESTION_TOKENS)], recent
 
     def pad(self, readings: Sequence[Tokenized]) -> tuple[Tensor, Tensor]:
-        """Stack ids [B, T] and their weights [B, T]. Few distinct widths keep the CPU's kernels cached."""
-        width = -(-max(len(ids) for ids, _ in readings) // 8) * 8
+        """Stack ids [B, T] and their weights [B, T]."""
+        width = max(len(ids) for ids, _ in readings)
         ids = [row + [0] * (width - len(row)) for row, _ in readings]
         weights = [
             [1.0] * last + [HISTORY_WEIGHT] * (len(row) - last) + [0.0] * (width - len(row))

@@ -4,7 +4,9 @@ import warnings
 from functools import cache
 
 import torch
+from torch import nn
 
+from engine.networks.fast_linear import Bfloat16Linear, Int8Linear, replace_linears
 from engine.records import Device, EngineError
 
 
@@ -49,8 +51,17 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        has_avx512 = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        native = has_avx512 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def make_fast(module: nn.Module, device: torch.device) -> None:
+    """Freeze a module in the device's fastest precision. On x86 without bfloat16, that is int8."""
+    module.to(device, fast_dtype(device)).requires_grad_(False)
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    if device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available():
+        replace_linears(module, Bfloat16Linear if fast_dtype(device) == torch.bfloat16 else Int8Linear)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -79,7 +79,7 @@ def save_model(model: Model, folder: Path) -> dict[str, Any]:
         ),
     }
     if isinstance(model.encoder, SentenceEncoder) and tuned:
-        files["encoder.safetensors"] = save(model.encoder.tuned_weights())
+        files["encoder.safetensors"] = save(model.encoder.tuned_weights)
     card = sealed(card, files)
     files["card.json"] = json.dumps(card, indent=2).encode()
     try:

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 from scipy.special import expit, softmax
+from torch import Tensor
 
 from engine.library.courtesies import GENERAL_COURTESIES
 from engine.library.index import Index
-from engine.library.library import LibraryReply, Sentence
+from engine.library.library import LibraryReply, Sentence, vectors_of
 from engine.library.past_questions import voice_of
 from engine.suggesting.reading import Query, Reading
 from engine.suggesting.shorthand import Point
@@ -42,6 +44,11 @@ class Neighbours:
     endorsed: LibraryReply | None  # the macro, approval or article that answers it
     outdated: frozenset[Sentence]
 
+    @cached_property
+    def vectors(self) -> Tensor:
+        """Those of `likely`."""
+        return vectors_of(self.likely)
+
 
 def find_neighbours(index: Index, ticket: Reading, query: Query, tone: float | None = None) -> Neighbours:
     replies, language = index.library.replies, ticket.language_or_usual
@@ -57,7 +64,7 @@ def find_neighbours(index: Index, ticket: Reading, query: Query, tone: float | N
     rows = rows[: _within_budget([replies[row] for row in rows])]
     row_weights = _softmax(scores[rows])
     shares: defaultdict[LibraryReply, float] = defaultdict(float)
-    _mix(shares, [replies[row] for row in rows], row_weights, 1.0)
+    _mix(shares, [replies[row] for row in rows.tolist()], row_weights, 1.0)
     if tone is not None:
         scores = scores - 20 * np.maximum(0, abs(index.tones.clip(-0.5) - max(tone, -0.5)) - 0.2)
         on_tone, chances = likeliest(scores, NEIGHBOURS // 4)
@@ -111,7 +118,7 @@ def _candidates(index: Index, scores: Floats, shares: dict[LibraryReply, float])
     centrality = np.where(np.isfinite(scores[index.stock]), index.centrality(list(shares), weights), -np.inf)
     found: dict[str, LibraryReply] = {}
     for rows, count in ((reusable, LIKELIEST), (index.stock[_top(centrality, CENTRAL)], CENTRAL)):
-        some = list({replies[row].text: replies[row] for row in rows[::-1]}.values())[::-1][:count]
+        some = list({replies[row].text: replies[row] for row in rows[::-1].tolist()}.values())[::-1][:count]
         found |= {
             each.text: each
             for each in some[: _within_budget(some, WORD_BUDGET // 2)]
@@ -153,7 +160,7 @@ def _steered(index: Index, points: Sequence[Point], scores: Floats) -> Floats:
 def _mix(
     shares: defaultdict[LibraryReply, float],
     replies: Sequence[LibraryReply],
-    weights: Sequence[float] | Floats,
+    weights: Floats,
     share: float,
 ) -> None:
     """Give the replies that share of the whole weight, or all of it if they are the first."""
@@ -162,8 +169,8 @@ def _mix(
     share = share if shares else 1.0
     for reply in shares:
         shares[reply] *= 1 - share
-    for reply, weight in zip(replies, weights, strict=True):
-        shares[reply] += share * float(weight)
+    for reply, weight in zip(replies, weights.tolist(), strict=True):
+        shares[reply] += share * weight
 
 
 def _outdated(replies: Sequence[LibraryReply], rows: NDArray[np.intp], asked: Floats) -> frozenset[Sentence]:

@@ -8,13 +8,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-import torch
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 from scipy import sparse
 
 from engine.library.index import Index
-from engine.library.library import LibraryReply
+from engine.library.library import LibraryReply, vectors_of
 from engine.library.word_index import code_bags
 from engine.suggesting.neighbours import Neighbours
 from engine.suggesting.penalties import Penalties
@@ -49,7 +48,7 @@ class Selection:
         """`shown` holds the `word_codes` of cards that the agent has passed over."""
         self._candidates, self._penalties, self._shown = candidates, penalties, shown
         self._weights, self._config = neighbours.weights, index.weights
-        self._close, cosines = closeness(candidates, neighbours.likely, index)
+        self._close, cosines = closeness(candidates, neighbours, index)
         self._support = support = (cosines >= SAME_ANSWER) @ self._weights
         self._are_stray = support < STRAY * support[[bool(each.acts & SUBSTANCE) for each in candidates]].max(
             initial=0
@@ -132,8 +131,7 @@ def most_typical(replies: Sequence[LibraryReply], neighbours: Neighbours) -> lis
     """Choose the places of up to three replies, so that each likely reply has one near it in meaning."""
     if len(replies) <= SET_SIZE:
         return list(range(len(replies)))
-    own, likely = (np.stack([each.vector for each in side]) for side in (replies, neighbours.likely))
-    cosines, chosen = (torch.from_numpy(own) @ torch.from_numpy(likely).T).numpy(), [0]
+    cosines, chosen = (vectors_of(replies) @ neighbours.vectors.T).numpy(), [0]
     while len(chosen) < SET_SIZE:
         gains = np.maximum(cosines, cosines[chosen].max(0)) @ neighbours.weights
         gains[chosen] = -np.inf
@@ -142,9 +140,10 @@ def most_typical(replies: Sequence[LibraryReply], neighbours: Neighbours) -> lis
 
 
 def closeness(
-    candidates: Sequence[LibraryReply], likely: Sequence[LibraryReply], index: Index
+    candidates: Sequence[LibraryReply], neighbours: Neighbours, index: Index
 ) -> tuple[Floats, Floats]:
     """Add up typing saved, shared phrases and shared meaning [candidates, likely]. Also give the cosines."""
+    likely = neighbours.likely
     if not candidates:
         return (np.zeros((0, len(likely)), np.float32),) * 2
     weights = index.weights
@@ -154,10 +153,9 @@ def closeness(
     )
     saved = np.maximum(0, 1 - cdist(ours, theirs, scorer=Levenshtein.distance, dtype=np.float32) / lengths)
     phrases = 2 * (_word_pairs(ours) @ _word_pairs(theirs).T).toarray() / (own_lengths[:, None] + lengths)
-    own_vectors, vectors = (np.stack([each.vector for each in side]) for side in (candidates, likely))
-    # In torch, as NumPy's own threads would fight with those of the networks.
-    cosines = (torch.from_numpy(own_vectors) @ torch.from_numpy(vectors).T).numpy()
-    meaning = cosines - weights.blandness * (own_vectors * index.typical).sum(1, keepdims=True)
+    vectors = vectors_of(candidates)
+    cosines = (vectors @ neighbours.vectors.T).numpy()
+    meaning = cosines - weights.blandness * (vectors @ index.typical).numpy()[:, None]
     return weights.typing * saved + weights.phrases * phrases + weights.meaning * meaning, cosines
 
 

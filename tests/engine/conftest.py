@@ -130,6 +130,12 @@ def real_encoder(monkeypatch):
         pytest.skip("needs the sentence encoder: run suggest-app once")
 
 
+@pytest.fixture(params=["as this machine has", "without bfloat16"])
+def precision(request, monkeypatch):
+    if request.param == "without bfloat16":
+        monkeypatch.setattr("engine.networks.hardware.fast_dtype", lambda _: torch.float32)
+
+
 @pytest.fixture
 def network():
     torch.manual_seed(0)

@@ -8,8 +8,9 @@ import torch
 from transformers import BertForMaskedLM, BertModel
 
 from engine.networks.bert import load_bert
-from engine.networks.encoder import SentenceEncoder
-from engine.records import EngineError
+from engine.networks.encoder import SentenceEncoder, pool
+from engine.networks.encoder_files import encoder_folder
+from engine.records import EngineError, Message
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
@@ -20,11 +21,23 @@ def test_results_and_gradients_are_those_of_transformers(tiny_encoder, dtype):
     is_token, direction = torch.arange(16) < torch.tensor([[16], [9], [2]]), torch.randn(32)
     found = ours(ids, segments, is_token)
     wanted = theirs(input_ids=ids, token_type_ids=segments, attention_mask=is_token).last_hidden_state
-    torch.testing.assert_close(found, wanted)
+    torch.testing.assert_close(found[is_token], wanted[is_token])
     for states in (found, wanted):
         (states * direction)[is_token].sum().backward()
     for name, parameter in ours.layers.named_parameters():
         torch.testing.assert_close(parameter.grad, theirs.encoder.layer.get_parameter(name).grad)
+
+
+def test_the_fast_encoder_gives_the_true_vectors_whatever_stands_beside_a_text(
+    real_encoder, precision, history
+):
+    texts = list({each.context.messages[-1].content: None for each in history})
+    encoder = SentenceEncoder(encoder_folder(), torch.device("cpu"))
+    together, alone = encoder.text_vectors(texts), torch.cat([encoder.text_vectors([each]) for each in texts])
+    batch = encoder.pad([encoder.read([Message("user", each)]) for each in texts])
+    true = pool(load_bert(encoder_folder()), *batch)
+    assert (together * true).sum(1).min() > 0.99
+    assert (together * alone).sum(1).min() > 0.998
 
 
 def test_an_encoder_is_read_from_under_another_head(tiny_encoder, tmp_path):

@@ -8,6 +8,7 @@ import engine
 from engine.networks.model_folder import load_model, save_model
 from engine.records import EngineError
 from engine.training.loop import Plan, fit
+from engine.training.writing import sample_tokens
 
 
 def test_a_seed_gives_the_same_model(history, tmp_path):
@@ -42,6 +43,7 @@ def test_transfer_learning_picks_up_the_teams_words(starter, pair, ask, tmp_path
         ),
     ],
 )
+@pytest.mark.usefixtures("precision")
 def test_the_encoder_is_tuned_saved_and_cached(history, tiny_encoder, monkeypatch, ask, tmp_path, device):
     monkeypatch.setenv("SUGGEST_ENCODER", str(tiny_encoder))
     monkeypatch.setattr("engine.training.train.MIN_TO_TUNE_ENCODER", 50)
@@ -61,6 +63,19 @@ def test_the_encoder_is_tuned_saved_and_cached(history, tiny_encoder, monkeypatc
     without = engine.Engine(model, cache, device)
     without.update_library(history[:100])
     assert not without.has_encoder and without.suggest(ticket).confident
+
+
+@pytest.mark.parametrize("count", [1, 20, 100, 500])
+def test_sampled_tokens_hold_the_true_ones_and_stand_for_the_rest(count):
+    torch.manual_seed(0)
+    weights, truth = torch.rand(100) + 0.1, torch.randint(100, (2, 8))
+    values, sums = weights * torch.rand(100), []
+    for _ in range(400):
+        tokens, chances = sample_tokens(truth, weights, count)
+        places = torch.searchsorted(tokens, truth)
+        assert tokens[places].equal(truth) and (chances[places] == 1).all()
+        sums.append((values[tokens] / chances).sum())
+    assert torch.stack(sums).mean().item() == pytest.approx(values.sum().item(), rel=0.05)
 
 
 def test_training_stops_early_and_keeps_the_best_epoch():
