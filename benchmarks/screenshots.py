@@ -1,6 +1,8 @@
 """Writes every screen of the demo, in both themes, at 1280x720.
 
 python -m benchmarks.screenshots FOLDER [--only desk]
+
+The pictures in docs/images are taken with the font Inter installed.
 """
 
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ from suggest_app.channels.mail.parsing import read_message
 from suggest_app.importers.saving import import_threads
 from suggest_app.ui.actions import WindowAction
 from suggest_app.ui.desk.snooze_dialog import SnoozeDialog
+from suggest_app.ui.library_page import VIEWS
 from suggest_app.ui.main_window import MainWindow
 from suggest_app.ui.navigation import PAGES
 from suggest_app.ui.profile_dialog import Welcome
@@ -124,6 +127,7 @@ def desk_tour(window: MainWindow) -> Iterator[str]:
     window.activateWindow()
     open_first([each for each in tickets if "Rockies" in each.entry.subject])
     press("Alt+1")
+    window.toast.hide()
     yield "letter"
     open_first([each for each in tickets if "Washing" in each.entry.subject])
     press("Alt+7")
@@ -199,6 +203,8 @@ def care_tour(window: MainWindow) -> Iterator[str]:
 
 
 def supervisor_tour(window: MainWindow) -> Iterator[str]:
+    window.show_page(WindowAction.LIBRARY).views.setCurrentIndex(list(VIEWS).index("proposals"))
+    yield "proposals"
     review = window.show_page(WindowAction.REVIEW)
     settle(window)
     review.queue.go_to(1)
