@@ -11,17 +11,20 @@ from engine.library.word_index import SentenceIndex
 from engine.privacy.names import is_ordinary
 from engine.records import EngineError
 from engine.text.acts import Act
-from engine.text.language import NEGATION, content_words
+from engine.text.language import NEGATION, content_words, stem
 from engine.text.tokens import terms
 
 MAX_SHORTHAND, MAX_POINTS = 600, 12  # more is a draft
+FEWEST_KEYWORDS = 3  # fewer are a phrase, as "free exchange" is
 
+PARTICLES = {"out", "up", "over"}  # function words that count, as "out of stock" is not "in stock"
+FUTURE = re.compile(r"(?i)\bwill\b|['’]ll\b")
 # A comma within a number, as in 1,500, divides nothing.
 _DIVIDER = re.compile(r"[;\n，、；]|,(?!\d)|(?<!\d),")
 # As in "ask order no" and "order no 5", but not "ask yes or no".
 _NUMBER_SIGN = re.compile(r"(?i)(\bask .*\w(?<!\bor) |\w (?=no\.? #?\d))no\.?(?= *$| #?\d)")
 # Words that name what a sentence does, in whichever words it does so.
-_NAMED_ACTS = {
+NAMED_ACTS = {
     "ask": Act.ASK,
     "sorri": Act.APOLOGY,
     "apolog": Act.APOLOGY,
@@ -56,19 +59,20 @@ class Point:
 
 
 def read_points(say: str, index: Index) -> list[Point]:
-    """Make a point of each clause, or of each keyword if there is one clause and it names no intent."""
+    """Make a point of each clause, or of each keyword if the shorthand is a bare list of words."""
     clauses = list(dict.fromkeys(filter(terms, map(str.strip, _DIVIDER.split(say[:MAX_SHORTHAND])))))
     if len(say) > MAX_SHORTHAND or len(clauses) > MAX_POINTS:
         raise EngineError(
             f"Shorthand can have {MAX_POINTS} points and {MAX_SHORTHAND} characters. Shorten it, or send it "
             f"as a draft."
         )
-    is_loose = len(clauses) == 1 and not index.intents.named(clauses[0])
-    keywords = list(dict.fromkeys(_keywords(clauses[0]))) if is_loose else []
-    are_keywords = 1 < len(keywords) <= MAX_POINTS
-    return [
-        _point(part, are_keywords, index.sentence_index) for part in (keywords if are_keywords else clauses)
-    ]
+    if len(clauses) == 1 and not index.intents.named(clauses[0]):
+        keywords = list(dict.fromkeys(_keywords(clauses[0])))
+        is_bare = all(stem(term) not in ("", "ask") for term in set(terms(clauses[0])) - PARTICLES)
+        if is_bare and FEWEST_KEYWORDS <= len(keywords) <= MAX_POINTS:
+            return [_point(each, True, index.sentence_index) for each in keywords]
+        clauses = list(_clauses(clauses[0]))
+    return [_point(each, False, index.sentence_index) for each in clauses]
 
 
 def is_number(term: str) -> bool:
@@ -78,8 +82,9 @@ def is_number(term: str) -> bool:
 def _point(typed: str, is_keyword: bool, index: SentenceIndex) -> Point:
     spelled_out = _NUMBER_SIGN.sub(r"\1number", typed)
     words, names = content_words(spelled_out), _names(typed)
-    needed = frozenset(word if word in names else index.expanded(word) for word in words - _NAMED_ACTS.keys())
-    return Point(typed, spelled_out, needed, sum({_NAMED_ACTS.get(word, 0) for word in words}), is_keyword)
+    named = words & NAMED_ACTS.keys() - ({"ask"} if FUTURE.search(typed.partition("ask")[0]) else set())
+    needed = frozenset(word if word in names else index.expanded(word) for word in words - named)
+    return Point(typed, spelled_out, needed, sum({NAMED_ACTS[word] for word in named}), is_keyword)
 
 
 def _names(text: str) -> set[str]:
@@ -88,16 +93,29 @@ def _names(text: str) -> set[str]:
     )
 
 
+def _clauses(phrase: str) -> Iterator[str]:
+    """Supply the commas of "sorry refund today ask order no", around the words that name an act."""
+    run = phrase.split()[:1]
+    for before, word in pairwise(phrase.split()):
+        last, own = content_words(before), content_words(word)
+        is_bare_courtesy = len(run) == 1 and last & NAMED_ACTS.keys() - {"ask"}
+        is_number_asked = run[0].lower() == "ask" and before.lower() in ("no", "no.")
+        if ((is_bare_courtesy or is_number_asked) and own) or (last and own & NAMED_ACTS.keys()):
+            yield " ".join(run)
+            run = []
+        run.append(word)
+    yield " ".join(run)
+
+
 def _keywords(clause: str) -> Iterator[str]:
-    """Cut a clause between its words, but not where a word would lose its number, its denial or its "ask"."""
+    """Cut a clause between its words, but not where a word would lose its number or its denial."""
     words = clause.split()
     run, has_content = words[:1], bool(content_words(words[0]))
     for before, word in pairwise(words):
         own = content_words(word)
         said = content_words(" ".join(run))
-        leads = "ask" in said or said == {NEGATION}
-        is_bound = leads or any(map(is_number, terms(f"{before} {word}"))) or not own
-        if has_content and (own == {"ask"} or not is_bound) and not (own == {NEGATION} and word is words[-1]):
+        is_bound = said == {NEGATION} or any(map(is_number, terms(f"{before} {word}"))) or not own
+        if has_content and not is_bound and not (own == {NEGATION} and word is words[-1]):
             yield " ".join(run)
             run = []
         run, has_content = [*run, word], has_content or bool(own)

@@ -155,3 +155,45 @@ def test_each_point_keeps_its_own_number_and_its_own_words(desk, habit, ask):
     ):
         cards = desk.suggest(ask("How long is the wait?"), say=say).items
         assert cards and all(part in each.text for each in cards for part in kept), say
+
+
+@pytest.fixture(scope="module")
+def shop(starter, habit):
+    desk = engine.Engine(starter, device="cpu")
+    desk.update_library(
+        [
+            *habit(REFUND, f"{SORRY} {ASK}"),
+            *habit(REFUND, "Send me your order number and I'll refund the difference today."),
+            *habit(REFUND, "We refund price drops within 14 days."),
+            *habit(REFUND, "I'm sorry about that. I apologize for the trouble. You can cancel it online."),
+            *habit("Is it there?", "The item is in stock. I've cancelled the delivery for you."),
+            *habit("It works now.", "Wonderful, I'm glad that fixed it! Exchanges are free."),
+        ]
+    )
+    return desk
+
+
+@pytest.mark.parametrize(
+    ("say", "wanted", "unasked"),
+    [
+        ("sorry, ask order no, refund 5 days", "Refund 5 days.", ("price", "difference", "14")),
+        ("sorry ask order no refund 5 days", "Refund 5 days.", ("price", "difference", "14")),
+        ("sorry, out of stock", "Out of stock.", ("in stock",)),
+        ("sorry, will cancel", "Will cancel.", ("can cancel", "cancelled")),
+        ("sorry, cancel delivery", "Cancel delivery.", ("cancelled",)),
+        ("sorry, exchange free", "Exchanges are free.", ("glad",)),
+        ("sorry new pole free", "New pole free.", ("Exchanges",)),
+        ("sorry, ask phone no", "Could you send me your phone number?", ("order",)),
+        ("sorry, ask size", "Could you send me the size?", ("order",)),
+        ("sorry, ask which order", "Could you tell me which order?", ("number",)),
+        ("sorry, ask if it lights", "Could you tell me if it lights?", ("order",)),
+        ("sorry, ask to restart it", "Could you restart it?", ("order",)),
+    ],
+)
+def test_a_card_says_what_was_typed_once_and_no_more(shop, ask, say, wanted, unasked):
+    cards = [each.text for each in shop.suggest(ask(REFUND), say=say).items]
+    assert cards
+    for text in cards:
+        assert wanted in text and not any(each in text for each in unasked), text
+        assert text.lower().count("sorry") + text.count("apologize") == 1, text
+        assert text.count("order number") == ("order no" in say), text
