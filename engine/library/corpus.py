@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from engine.config import MAX_CHARACTERS
 from engine.library.disk_cache import Report, Table, keep_only, key_of
-from engine.privacy.masking import Masker, Span, customer_text, spans_in
+from engine.privacy.masking import Masker, Span, customer_text, spans_in, usage_in
 from engine.privacy.names import capitalised_words, is_ordinary
+from engine.privacy.proper_names import ProperNames, Usage
 from engine.records import Conversation, Example
 from engine.text.cleaning import Signatures, reply_body
 from engine.text.language import NEGATION, content_words, language_of
 from engine.text.tokens import sentences
 
 _HANDLE = re.compile(r"\s*\.?(@\w+)")
+_RECOUNT = 0.01  # of the examples; counting at each approval is slow, and an uncounted name is masked anyway
 
 
 class CorpusReply(NamedTuple):
@@ -36,6 +38,7 @@ class _Parsed(NamedTuple):
     sentences: tuple[str, ...]
     spans: dict[int, list[Span]]  # by sentence
     capitals: list[str]
+    usage: Usage
     has_start: bool
     has_end: bool
     echoed: frozenset[str]
@@ -48,6 +51,7 @@ class Corpus:
     def __init__(self, cache: Path | None = None) -> None:
         self.replies: list[CorpusReply] = []
         self.masker, self._signatures = Masker(), Signatures()
+        self._proper, self._counted = ProperNames(), set[int]()
         self._table = Table(cache, "replies")
         self._parsed: dict[int, _Parsed] = {}
         self._keys: dict[int, tuple[int, Example]] = {}  # by the object's id, which holding it keeps unique
@@ -59,6 +63,9 @@ class Corpus:
         self._parsed = {k: self._parsed.get(k) or _unpack(row) for k, row in zip(keys, rows, strict=True)}
         parsed = [self._parsed[key] for key in keys]
         self._signatures = Signatures(each.sentences for each in parsed)
+        if len(self._counted.symmetric_difference(keys)) > _RECOUNT * len(keys):
+            usages, authors = ((p.customer, p.usage) for p in parsed), {e.context.agent for e in examples}
+            self._proper, self._counted = ProperNames(usages, authors), set(keys)
         self.masker = Masker(
             (
                 (each.customer, each.sentences[place][span.start : span.end], span)
@@ -67,11 +74,12 @@ class Corpus:
                 for span in spans
             ),
             (word for each in parsed for word in each.capitals),
+            self._proper,
         )
         numbers: defaultdict[str, int] = defaultdict(lambda: len(numbers))
         self.replies = [
             CorpusReply(
-                example, key, numbers[each.customer], self._slotted(each, example.context.agent), *each[4:]
+                example, key, numbers[each.customer], self._slotted(each, example.context.agent), *each[5:]
             )
             for example, key, each in zip(examples, keys, parsed, strict=True)
         ]
@@ -113,13 +121,16 @@ def _parse(example: Example) -> list:
     capitals = [word for word in capitalised_words(body.text) if word not in addressed]
     echoed = sorted(content_words(body.text) & content_words(f"{name}\n{said}") - {NEGATION})
     language = language_of(body.text) or language_of(said)
-    return [_customer_of(example), parts, spans, capitals, body.has_start, body.has_end, echoed, language]
+    customer, usage = _customer_of(example), usage_in(example.context, example.reply)
+    return [customer, parts, spans, capitals, usage, body.has_start, body.has_end, echoed, language]
 
 
 def _unpack(row: list) -> _Parsed:
     raw = _Parsed(*row)
     spans = {place: [Span(*span) for span in found] for place, found in row[2]}
-    return raw._replace(sentences=tuple(raw.sentences), spans=spans, echoed=frozenset(raw.echoed))
+    return raw._replace(
+        sentences=tuple(raw.sentences), spans=spans, usage=Usage(*raw.usage), echoed=frozenset(raw.echoed)
+    )
 
 
 def _customer_of(example: Example) -> str:

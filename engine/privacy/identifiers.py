@@ -8,7 +8,7 @@ from typing import NamedTuple
 from engine.text import english
 from engine.text.tokens import LINK
 
-_MONTH = (
+MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
@@ -36,7 +36,7 @@ _SHAPES = {
     "amount": rf"[$€£¥₹] ?{_FIGURE}k?|(?:usd|eur|gbp) ?{_FIGURE}"
     rf"|{_FIGURE} ?(?:[$€£]|(?:dollars?|euros?|pounds?|bucks|usd|eur|gbp)\b)"
     r"|\d{1,6}[.,]\d\d\b(?![.,]\d| ?[ap]\.?m)",
-    "date": rf"(?:{_MONTH}\.? {_DAY}|{_DAY}(?: of)? {_MONTH})\b(?:,? \d{{4}}\b)?|\d{{4}}-\d\d-\d\d\b"
+    "date": rf"(?:{MONTH}\.? {_DAY}|{_DAY}(?: of)? {MONTH})\b(?:,? \d{{4}}\b)?|\d{{4}}-\d\d-\d\d\b"
     r"|\d\d?[/.]\d\d?[/.](?:\d{4}|\d\d)\b|(?!24/7)\d\d?/\d\d?\b",
     "time": r"\d\d?(?:[:.]\d\d)? ?[ap](?:m\b|\.m\.)|\d\d?:\d\d(?:[ap]\b)?",
     "address": rf"(?:(?:flat|apt|unit) \w{{1,4}},? )?\d{{1,5}}[a-z]? "

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 import regex
@@ -20,11 +21,11 @@ from engine.privacy.names import (
     GREETED,
     Names,
     Vocative,
-    capitalised_words,
     introduced,
     is_ordinary,
     vocatives,
 )
+from engine.privacy.proper_names import ProperNames, Usage, is_foreign, usage
 from engine.records import Conversation, Message
 from engine.text import english
 from engine.text.cleaning import reply_body, without_handles
@@ -32,7 +33,7 @@ from engine.text.tokens import words
 
 _NAME_PART = re.compile(r"[^\W\d_][^\W\d_'-]+(?:['-][^\W\d_]{2,})*")
 _FULL_NAME = regex.compile(r"\b\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+){1,2}\b")
-_RUN_OF_NAMES = re.compile(r"(\{(?:customer_)?name\})(?: \{(?:customer_)?name\})+")
+_RUN_OF_NAMES = re.compile(r"(\{(?:customer_)?name\})(?:[ -](?:[A-Z]\.? )?\{(?:customer_)?name\})+")
 _ASKS_FOR_NAME = re.compile(r"\bname\b", re.IGNORECASE)
 _WORD = re.compile(r"(?<![\w{@./])\w+(?:\.\w+)*(?![\w}@/])")  # and no part of a slot, an address or a link
 _LOGIN = re.compile(r"[^\W\d_][\w.]{2,}\d\w*")  # letters and then digits, as in "mgarcia82"
@@ -96,7 +97,12 @@ class _Details(NamedTuple):
 class Masker:
     """Knows which names are customers' and which identifiers are the team's own, from the team's replies."""
 
-    def __init__(self, found: Iterable[tuple[str, str, Span]] = (), capitals: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        found: Iterable[tuple[str, str, Span]] = (),
+        capitals: Iterable[str] = (),
+        proper: ProperNames | None = None,
+    ) -> None:
         """Learn from the spans `found`, each with its customer and text, and from the other `capitals`."""
         addressed, customers = [], defaultdict(set)
         for customer, text, span in found:
@@ -106,7 +112,7 @@ class Masker:
                 customers[text.casefold()].add(customer)
         self.names = Names(addressed, capitals)
         self._shared = {text for text, told in customers.items() if len(told) >= MIN_CUSTOMERS}
-        self._named = lru_cache(maxsize=REMEMBERED)(partial(_without_names, self.names.known))
+        self._named = lru_cache(maxsize=REMEMBERED)(partial(_without_names, proper or ProperNames()))
 
     def slotted(self, text: str, spans: Sequence[Span]) -> str:
         """Replace the spans that are private with their slots."""
@@ -138,14 +144,15 @@ class Masker:
 
     def named(self, text: str, conversation: Conversation) -> str:
         """Replace every name that is left in a slotted text, wherever it stands."""
-        return self._named(text, _details(conversation).names)
+        return self._named(text, _details(conversation).names, conversation.customer_name)
 
     def _reply(self, text: str, details: _Details) -> str:
-        named = self._named(self._plain(_whole_reply(text), details), details.names)
-        return self.names.without_strangers(named)
+        return self._named(self._plain(_whole_reply(text), details), details.names, details.customer_name)
 
     def _question(self, text: str, details: _Details, after: str) -> str:
-        masked = self._named(self._plain(_without_handles(text), details), details.names)
+        masked = self._named(
+            self._plain(_without_handles(text), details), details.names, details.customer_name
+        )
         masked = _AFTER_NAME.sub(_with_family_name, masked)
         is_short = len(masked.split()) <= _SHORT_ANSWER and not re.search("[{?]", masked)
         is_secret = masked and is_short and asks_for_secret(after) and not _is_reaction(masked)
@@ -172,18 +179,32 @@ def _whole_reply(text: str) -> str:
     return body.text if body.has_start and body.has_end else without_handles(text)
 
 
-def _without_names(known: set[str], text: str, own: frozenset[str]) -> str:
-    """Replace the customer's `own` names, those `known` from other customers, and any that is introduced."""
+def _without_names(proper: ProperNames, text: str, own: frozenset[str], sender: str) -> str:
+    """Replace the customer's `own` names, any that is introduced, and every other word that may be one."""
     others = {part for name in introduced(text) for part in _NAME_PART.findall(name)}
-    others.update(word for word in capitalised_words(text) if word in known and not is_ordinary(word))
-    others.update(
-        word for word in _WORD.findall(text) if word.title() in known and not _is_short_or_english(word)
-    )
     for slot, names in (("{customer_name}", own), ("{name}", others - own)):
         found = {name for name in names if name.casefold() in text.casefold()}
         for name in sorted(found, key=len, reverse=True):
-            text = re.sub(rf"(?<![\w{{])(?:{_spellings(name)})(?![\w}}])", slot, text)
-    return _RUN_OF_NAMES.sub(r"\1", text)
+            is_word = proper.is_word(name)
+            if name in sender or not is_word:
+                text = re.sub(rf"(?<![\w{{])(?:{_spellings(name, is_word)})(?![\w}}])", slot, text)
+    return _RUN_OF_NAMES.sub(r"\1", proper.masked(text))
+
+
+def usage_in(conversation: Conversation, reply: str) -> Usage:
+    """Note how a reply and the messages that it answers use their words."""
+    messages = conversation.messages
+    asked = [each.content for each in takewhile(lambda each: each.role == "user", reversed(messages))]
+    texts = [_without_handles(text[:MAX_CHARACTERS]) for text in (reply, *asked)]
+    addressed = (each.text for text in texts for each in _vocatives(text) if _is_addressed(each, text))
+    unprompted = "\n".join(texts[1:]) if len(asked) == len(messages) else ""
+    return usage(texts, _customer_names(conversation) | _name_parts(addressed), unprompted)
+
+
+def _is_addressed(vocative: Vocative, text: str) -> bool:
+    """Tell "Thanks Ada," and "Sorry, Ada." from the opening of a sentence and from an item of a list."""
+    lead, name, start = vocative
+    return bool(lead) and not (lead.endswith(",") and text.startswith(",", start + len(name)))
 
 
 def customer_text(conversation: Conversation) -> str:
@@ -250,12 +271,11 @@ def _names_greeted(text: str) -> tuple[frozenset[str], bool]:
 
 @lru_cache(maxsize=REMEMBERED)
 def _names_stated(text: str, was_asked: bool) -> frozenset[str]:
-    """Collect the names that a customer gives in an answer, an introduction or a sign-off."""
-    stated = _FULL_NAME.findall(text if was_asked else text.rpartition("\n")[2][:40])
-    parts = _NAME_PART.findall(text)
-    is_only_name = was_asked and len(text.split()) == len(parts) <= 3 and all(map(_may_be_name, parts))
-    personal = (name for name in stated if _is_personal(name, was_asked or "\n" in text))
-    return _name_parts([*(parts if is_only_name else ()), *introduced(text), *personal])
+    """Collect the names that a customer gives in an answer or an introduction."""
+    parts = _NAME_PART.findall(text) if was_asked else []
+    is_only_name = len(text.split()) == len(parts) <= 3 and all(map(_may_be_name, parts))
+    stated = (name for name in _FULL_NAME.findall(text) if was_asked and not is_ordinary(name.split()[0]))
+    return _name_parts([*(parts if is_only_name else ()), *introduced(text), *stated])
 
 
 def _name_parts(names: Iterable[str]) -> frozenset[str]:
@@ -264,15 +284,13 @@ def _name_parts(names: Iterable[str]) -> frozenset[str]:
     )
 
 
-def _is_personal(name: str, is_expected: bool) -> bool:
-    """Tell whether capitalised words in an answer or a sign-off are a person's name."""
-    return is_expected and not is_ordinary(name.split()[0])
-
-
 def _with_family_name(found: re.Match[str]) -> str:
-    """Take the word after a name into its slot, if it is capitalised or is no English word."""
+    """Take the word after a name into its slot, if it is capitalised or is a stranger in an English text."""
     slot, word = found.groups()
-    is_name = not _is_reaction(word) if word.istitle() else not _is_short_or_english(word)
+    if word.istitle():
+        is_name = slot == "{customer_name}" and not _is_reaction(word)
+    else:
+        is_name = word.islower() and not _is_short_or_english(word) and not is_foreign(found.string)
     return slot if is_name else found[0]
 
 
@@ -285,9 +303,9 @@ def _is_short_or_english(word: str) -> bool:
     return len(word) < 3 or english.is_english(word.lower())
 
 
-def _spellings(name: str) -> str:
+def _spellings(name: str, is_word: bool) -> str:
     """Match a name in any case, unless in lower case it is a word."""
-    is_word = english.is_english(name.lower()) or len(name) < 3
+    is_word = is_word or english.is_english(name.lower()) or len(name) < 3
     return re.escape(name.title()) if is_word else f"(?i:{re.escape(name)})"
 
 

@@ -12,29 +12,29 @@ from engine.config import MIN_CUSTOMERS
 from engine.text import english
 
 # A salutation that is missing here fails safe: the name stays in its sentence, which the gate holds back.
-_SALUTATION = (
+SALUTATION = (
     r"(?i:hi|hiya|hello|hey|dear|good (?:morning|afternoon|evening|day)|hallo|hoi|beste|liebe[r]?"
     r"|sehr geehrter?|guten tag|bonjour|salut|hola|ciao|salve|buongiorno|gentile|olá|hej|cześć|здравствуйте)"
     r"(?i:,? there| again)?"
 )
-_TITLE = r"(?i:mrs?|ms|miss|mx|dr|prof|herr|frau|mme|sra?)(?:\. ?| )"
+TITLE = r"(?i:mrs?|ms|miss|mx|dr|prof|herr|frau|mme|sra?)(?:\. ?| )"
 _NAME = r"(?!I\b)\p{Lu}[\p{L}\p{M}]*(?:['-]\p{Lu}[\p{L}\p{M}]*)*"
 _USERNAME = r"(?!there\b)\w[\w.-]{2,30}"
 _ENDS = r"(?= ?(?:[,.!?;:\n–—]|- |$|\p{So}|https?:))"
 _ADDRESSING = regex.compile(
-    rf"\b{_SALUTATION}[,!]? (?P<greeted>(?:{_TITLE})?{_NAME}(?:(?: {_NAME})?{_ENDS}|(?<!, {_NAME})(?= ))"
+    rf"\b{SALUTATION}[,!]? (?P<greeted>(?:{TITLE})?{_NAME}(?:(?: {_NAME})?{_ENDS}|(?<!, {_NAME})(?= ))"
     rf"|{_USERNAME}(?=,))"
-    rf"|\b(?P<lead>[\p{{L}}']+,?) (?P<inside>(?:{_TITLE})?{_NAME}){_ENDS}"
-    rf"|(?:^|(?<=[.!?] ))(?P<opening>(?:{_TITLE})?{_NAME})(?=,| - )"
+    rf"|\b(?P<lead>[\p{{L}}']+,?) (?P<inside>(?:{TITLE})?{_NAME}){_ENDS}"
+    rf"|(?:^|(?<=[.!?] ))(?P<opening>(?:{TITLE})?{_NAME})(?=,| - )"
 )
 _GREETING = regex.compile(
-    rf"\s*({_SALUTATION}(?:[,!]? (?:\{{customer_name\}}|(?:{_TITLE})?{_NAME}{_ENDS}))?)"
+    rf"\s*({SALUTATION}(?:[,!]? (?:\{{customer_name\}}|(?:{TITLE})?{_NAME}{_ENDS}))?)"
     r"(?: ?[,.!:–—-]+\s*|\n\s*)"
 )
 _CAPITALISED = regex.compile(rf"(?<=[\p{{L}}\d,;&}}] ){_NAME}")
 _INTRODUCED = regex.compile(
     rf"\b(?i:name(?: is|'s|:)) (\p{{L}}[\p{{L}}'-]+(?: {_NAME}){{0,2}})"
-    rf"|\b{_TITLE}({_NAME}(?: {_NAME})?)|\b(?i:this is|i am|i'm) ({_NAME} {_NAME})"
+    rf"|\b{TITLE}({_NAME}(?: {_NAME})?)|\b(?i:this is|i am|i'm) ({_NAME} {_NAME})"
 )
 
 
@@ -93,7 +93,6 @@ class Names:
         for lead, text, _ in addressed:
             fillers[lead][text] += 1
         self._greeted, as_name, as_word = fillers[GREETED], Counter[str](), Counter(elsewhere)
-        self._everyday = {word for word, uses in as_word.items() if uses >= MIN_CUSTOMERS}
         for lead, words in fillers.items():
             varies = len(words) >= MIN_CUSTOMERS and 2 * max(words.values()) < words.total()
             if lead:  # any word is capitalised at the start of a sentence
@@ -106,13 +105,6 @@ class Names:
         if lead == GREETED and not is_ordinary(text):
             return True
         return text in self.known and (not is_ordinary(text) or self._greeted[text] > 1)
-
-    def without_strangers(self, text: str) -> str:
-        """Mask each word that stands where a name would, unless English or the team uses it otherwise."""
-        for lead, name, start in reversed(list(vocatives(text))):
-            if not (lead == GREETED or is_ordinary(name) or name.isupper() or name in self._everyday):
-                text = f"{text[:start]}{{name}}{text[start + len(name) :]}"
-        return text
 
 
 def is_ordinary(word: str) -> bool:
