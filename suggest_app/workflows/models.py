@@ -44,7 +44,7 @@ class ModelInfo:
         if self.created_at is None:
             return "Comes with Suggest"
         if self.withdrawn:
-            return "Learned a message that has since been made private"
+            return "Learned a message that has since been made private or taken out"
         return f"Trained from {self.parent_name} on {moment(self.created_at)}"
 
 
@@ -128,7 +128,9 @@ def find(workspace: Workspace, model_id: str | None = None) -> ModelInfo:
 def activate(workspace: Workspace, model_id: str) -> ModelInfo:
     workspace.require_supervisor("choose the model")
     if (model := find(workspace, model_id)).withdrawn:
-        raise UserError(f"{model.name} learned a message that has since been made private. Train a new one.")
+        raise UserError(
+            f"{model.name} learned a message that has since been made private or taken out. Train a new one."
+        )
     fetch_model(workspace, model.id)
     read_card(folder_of(workspace, model.id))  # refuses one that is missing, damaged or from a newer release
     with workspace.database.write() as connection:
