@@ -139,6 +139,11 @@ class Cards:
         if not neighbours.likely:  # the team has nothing in this language, so the shorthand is all there is
             neighbours = endorse(neighbours, next(iter(candidates), None))
         cards, _ = Selection(self._index, neighbours, penalties, candidates, shown).choose()
+        if len(cards) < SET_SIZE and (near := steering.near_misses()):
+            taken = [*shown, *(each.codes for each in cards)]
+            cards = [*cards, *Selection(self._index, neighbours, penalties, near, taken).choose()[0]][
+                :SET_SIZE
+            ]
         rough = [each for each in cards if steering.is_rough(each) or penalties.presumes(each, LEEWAY)]
         return Choice(cards, bool(cards), penalties.tones(1)[0], neighbours, [], [], rough)
 

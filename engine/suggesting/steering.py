@@ -66,6 +66,20 @@ class Steering:
         first = {each.text: each for each in reversed(found)}
         return [each for each in reversed(first.values()) if not library.is_retired(each.text)]
 
+    def near_misses(self) -> list[LibraryReply]:
+        """List whole instructions that have some of the keywords, as an agent may type those to find one."""
+        if not self._points[0].is_keyword:
+            return []
+        exact = sum(1 << place for place, each in enumerate(self._points) if each.is_exact)
+        return [
+            each
+            for each in self._neighbours.candidates
+            if each.acts & Act.INSTRUCTION
+            and (made := self._made(each.sentences)) & self._worded
+            and not exact & ~made
+            and not any(map(self._wordings.contradicts, each.sentences))
+        ]
+
     def intents(self) -> Tensor:
         """Give the vectors [K, D] of the intents that best make the points."""
         intents, path = self._index.intents, self._completed([], 0, False)

@@ -197,3 +197,13 @@ def test_a_card_says_what_was_typed_once_and_no_more(shop, ask, say, wanted, una
         assert wanted in text and not any(each in text for each in unasked), text
         assert text.lower().count("sorry") + text.count("apologize") == 1, text
         assert text.count("order number") == ("order no" in say), text
+
+
+def test_keywords_also_find_whole_instructions_that_miss_some_but_no_number(desk, habit, ask):
+    steps = "Open Settings and clear the cache. I've reset your session too."
+    desk.update_library(habit("It is slow.", steps))
+    first, *others = desk.suggest(ask("It is slow."), say="cache corrupt rebuild").items
+    assert "rebuild" in first.text.lower() and "reset" not in first.text
+    assert (others[-1].text, others[-1].needs_check) == (steps, True)
+    cards = desk.suggest(ask("It is slow."), say="cache corrupt rebuild version 7").items
+    assert cards and all("version 7" in each.text.lower() for each in cards)
