@@ -154,6 +154,21 @@ def test_a_zip_with_a_pdf_and_two_files_of_one_name(desk, workspace):
     assert counts.internal == 1
 
 
+@pytest.mark.parametrize(
+    ("limit", "name", "content", "cause"),
+    [
+        ("pdf_text.MAX_SECONDS", "care.pdf", pdf_of("Rinse twice."), "limit of 0 seconds"),
+        ("documents.MAX_JSON_BYTES", "kb.json", '[{"title": "Care", "body": "Rinse."}]', "limit of 0 MB"),
+    ],
+)
+def test_a_file_past_its_limit_is_refused_alone(desk, workspace, monkeypatch, limit, name, content, cause):
+    monkeypatch.setattr(f"suggest_app.importers.{limit}", 0)
+    desk.write(f"kb/{name}", content)
+    desk.write("kb/hours.md", "9 to 5")
+    counts = import_documents(workspace, [desk.folder / "kb"], "articles")
+    assert standing(workspace) == {"hours.md": "9 to 5"} and cause in " ".join(counts.remarks())
+
+
 @pytest.mark.on_postgresql
 def test_an_agent_cannot_import_articles(desk, colleague):
     with pytest.raises(UserError, match="supervisor"):
