@@ -17,9 +17,7 @@ from suggest_app.workflows.evaluation import MEASURES
 LONGEST_SHOWN = 600  # characters of a text
 _POINTS = 40  # on a loss curve, each the mean of its steps, as single batches swing widely
 _ABOUT_SEARCH = "Search is a yardstick with no model: the replies to the most similar past questions."
-_ABOUT_TOPICS = (
-    "Quality is the mean of the first three measures. Filler is the share of cards that fit any ticket."
-)
+_ABOUT_TOPICS = "Quality is the mean of the four measures. Filler is the share of cards that fit any ticket."
 
 
 class ComparisonView(QWidget):

@@ -49,7 +49,7 @@ class ScoredAnswer(NamedTuple):
     """Holds how one model answered one ticket."""
 
     cards: ScoredCards
-    quality: float  # the mean of typing saved, same wording and same meaning
+    quality: float  # the mean of the four measures; without `specific`, filler scores like an answer
     filler: float  # the share of its cards that fit other tickets as well
 
 
@@ -146,7 +146,8 @@ def _judged(model: "engine.Engine", sets: list[list[str]], replies: list[str]) -
         close = (model.embed(texts) @ real.T).clip(0)  # (cards, replies)
         typed, worded = (max(measure(text, reply) for text in texts) for measure in (saved, rouge))
         filler = float((close[:, place] - close.mean(axis=1) < FILLER_MARGIN).mean())
-        quality = fmean([typed, worded, float(close[:, place].max())])
+        best = close.max(axis=0)
+        quality = fmean([typed, worded, best[place], best[place] - best.mean()])
         answers.append(ScoredAnswer({"texts": texts, "saved": typed}, quality, filler))
     return answers
 

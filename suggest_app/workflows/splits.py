@@ -17,9 +17,10 @@ from suggest_app.workflows.suggesting import Suggester
 from suggest_app.workspace import Workspace
 
 HELD_OUT_SHARE = 0.05  # small, as the new model does not learn from these
-# In conversations. Fewer than ten prove nothing, and more than 150 would take the time from training.
-FEWEST_HELD_OUT, USUAL_HELD_OUT, MOST_HELD_OUT = 10, 30, 150
-MOST_TESTED = 300  # replies, for the same reason
+# In conversations. Fewer than ten prove nothing. A good training gains only about a sixth of the standard
+# deviation between tickets, so it takes several hundred to show that beyond chance.
+FEWEST_HELD_OUT, USUAL_HELD_OUT, MOST_HELD_OUT = 10, 30, 500
+MOST_TESTED = 700  # replies; more would take the time from training
 
 Item = TypeVar("Item")
 

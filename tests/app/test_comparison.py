@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import asdict, replace
+from statistics import fmean
 
 import pytest
 
@@ -66,8 +67,16 @@ def test_a_real_model_is_examined_on_what_the_command_pinned(workspace, split, c
     model = models.open_engine(workspace, "starter")
     load_library(model, split, lambda _: None)
     known, unknown = comparison.examine(model, split, comparison.pinned_questions(workspace), None).pinned
-    assert known.quality == pytest.approx(1) and known.filler < 1
+    assert known.cards["saved"] == 1 and known.quality > 0.75 and known.filler < 1
     assert unknown.quality < 0.3 and unknown.filler == bool(unknown.cards["texts"])
+
+
+def test_quality_is_the_mean_of_the_four_measures(workspace, split):
+    model = models.open_engine(workspace, "starter")
+    load_library(model, split, lambda _: None)
+    found = comparison.examine(model, split, [], None)
+    quality, measures = fmean(each.quality for each in found.held_out), found.evaluation.scores
+    assert len(measures) == 4 and quality == pytest.approx(fmean(measures.values()), abs=0.01)
 
 
 def test_models_are_numbered_and_found_by_name(workspace):

@@ -20,7 +20,7 @@ def pairs(count):
     return [[f"Question {number}", f"Answer {number}"] for number in range(count)]
 
 
-@pytest.mark.parametrize(("count", "held_out"), [(40, 10), (60, 20), (200, 30), (1000, 50), (4000, 150)])
+@pytest.mark.parametrize(("count", "held_out"), [(40, 10), (60, 20), (200, 30), (1000, 50), (10_400, 500)])
 def test_a_few_recent_conversations_are_held_out(workspace, load, count, held_out):
     ids = load(*pairs(count))
     split = make_split(workspace, "starter")
