@@ -124,6 +124,17 @@ def test_a_claim_is_marked_and_leads_only_when_a_note_supports_it(desk, history,
     assert (proven.text, proven.needs_check) == (claim, True)
 
 
+def test_a_bare_yes_or_no_is_a_claim_and_a_courtesy_with_those_words_is_not(
+    real_encoder, starter, habit, ask
+):
+    desk, question = engine.Engine(starter, device="cpu"), "May I bring a kayak?"
+    verdicts = "Yes you can!", "That's correct.", "No, it is not.", "Yes, we sure do.", "Afraid not."
+    for reply in (*verdicts, "No problem, take your time.", "Yes, how may I help you?"):
+        desk.update_library(habit(question, reply))
+        marks = {card.text: card.needs_check for card in desk.suggest(ask(question)).items}
+        assert marks[reply] == (reply in verdicts), reply
+
+
 def test_the_recent_of_two_numbers_wins_unless_they_answer_different_questions(desk, habit, cards):
     lamp, mattress = "How long do I have to return a lamp?", "Is there a trial period for the mattress?"
     old, new, other = (f"Returns are accepted within {days} days." for days in (60, 14, 100))
