@@ -15,7 +15,7 @@ from suggest_app.workflows.sending import Reply, send_reply
 from suggest_app.workflows.suggesting import Suggester
 
 QUESTION = "Can I wash the down quilt in a machine?"
-REPLY = "Yes, wash the quilt on a cold cycle with down soap."
+REPLY = "Wash the quilt on a cold cycle with down soap."
 
 
 def review(workspace, reply_id, verdict, **more):

@@ -124,12 +124,13 @@ def test_a_claim_is_marked_and_leads_only_when_a_note_supports_it(desk, history,
     assert (proven.text, proven.needs_check) == (claim, True)
 
 
-def test_a_bare_yes_or_no_is_a_claim_and_a_courtesy_with_those_words_is_not(
+def test_a_bare_yes_or_no_is_a_claim_and_a_courtesy_or_rule_with_those_words_is_not(
     real_encoder, starter, habit, ask
 ):
     desk, question = engine.Engine(starter, device="cpu"), "May I bring a kayak?"
     verdicts = "Yes you can!", "That's correct.", "No, it is not.", "Yes, we sure do.", "Afraid not."
-    for reply in (*verdicts, "No problem, take your time.", "Yes, how may I help you?"):
+    others = "No problem, take your time.", "Yes, how may I help you?", "Yes, kayaks count as sports bags."
+    for reply in (*verdicts, *others):
         desk.update_library(habit(question, reply))
         marks = {card.text: card.needs_check for card in desk.suggest(ask(question)).items}
         assert marks[reply] == (reply in verdicts), reply
