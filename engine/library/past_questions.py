@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from engine.config import most_useful
 from engine.library.corpus import example_key
 from engine.library.disk_cache import Report
 from engine.library.encoding import Encoding
@@ -43,10 +44,14 @@ class PastQuestions:
 
     def vectors(self, report: Report) -> Tensor:
         encoding, encoder = self._library.encoding, self._library.encoding.encoder
-        name, rows = _vector_table(encoding), range(len(self._keys))
-        return encoding.vectors(
+        name, rows = _table_name("questions", encoding), range(len(self._keys))
+        vectors = encoding.vectors(
             name, self._keys, rows, lambda some: encoder.question_vectors([self[row] for row in some]), report
         )
+        # A retired or empty reply gets no vector, so the vectors alone cannot tell what has been read.
+        read = [each.key for each in self._library.corpus.replies]
+        encoding.table(_table_name("read", encoding)).get(read, read, lambda some: [True] * len(some))
+        return vectors
 
     def _prepare(self, examples: Sequence[Example]) -> list[Prepared]:
         rows = []
@@ -71,13 +76,14 @@ class PastQuestions:
 
 def count_unread(examples: Sequence[Example], encoding: Encoding) -> int:
     """Estimate how many of the examples the encoder has yet to read, from a sample of them."""
-    sample = examples[:: max(1, len(examples) // SAMPLE)]
-    unknown = encoding.table(_vector_table(encoding)).count_unknown(list(map(example_key, sample)))
-    return unknown * len(examples) // max(1, len(sample))
+    useful = most_useful([each.reviewed for each in examples])
+    sample = [example_key(examples[place]) for place in useful[:: max(1, len(useful) // SAMPLE)]]
+    unknown = encoding.table(_table_name("read", encoding)).count_unknown(sample)
+    return unknown * len(useful) // max(1, len(sample))
 
 
-def _vector_table(encoding: Encoding) -> str:
-    return f"questions-{encoding.encoder.base_hash}{encoding.encoder.tuned_hash}"
+def _table_name(content: str, encoding: Encoding) -> str:
+    return f"{content}-{encoding.encoder.base_hash}{encoding.encoder.tuned_hash}"
 
 
 def voice_of(conversation: Conversation) -> str:

@@ -8,7 +8,7 @@ from engine.records import Conversation, Message
 from store import library, models
 from store.schema import reviews
 from suggest_app.errors import UserError
-from suggest_app.workflows import assistance, conversations, tickets
+from suggest_app.workflows import assistance, conversations, library_editing, library_listing, tickets
 from suggest_app.workflows.library import StoredLibrary
 from suggest_app.workflows.models import folder_of
 from suggest_app.workflows.sending import Reply, send_reply
@@ -78,6 +78,20 @@ def test_a_long_history_is_previewed_by_its_latest_replies_until_it_is_encoded(w
     assert not assistance.state(Suggester(workspace, may_preview=True)).is_previewing
     assistance.take_up_library(window)
     assert not assistance.state(window).is_previewing and REPLY in offered(window)
+
+
+def test_replies_that_are_retired_do_not_bring_the_preview_back(workspace, load, monkeypatch):
+    monkeypatch.setattr("engine.Engine.has_encoder", True)
+    monkeypatch.setattr("suggest_app.workflows.suggesting.MOST_UNREAD", 20)
+    load(*[[QUESTION, REPLY]] * 3)
+    library_editing.retire(workspace, *library_listing.search(Suggester(workspace)).entries)
+    load(*[[f"{QUESTION} It has {n} panels.", REPLY] for n in range(40)])
+    window = Suggester(workspace, may_preview=True)
+    assert assistance.state(window).is_previewing
+    assistance.take_up_library(window)
+    load(["Where is my parcel?", "You can follow your order on the tracking page."])
+    assert not assistance.state(window).is_previewing
+    assert not assistance.state(Suggester(workspace, may_preview=True)).is_previewing
 
 
 def test_a_preview_s_cards_never_wait_for_the_classifier_of_moods(workspace, load, monkeypatch):
