@@ -3,7 +3,8 @@
     python -m benchmarks.scale [HISTORY.jsonl]... [--keep FOLDER] [--postgresql SMALL_URL LARGE_URL]
 
 Each ratio should be at most 2, but for the first look at the charts of the whole log, which reads every
-reply. Later looks start from its totals. Memory is that of a first start, when a second process encodes.
+reply. Later looks start from its totals. All the desk's processes together should take under 1.5 GB.
+Memory is measured on a first start, when a second process encodes the library.
 """
 
 import os
